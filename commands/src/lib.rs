@@ -1,0 +1,1 @@
+//! The programs that the simulated shell can run.

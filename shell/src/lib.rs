@@ -1,0 +1,1 @@
+//! A bash-like shell that runs on a simulated clock and filesystem.

@@ -1,0 +1,77 @@
+//! The names that Kafka gives to things.
+
+use std::fmt;
+use std::num::ParseIntError;
+use std::str::FromStr;
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use serde::Deserialize;
+
+macro_rules! numbered {
+    ($(#[$doc:meta])* $name:ident($number:ty)) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+        pub struct $name(pub $number);
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = ParseIntError;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                text.parse().map(Self)
+            }
+        }
+    };
+}
+
+numbered!(
+    /// A broker's `node.id`. Signed, as in Kafka, so that a request can name an impossible one.
+    BrokerId(i32)
+);
+numbered!(
+    /// A partition's number within its topic. Signed for the same reason as [`BrokerId`].
+    PartitionIndex(i32)
+);
+numbered!(
+    /// A record's position in its partition.
+    Offset(u64)
+);
+numbered!(
+    /// Counts a partition's leaderships.
+    LeaderEpoch(u32)
+);
+
+/// A partition by name; displays as `orders-0`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TopicPartition {
+    pub topic: String,
+    pub partition: PartitionIndex,
+}
+
+impl TopicPartition {
+    pub fn new(topic: impl Into<String>, partition: PartitionIndex) -> Self {
+        Self { topic: topic.into(), partition }
+    }
+}
+
+impl fmt::Display for TopicPartition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}", self.topic, self.partition)
+    }
+}
+
+/// The id of a cluster, topic or log directory; displays as 22 characters of base64.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Uuid(pub u128);
+
+impl fmt::Display for Uuid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&URL_SAFE_NO_PAD.encode(self.0.to_be_bytes()))
+    }
+}

@@ -1,0 +1,8 @@
+//! A deterministic model of an Apache Kafka cluster.
+
+mod ids;
+pub mod spec;
+mod units;
+
+pub use ids::{BrokerId, LeaderEpoch, Offset, PartitionIndex, TopicPartition, Uuid};
+pub use units::{ByteRate, Bytes, Timestamp};

@@ -1,0 +1,87 @@
+//! What a cluster starts as: the contents of a cluster file.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::{BrokerId, ByteRate, Bytes};
+
+/// The port on which every broker listens.
+pub const PORT: u16 = 9092;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClusterSpec {
+    /// The version of the file format.
+    pub version: u32,
+    #[serde(default)]
+    pub description: String,
+    /// Lines of `server.properties` that the controller and all brokers share.
+    #[serde(default)]
+    pub config: BTreeMap<String, String>,
+    #[serde(default)]
+    pub hardware: Hardware,
+    #[serde(rename = "broker")]
+    pub brokers: Vec<BrokerSpec>,
+    #[serde(default, rename = "topic")]
+    pub topics: Vec<TopicSpec>,
+}
+
+/// The machine under a broker.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Hardware {
+    /// Each log dir is a disk of its own.
+    pub log_dirs: Vec<String>,
+    /// The size of each disk.
+    pub disk: Bytes,
+    /// The bandwidth in each direction.
+    pub network: ByteRate,
+}
+
+impl Default for Hardware {
+    fn default() -> Self {
+        Self {
+            log_dirs: vec!["/var/lib/kafka/data".to_owned()],
+            disk: Bytes(500_000_000_000),
+            network: ByteRate(125_000_000),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BrokerSpec {
+    pub id: BrokerId,
+    /// `broker-ID` unless given.
+    pub host: Option<String>,
+    pub rack: Option<String>,
+    /// A broker with a profile does not exist until that profile is brought up.
+    pub profile: Option<String>,
+    /// Replaces the cluster's hardware for this broker.
+    pub hardware: Option<Hardware>,
+}
+
+impl BrokerSpec {
+    pub fn host_name(&self) -> String {
+        self.host.clone().unwrap_or_else(|| format!("broker-{}", self.id))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TopicSpec {
+    pub name: String,
+    /// One replica list for each partition.
+    pub replicas: Vec<Vec<BrokerId>>,
+    #[serde(default)]
+    pub config: BTreeMap<String, String>,
+    /// What one copy of the topic holds at the start, spread evenly over its partitions.
+    #[serde(default)]
+    pub size: Bytes,
+    /// The size of a record's value, in the starting data and the traffic; 1 kB unless given.
+    pub record_size: Option<Bytes>,
+    /// What producers write to the topic with acks=all, spread evenly over its partitions.
+    #[serde(default)]
+    pub traffic: ByteRate,
+}

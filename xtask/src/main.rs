@@ -1,0 +1,3 @@
+//! Builds, tests and records kdrill.
+
+fn main() {}
