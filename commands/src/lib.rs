@@ -1,1 +1,18 @@
 //! The programs that the simulated shell can run.
+//!
+//! A command is one module, with an async function of a [`Context`], and one line in the list at
+//! the top of its folder. A [`World`] offers them all to a shell.
+
+mod command;
+mod context;
+mod host;
+mod kafka;
+mod lab;
+pub mod testing;
+mod unix;
+mod world;
+
+pub use command::{Command, Failure, IntoOutcome};
+pub use context::Context;
+pub use host::{ADMIN_HOST, login_directory};
+pub use world::World;

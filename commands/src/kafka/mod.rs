@@ -1,0 +1,7 @@
+//! Apache Kafka's tools.
+
+use crate::Command;
+
+pub(crate) fn commands() -> Vec<Command> {
+    vec![]
+}

@@ -1,0 +1,141 @@
+//! The cluster and the registry of commands, offered to a shell as its system.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use kdrill_shell::fs::{Image, base_name, join};
+use kdrill_shell::{Program, System};
+use kdrill_sim::Cluster;
+
+use crate::{Command, Context, host, kafka, lab, unix};
+
+pub(crate) const KAFKA_HOME: &str = "/opt/kafka";
+
+/// The folder that a command comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    Kafka,
+    Lab,
+    Host,
+    Unix,
+    /// Supplied by the driver.
+    Extra,
+}
+
+/// What all commands share. Clones are handles on the same world.
+#[derive(Clone)]
+pub struct World(Rc<Shared>);
+
+struct Shared {
+    cluster: Rc<RefCell<Cluster>>,
+    commands: Vec<(Family, Command)>,
+    is_strict: bool,
+    clock_stands: Cell<bool>,
+    notes: RefCell<Vec<String>>,
+}
+
+impl World {
+    /// `extra` adds the driver's own commands.
+    pub fn new(cluster: Rc<RefCell<Cluster>>, is_strict: bool, extra: Vec<Command>) -> Self {
+        let lists = [
+            (Family::Kafka, kafka::commands()),
+            (Family::Lab, lab::commands()),
+            (Family::Extra, extra),
+            (Family::Host, host::commands()),
+            (Family::Unix, unix::commands()),
+        ];
+        let commands = (lists.into_iter())
+            .flat_map(|(family, list)| list.into_iter().map(move |command| (family, command)))
+            .collect();
+        let (clock_stands, notes) = Default::default();
+        Self(Rc::new(Shared { cluster, commands, is_strict, clock_stands, notes }))
+    }
+
+    /// For [`kdrill_shell::Shell::new`].
+    pub fn system(&self) -> Rc<dyn System> {
+        Rc::new(self.clone())
+    }
+
+    pub fn cluster(&self) -> &RefCell<Cluster> {
+        &self.0.cluster
+    }
+
+    pub fn set_clock_stands(&self, stands: bool) {
+        self.0.clock_stands.set(stands);
+    }
+
+    /// The notes that commands have left for the side panel since the last call.
+    pub fn take_notes(&self) -> Vec<String> {
+        self.0.notes.take()
+    }
+
+    pub(crate) fn is_strict(&self) -> bool {
+        self.0.is_strict
+    }
+
+    pub(crate) fn clock_stands(&self) -> bool {
+        self.0.clock_stands.get()
+    }
+
+    pub(crate) fn note(&self, text: String) {
+        self.0.notes.borrow_mut().push(text);
+    }
+
+    pub(crate) fn commands(&self) -> &[(Family, Command)] {
+        &self.0.commands
+    }
+
+    /// Finds a command by any of the names and paths that it answers to.
+    pub(crate) fn find(&self, path: &str) -> Option<&(Family, Command)> {
+        let name = base_name(path);
+        self.commands().iter().find(|(family, command)| {
+            name == command.name
+                || (matches!(family, Family::Kafka | Family::Lab)
+                    && name.strip_suffix(".sh") == Some(command.name))
+        })
+    }
+}
+
+impl System for World {
+    fn program(&self, name: &str) -> Option<Program> {
+        let (run, world) = (self.find(name)?.1.run.clone(), self.clone());
+        Some(Rc::new(move |process| run(Context { process, world: world.clone() })))
+    }
+
+    /// Runbooks assume that they are run from Kafka's directory, or from beside `lab.sh`.
+    fn program_for_missing_path(&self, path: &str) -> Option<String> {
+        match (path.rsplit_once('/')?.0, self.find(path)?) {
+            ("bin" | "./bin", (Family::Kafka, command)) | (".", (Family::Lab, command)) => {
+                Some(command.name.to_owned())
+            }
+            _ => None,
+        }
+    }
+
+    fn install(&self, host: &str, image: &mut Image) {
+        for (family, Command { name, .. }) in self.commands() {
+            let directory = match family {
+                Family::Kafka => join(KAFKA_HOME, "bin"),
+                Family::Lab => "/usr/local/bin".to_owned(),
+                Family::Host | Family::Unix | Family::Extra => {
+                    image.system_program(name);
+                    continue;
+                }
+            };
+            image.program(&format!("{directory}/{name}"), name);
+            image.program(&format!("{directory}/{name}.sh"), name);
+        }
+        host::install(self, host, image);
+    }
+
+    fn environment(&self, _host: &str) -> Vec<(String, String)> {
+        vec![
+            ("KAFKA_HOME".to_owned(), KAFKA_HOME.to_owned()),
+            ("PATH".to_owned(), format!("/usr/local/bin:/usr/bin:/bin:{KAFKA_HOME}/bin")),
+        ]
+    }
+
+    fn complete(&self, words: &[String], partial: &str) -> Option<Vec<String>> {
+        host::complete(self, words, partial)
+    }
+}

@@ -1,0 +1,219 @@
+//! One host's own files: a tree that shares whatever its clones have not changed.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::path::components;
+use super::{FsError, HOME, Kind, Metadata, USER, base_name, join, parent};
+use crate::os::program_file;
+use crate::{Time, interpreter, limits};
+
+const ROOT: &str = "root";
+
+type Children = BTreeMap<String, Node>;
+
+#[derive(Clone)]
+pub(super) enum Content {
+    File(Rc<Vec<u8>>),
+    Directory(Rc<Children>),
+    Device,
+}
+
+#[derive(Clone)]
+pub(super) struct Node {
+    pub(super) content: Content,
+    pub(super) mode: u32,
+    pub(super) modified: Time,
+    owner: &'static str,
+}
+
+impl Node {
+    pub(super) fn file(bytes: Vec<u8>, modified: Time) -> Self {
+        Self { content: Content::File(Rc::new(bytes)), mode: 0o644, modified, owner: USER }
+    }
+
+    pub(super) fn directory(modified: Time) -> Self {
+        Self { content: Content::Directory(Rc::default()), mode: 0o755, modified, owner: USER }
+    }
+
+    pub(super) fn metadata(&self) -> Metadata {
+        let file = |size| Metadata::file(size, self.modified, self.owner);
+        let plain = match &self.content {
+            Content::File(bytes) => file(bytes.len() as u64),
+            Content::Directory(_) => Metadata::directory(self.modified, self.owner),
+            Content::Device => Metadata { kind: Kind::Device, ..file(0) },
+        };
+        Metadata { mode: self.mode, ..plain }
+    }
+
+    pub(super) fn children(&self) -> Result<&Children, FsError> {
+        match &self.content {
+            Content::Directory(children) => Ok(children),
+            _ => Err(FsError::NotADirectory),
+        }
+    }
+
+    fn children_mut(&mut self) -> Result<&mut Children, FsError> {
+        match &mut self.content {
+            Content::Directory(children) => Ok(Rc::make_mut(children)),
+            _ => Err(FsError::NotADirectory),
+        }
+    }
+
+    /// What this node and all under it count towards the limits.
+    fn usage(&self) -> Usage {
+        let mut usage = Usage::default();
+        let mut pending = vec![(self, 0)];
+        while let Some((node, path_length)) = pending.pop() {
+            usage.files += 1;
+            usage.longest_path = usage.longest_path.max(path_length);
+            match &node.content {
+                Content::File(bytes) => usage.bytes += bytes.len() as u64,
+                Content::Directory(children) => pending
+                    .extend(children.iter().map(|(name, it)| (it, path_length + 1 + name.len()))),
+                Content::Device => {}
+            }
+        }
+        usage
+    }
+}
+
+#[derive(Default)]
+struct Usage {
+    files: u64,
+    bytes: u64,
+    longest_path: usize,
+}
+
+/// The files of one host. Paths are absolute and normalised.
+#[derive(Clone)]
+pub struct Image {
+    root: Node,
+    files: u64,
+    bytes: u64,
+}
+
+impl Image {
+    /// What every host has.
+    pub(crate) fn base(installed: Time) -> Self {
+        let root = Node { owner: ROOT, ..Node::directory(installed) };
+        let mut image = Self { root, files: 0, bytes: 0 };
+        image.directory(HOME, USER);
+        image.install("/tmp", Node { mode: 0o1777, ..image.blank_directory() });
+        for device in ["null", "stdin", "stdout", "stderr", "tty"] {
+            let node = Node { content: Content::Device, mode: 0o666, ..image.blank_directory() };
+            image.install(&join("/dev", device), node);
+        }
+        for name in interpreter::program_names() {
+            image.system_program(name);
+        }
+        image
+    }
+
+    /// Adds a directory, and those above it.
+    pub fn directory(&mut self, path: &str, owner: &'static str) {
+        self.install(path, Node { owner, ..self.blank_directory() });
+    }
+
+    /// Adds a text file, and the directories above it.
+    pub fn file(&mut self, path: &str, text: &str) {
+        self.install(path, Node { owner: ROOT, ..Node::file(text.into(), self.root.modified) });
+    }
+
+    /// Adds an executable file that runs the [`crate::System`]'s program `name`.
+    pub fn program(&mut self, path: &str, name: &str) {
+        let file = Node::file(program_file(name).into(), self.root.modified);
+        self.install(path, Node { mode: 0o755, owner: ROOT, ..file });
+    }
+
+    /// Adds a program to `/usr/bin` and `/bin`.
+    pub fn system_program(&mut self, name: &str) {
+        for directory in ["/usr/bin", "/bin"] {
+            self.program(&join(directory, name), name);
+        }
+    }
+
+    fn blank_directory(&self) -> Node {
+        Node { owner: ROOT, ..Node::directory(self.root.modified) }
+    }
+
+    /// Leaves out what does not fit, such as a path that leads through a file.
+    fn install(&mut self, path: &str, node: Node) {
+        if path.len() > limits::PATH_LENGTH || self.node(path).is_ok() {
+            return;
+        }
+        self.install(parent(path), self.blank_directory());
+        self.insert(path, node, self.root.modified).ok();
+    }
+
+    pub(super) fn node(&self, path: &str) -> Result<&Node, FsError> {
+        components(path)
+            .try_fold(&self.root, |node, name| node.children()?.get(name).ok_or(FsError::NotFound))
+    }
+
+    pub(super) fn node_mut(&mut self, path: &str) -> Result<&mut Node, FsError> {
+        components(path).try_fold(&mut self.root, |node, name| {
+            node.children_mut()?.get_mut(name).ok_or(FsError::NotFound)
+        })
+    }
+
+    /// Adds a node where there is none.
+    pub(super) fn insert(&mut self, path: &str, node: Node, now: Time) -> Result<(), FsError> {
+        let usage = node.usage();
+        if path.len() + usage.longest_path > limits::PATH_LENGTH {
+            return Err(FsError::NameTooLong);
+        }
+        if self.files + usage.files > limits::FILES {
+            return Err(FsError::NoSpace);
+        }
+        let directory = self.node_mut(parent(path))?;
+        directory.children_mut()?.insert(base_name(path).to_owned(), node);
+        directory.modified = now;
+        self.files += usage.files;
+        self.bytes += usage.bytes;
+        Ok(())
+    }
+
+    pub(super) fn take(&mut self, path: &str, now: Time) -> Result<Node, FsError> {
+        let directory = self.node_mut(parent(path))?;
+        let node = directory.children_mut()?.remove(base_name(path)).ok_or(FsError::NotFound)?;
+        directory.modified = now;
+        let usage = node.usage();
+        self.files -= usage.files;
+        self.bytes -= usage.bytes;
+        Ok(node)
+    }
+
+    /// Adds to a file, after emptying it if `truncate`. Past a limit, it changes nothing.
+    pub(super) fn write(
+        &mut self,
+        path: &str,
+        truncate: bool,
+        bytes: &[u8],
+        now: Time,
+    ) -> Result<(), FsError> {
+        let used = self.bytes;
+        let node = self.node_mut(path)?;
+        let contents = match &mut node.content {
+            Content::File(contents) => contents,
+            Content::Directory(_) => return Err(FsError::IsADirectory),
+            Content::Device => return Ok(()),
+        };
+        let length = bytes.len() + if truncate { 0 } else { contents.len() };
+        let used = used - contents.len() as u64 + length as u64;
+        if length > limits::FILE_SIZE {
+            return Err(FsError::TooLarge);
+        } else if used > limits::DISK_SIZE {
+            return Err(FsError::NoSpace);
+        } else if truncate {
+            *contents = Rc::new(bytes.to_vec());
+        } else if bytes.is_empty() {
+            return Ok(());
+        } else {
+            Rc::make_mut(contents).extend_from_slice(bytes);
+        }
+        node.modified = now;
+        self.bytes = used;
+        Ok(())
+    }
+}

@@ -1,0 +1,125 @@
+//! The virtual filesystem: a tree of files for each host, with a live view laid under it.
+//!
+//! There are no links, and of the permissions only the execute bit is enforced.
+
+mod files;
+mod image;
+mod path;
+
+use std::rc::Rc;
+
+pub use files::Files;
+pub use image::Image;
+pub use path::{base_name, join, parent};
+
+use crate::Time;
+
+/// Whom the shell runs as.
+pub const USER: &str = "ops";
+
+/// That user's directory on every host.
+pub const HOME: &str = "/home/ops";
+
+/// Displays as the C library words it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum FsError {
+    #[error("No such file or directory")]
+    NotFound,
+    #[error("Not a directory")]
+    NotADirectory,
+    #[error("Is a directory")]
+    IsADirectory,
+    #[error("File exists")]
+    AlreadyExists,
+    #[error("Directory not empty")]
+    NotEmpty,
+    #[error("Permission denied")]
+    PermissionDenied,
+    #[error("Device or resource busy")]
+    Busy,
+    #[error("Invalid argument")]
+    InvalidArgument,
+    #[error("Bad file descriptor")]
+    BadDescriptor,
+    #[error("File name too long")]
+    NameTooLong,
+    #[error("File too large")]
+    TooLarge,
+    #[error("No space left on device")]
+    NoSpace,
+    /// The file is part of a view that knows its size but not its bytes.
+    #[error("The contents of this binary file are not simulated")]
+    ContentsNotSimulated,
+    /// The file is part of a view that cannot take this change.
+    #[error("Changing this file is not simulated")]
+    ChangeNotSimulated,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Directory,
+    /// Something under `/dev`.
+    Device,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Metadata {
+    pub kind: Kind,
+    /// The length in bytes, as `ls -l` shows it.
+    pub size: u64,
+    /// The bytes of disk taken, as `du` counts them: whole blocks, and few for a sparse file.
+    pub allocated: u64,
+    /// The permission bits.
+    pub mode: u32,
+    pub modified: Time,
+    /// The name of both user and group.
+    pub owner: &'static str,
+}
+
+impl Metadata {
+    /// The unit in which disk is taken.
+    pub const BLOCK: u64 = 4096;
+
+    pub fn file(size: u64, modified: Time, owner: &'static str) -> Self {
+        let allocated = size.div_ceil(Self::BLOCK).saturating_mul(Self::BLOCK);
+        Self { kind: Kind::File, size, allocated, mode: 0o644, modified, owner }
+    }
+
+    pub fn directory(modified: Time, owner: &'static str) -> Self {
+        Self { kind: Kind::Directory, mode: 0o755, ..Self::file(Self::BLOCK, modified, owner) }
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.kind == Kind::File
+    }
+
+    pub fn is_dir(&self) -> bool {
+        self.kind == Kind::Directory
+    }
+
+    pub fn is_executable(&self) -> bool {
+        self.mode & 0o111 != 0
+    }
+}
+
+/// A name in a directory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub name: String,
+    pub metadata: Metadata,
+}
+
+/// Files that are computed when asked for. They show wherever a host's own tree has nothing of the
+/// same name, so the user's files can lie beside them. Paths are absolute and normalised.
+pub trait Mount {
+    fn metadata(&self, host: &str, path: &str) -> Option<Metadata>;
+
+    /// What the view adds to a directory, which may be one of the host's own.
+    fn list(&self, host: &str, directory: &str) -> Vec<Entry>;
+
+    fn read(&self, host: &str, path: &str) -> Result<Rc<Vec<u8>>, FsError>;
+
+    /// Removes a file of the view, or a directory with all that is in it.
+    fn remove(&self, host: &str, path: &str) -> Result<(), FsError>;
+}

@@ -1,0 +1,124 @@
+//! What all processes share.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use rand_core::{RngCore, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+
+use super::console::Console;
+use super::table::Entry;
+use super::{Descriptors, End, Executor, Pid, Stream, System, Terminal, Time};
+use crate::fs::{Files, FsError, Image};
+use crate::interpreter::Session;
+
+const FIRST_PID: Pid = Pid(1000);
+
+/// The state that outlives processes.
+#[derive(Clone)]
+pub(crate) struct Machine {
+    pub(crate) booted: Time,
+    pub(crate) disks: BTreeMap<String, Image>,
+    /// The first login, and then one for each interactive `ssh` that is still open.
+    pub(crate) sessions: Vec<Session>,
+    pub(crate) history: Rc<Vec<Rc<str>>>,
+    random: Pcg64Mcg,
+    last_pid: Pid,
+}
+
+impl Machine {
+    pub(crate) fn new(booted: Time, seed: u64) -> Self {
+        Self {
+            booted,
+            disks: BTreeMap::new(),
+            sessions: Vec::new(),
+            history: Rc::default(),
+            random: Pcg64Mcg::seed_from_u64(seed),
+            last_pid: FIRST_PID,
+        }
+    }
+
+    pub(crate) fn fresh_pid(&mut self) -> Pid {
+        self.last_pid.0 = self.last_pid.0.wrapping_add(1);
+        self.last_pid
+    }
+
+    pub(crate) fn random(&mut self) -> u64 {
+        self.random.next_u64()
+    }
+}
+
+pub(crate) struct Kernel {
+    pub(crate) system: Rc<dyn System>,
+    pub(crate) executor: Executor,
+    pub(crate) console: Console,
+    pub(crate) terminal: Cell<Terminal>,
+    pub(crate) machine: RefCell<Machine>,
+    pub(super) processes: RefCell<BTreeMap<Pid, Entry>>,
+}
+
+impl Kernel {
+    pub(crate) fn new(system: Rc<dyn System>, machine: Machine, now: Time, size: Terminal) -> Self {
+        let executor = Executor::default();
+        executor.advance_to(now);
+        Self {
+            system,
+            executor,
+            console: Console::default(),
+            terminal: Cell::new(size),
+            machine: RefCell::new(machine),
+            processes: RefCell::default(),
+        }
+    }
+
+    pub(crate) fn files(self: &Rc<Self>, host: &str, cwd: &str) -> Files {
+        Files::new(self.clone(), host, cwd)
+    }
+
+    pub(crate) fn stream(self: &Rc<Self>, end: End) -> Stream {
+        Stream { kernel: self.clone(), end }
+    }
+
+    /// A closed descriptor reads as empty and swallows writes.
+    pub(crate) fn descriptor(self: &Rc<Self>, descriptors: &Descriptors, number: u32) -> Stream {
+        self.stream(descriptors.get(&number).cloned().unwrap_or(End::Null))
+    }
+}
+
+/// What a file is opened for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Truncate,
+    Append,
+}
+
+impl End {
+    /// Opens a file, or the device or descriptor that a path under `/dev` names.
+    pub(crate) fn open(
+        files: &Files,
+        descriptors: &Descriptors,
+        path: &str,
+        access: Access,
+    ) -> Result<Self, FsError> {
+        let absolute = files.absolute(path);
+        let descriptor = match absolute.strip_prefix("/dev/") {
+            Some("null") => return Ok(Self::Null),
+            Some("tty") => return Ok(Self::Console(super::Channel::Stdin)),
+            Some("stdin") => Some(0),
+            Some("stdout") => Some(1),
+            Some("stderr") => Some(2),
+            device => device.and_then(|it| it.strip_prefix("fd/")?.parse().ok()),
+        };
+        if let Some(number) = descriptor {
+            return descriptors.get(&number).cloned().ok_or(FsError::NotFound);
+        }
+        match access {
+            Access::Read => return files.read(path).map(Self::contents),
+            Access::Truncate => files.write(path, [])?,
+            Access::Append => files.append(path, [])?,
+        }
+        Ok(Self::File { host: files.host().into(), path: absolute.into() })
+    }
+}

@@ -1,0 +1,181 @@
+//! Finding a program and starting it.
+
+use std::mem;
+use std::rc::Rc;
+
+use super::{Child, Placement, Process, Program, Status, Stream};
+use crate::fs::{Files, FsError, base_name};
+use crate::interpreter;
+
+/// How the file of a program starts; its name follows.
+const PROGRAM_MARK: &str = "#!/proc/program ";
+
+/// Searched when `PATH` is not set.
+const DEFAULT_PATH: &str = "/usr/bin:/bin";
+
+pub(crate) fn program_file(name: &str) -> String {
+    format!("{PROGRAM_MARK}{name}\n")
+}
+
+pub(crate) fn find_in_path(
+    files: &Files,
+    path: Option<&str>,
+    name: &str,
+) -> impl Iterator<Item = String> {
+    let directories = path.unwrap_or(DEFAULT_PATH).split(':');
+    directories
+        .map(move |dir| format!("{}/{name}", if dir.is_empty() { "." } else { dir }))
+        .filter(|path| files.metadata(path).is_ok_and(|it| it.is_file() && it.is_executable()))
+}
+
+/// Why a program did not start.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SpawnError {
+    /// No directory of `PATH` has it. Displays as `env` and `xargs` put it.
+    #[error("No such file or directory")]
+    NotInPath,
+    #[error(transparent)]
+    File(#[from] FsError),
+    #[error("{0}: bad interpreter: No such file or directory")]
+    BadInterpreter(String),
+}
+
+impl SpawnError {
+    /// 127 for what does not exist, 126 for what cannot be run.
+    pub fn status(&self) -> Status {
+        match self {
+            Self::NotInPath | Self::File(FsError::NotFound) | Self::BadInterpreter(_) => {
+                Status(127)
+            }
+            Self::File(_) => Status(126),
+        }
+    }
+}
+
+/// A program about to be started.
+#[must_use]
+pub struct Launch {
+    process: Process,
+    words: Vec<String>,
+}
+
+impl Launch {
+    pub(crate) fn new(process: Process, words: Vec<String>) -> Self {
+        Self { process, words }
+    }
+
+    /// Runs it on `host`, in the environment of a fresh login there.
+    pub fn on_host(mut self, host: &str, cwd: &str) -> Self {
+        self.process.env = interpreter::login_environment(&self.process.kernel, host);
+        self.process.host = host.to_owned();
+        self.process.descriptors.retain(|&number, _| number <= 2);
+        self.cwd(cwd)
+    }
+
+    pub fn cwd(mut self, path: &str) -> Self {
+        self.process.cwd = self.process.files().absolute(path);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.process.env.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    pub fn env_remove(mut self, name: &str) -> Self {
+        self.process.env.remove(name);
+        self
+    }
+
+    pub fn env_clear(mut self) -> Self {
+        self.process.env.clear();
+        self
+    }
+
+    pub fn stdin(self, stream: Stream) -> Self {
+        self.redirect(0, stream)
+    }
+
+    pub fn stdout(self, stream: Stream) -> Self {
+        self.redirect(1, stream)
+    }
+
+    pub fn stderr(self, stream: Stream) -> Self {
+        self.redirect(2, stream)
+    }
+
+    fn redirect(mut self, number: u32, stream: Stream) -> Self {
+        self.process.descriptors.insert(number, stream.end);
+        self
+    }
+
+    pub fn spawn(mut self) -> Result<Child, SpawnError> {
+        let program = self.resolve()?;
+        let Self { mut process, mut words } = self;
+        process.name = base_name(&words.remove(0)).to_owned();
+        process.args = words;
+        let (kernel, name) = (process.kernel.clone(), process.name.clone());
+        kernel.charge(20);
+        Ok(kernel.spawn(&name, Placement::Foreground, program(process)))
+    }
+
+    /// Starts it and waits for its end.
+    pub async fn run(self) -> Result<Status, SpawnError> {
+        Ok(self.spawn()?.wait().await)
+    }
+
+    /// Runs it and collects its standard output.
+    pub async fn output(self) -> Result<(Vec<u8>, Status), SpawnError> {
+        let (reader, writer) = self.process.pipe();
+        let child = self.stdout(writer).spawn()?;
+        Ok((reader.read_to_end().await, child.wait().await))
+    }
+
+    /// Finds the program. For a script that is its interpreter, which goes in front of the words.
+    fn resolve(&mut self) -> Result<Program, SpawnError> {
+        let name = self.words.first().ok_or(SpawnError::NotInPath)?;
+        let (path, contents) = self.load(name)?;
+        if let Some(program) = self.program_in(&contents) {
+            return Ok(program);
+        }
+        let first_line = contents.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let first_line = String::from_utf8_lossy(first_line);
+        let mut words: Vec<String> = (first_line.strip_prefix("#!").unwrap_or("/bin/bash"))
+            .split([' ', '\t'])
+            .filter(|word| !word.is_empty())
+            .map(String::from)
+            .collect();
+        let interpreter = words.first().cloned().unwrap_or_default();
+        let program = (self.load(&interpreter).ok())
+            .and_then(|(_, contents)| self.program_in(&contents))
+            .ok_or_else(|| SpawnError::BadInterpreter(interpreter.replace('\r', "^M")))?;
+        words.push(path);
+        words.extend(mem::take(&mut self.words).into_iter().skip(1));
+        self.words = words;
+        Ok(program)
+    }
+
+    /// The path and contents of the executable file that a command's name stands for.
+    fn load(&self, name: &str) -> Result<(String, Rc<Vec<u8>>), SpawnError> {
+        let files = self.process.files();
+        let path = if name.contains('/') {
+            name.to_owned()
+        } else {
+            let path = self.process.env.get("PATH").map(String::as_str);
+            find_in_path(&files, path, name).next().ok_or(SpawnError::NotInPath)?
+        };
+        let contents = match files.metadata(&path) {
+            Ok(it) if it.is_file() && !it.is_executable() => Err(FsError::PermissionDenied),
+            Ok(_) => files.read(&path),
+            Err(error) => (self.process.kernel.system.program_for_missing_path(&path))
+                .map(|program| Rc::new(program_file(&program).into_bytes()))
+                .ok_or(error),
+        };
+        Ok((path, contents?))
+    }
+
+    fn program_in(&self, contents: &[u8]) -> Option<Program> {
+        let name = str::from_utf8(contents.strip_prefix(PROGRAM_MARK.as_bytes())?).ok()?.trim_end();
+        interpreter::program(name).or_else(|| self.process.kernel.system.program(name))
+    }
+}

@@ -1,0 +1,188 @@
+//! A running program's handle on the world.
+
+use std::collections::BTreeMap;
+use std::future::pending;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::{
+    Access, Child, Descriptors, EditRequest, End, Kernel, Launch, Signal, Stream, Terminal, Time,
+    either,
+};
+use crate::editor::Key;
+use crate::fs::{Files, FsError};
+use crate::interpreter::Session;
+
+/// What a program is given. A signal ends the program by dropping its future, unless it waits
+/// inside [`Process::interruptible`].
+#[derive(Clone)]
+pub struct Process {
+    pub(crate) kernel: Rc<Kernel>,
+    pub(crate) name: String,
+    pub(crate) args: Vec<String>,
+    pub(crate) env: BTreeMap<String, String>,
+    pub(crate) host: String,
+    pub(crate) cwd: String,
+    pub(crate) descriptors: Descriptors,
+}
+
+impl Process {
+    /// The name that it was called by, without a directory.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The arguments after the name.
+    pub fn args(&self) -> &[String] {
+        &self.args
+    }
+
+    pub fn env(&self) -> &BTreeMap<String, String> {
+        &self.env
+    }
+
+    pub fn host(&self) -> &str {
+        &self.host
+    }
+
+    pub fn cwd(&self) -> &str {
+        &self.cwd
+    }
+
+    pub fn stdin(&self) -> Stream {
+        self.kernel.descriptor(&self.descriptors, 0)
+    }
+
+    pub fn stdout(&self) -> Stream {
+        self.kernel.descriptor(&self.descriptors, 1)
+    }
+
+    pub fn stderr(&self) -> Stream {
+        self.kernel.descriptor(&self.descriptors, 2)
+    }
+
+    pub async fn print(&self, bytes: impl AsRef<[u8]>) {
+        self.stdout().write(bytes).await;
+    }
+
+    pub async fn println(&self, line: impl AsRef<[u8]>) {
+        self.print([line.as_ref(), b"\n"].concat()).await;
+    }
+
+    pub async fn eprint(&self, bytes: impl AsRef<[u8]>) {
+        self.stderr().write(bytes).await;
+    }
+
+    pub async fn eprintln(&self, line: impl AsRef<[u8]>) {
+        self.eprint([line.as_ref(), b"\n"].concat()).await;
+    }
+
+    /// This host's files, with relative paths starting at the working directory.
+    pub fn files(&self) -> Files {
+        self.kernel.files(&self.host, &self.cwd)
+    }
+
+    /// Another host's files. The caller knows that the host exists.
+    pub fn files_on(&self, host: &str, cwd: &str) -> Files {
+        self.kernel.files(host, cwd)
+    }
+
+    /// Opens a file for reading. Unlike [`Files::read`], it knows `/dev/stdin` and `<(...)`.
+    pub fn open(&self, path: &str) -> Result<Stream, FsError> {
+        self.open_for(path, Access::Read)
+    }
+
+    /// Opens a file for writing, emptied.
+    pub fn create(&self, path: &str) -> Result<Stream, FsError> {
+        self.open_for(path, Access::Truncate)
+    }
+
+    /// Opens a file for writing at its end.
+    pub fn append(&self, path: &str) -> Result<Stream, FsError> {
+        self.open_for(path, Access::Append)
+    }
+
+    fn open_for(&self, path: &str, access: Access) -> Result<Stream, FsError> {
+        End::open(&self.files(), &self.descriptors, path, access).map(|end| self.kernel.stream(end))
+    }
+
+    /// A new pipe: the reading end and the writing end.
+    pub fn pipe(&self) -> (Stream, Stream) {
+        let (reader, writer) = End::pipe();
+        (self.kernel.stream(reader), self.kernel.stream(writer))
+    }
+
+    /// A stream from which these bytes can be read.
+    pub fn stream_of(&self, bytes: impl Into<Vec<u8>>) -> Stream {
+        self.kernel.stream(End::contents(bytes.into()))
+    }
+
+    pub fn now(&self) -> Time {
+        self.kernel.executor.now()
+    }
+
+    pub async fn sleep(&self, duration: Duration) {
+        self.kernel.executor.sleep_until(self.now() + duration).await;
+    }
+
+    /// Accounts for computing, and now and then sleeps a millisecond so that Ctrl-C can land. Call
+    /// it in any loop that might neither read nor write; a unit is about one line's worth.
+    pub async fn work(&self, units: u64) {
+        self.kernel.work(units).await;
+    }
+
+    /// The next number from the run's seeded generator.
+    pub fn random(&self) -> u64 {
+        self.kernel.machine.borrow_mut().random()
+    }
+
+    /// Runs `future` until it ends or a signal comes, which then does not end the process.
+    pub async fn interruptible<T>(&self, future: impl Future<Output = T>) -> Result<T, Signal> {
+        let Some(me) = self.kernel.myself() else { return pending().await };
+        match either(me.catch(|_| true), future).await {
+            Ok(signal) => Err(signal),
+            Err(value) => Ok(value),
+        }
+    }
+
+    pub fn terminal(&self) -> Terminal {
+        self.kernel.terminal.get()
+    }
+
+    /// The next key pressed at the terminal, unechoed, whatever stdin is; `None` without a terminal.
+    pub async fn read_key(&self) -> Option<Key> {
+        if self.terminal().stdin { self.kernel.console.read_key().await } else { None }
+    }
+
+    /// Asks the driver to let the user edit `text`. Gives what was saved, or `None` if nothing was.
+    pub async fn edit(&self, path: &str, text: String) -> Option<String> {
+        self.kernel.console.edit(EditRequest { path: path.to_owned(), text }).await
+    }
+
+    /// Prepares to run a program or script file, named by the first word, with this process's
+    /// host, directory, environment and streams.
+    pub fn command(&self, words: impl IntoIterator<Item = impl Into<String>>) -> Launch {
+        Launch::new(self.clone(), words.into_iter().map(Into::into).collect())
+    }
+
+    /// Prepares to run shell text, as `sh -c` does.
+    pub fn script(&self, text: &str) -> Launch {
+        self.command(["/bin/bash", "-c", text, "bash"])
+    }
+
+    /// Signals a child and whatever that runs in the foreground.
+    pub fn signal(&self, child: &Child, signal: Signal) {
+        self.kernel.signal(child.pid, signal);
+    }
+
+    /// Every executable file called `name` in a directory of `PATH`, in order.
+    pub fn find_in_path(&self, name: &str) -> Vec<String> {
+        super::find_in_path(&self.files(), self.env.get("PATH").map(String::as_str), name).collect()
+    }
+
+    /// Opens an interactive session, which takes the command lines after this one until `exit`,
+    /// and then prints `farewell`.
+    pub fn log_in(&self, host: &str, cwd: &str, farewell: &str) {
+        Session::open(&self.kernel, host, cwd, farewell);
+    }
+}
