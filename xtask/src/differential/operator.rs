@@ -1,0 +1,254 @@
+//! An operator who acts at random. It knows only which brokers it has stopped and which topics it
+//! has made, so some of what it tries is refused; the refusals are compared too.
+
+use std::collections::BTreeMap;
+
+use kdrill_transcript::{Command, Transcript};
+use rand_core::{RngCore, SeedableRng};
+use rand_pcg::Pcg32;
+
+/// The brokers and topics of `fixtures/kafka/clusters/differential.toml`.
+const BROKERS: [u32; 5] = [1, 2, 3, 4, 9];
+const SLOW: &str = "slow";
+const QUICK: &str = "quick";
+/// Every topic has this many partitions.
+const PARTITIONS: usize = 2;
+
+/// Seconds for a change of metadata, or a copy of a few records, to be done.
+const SETTLE: u32 = 5;
+/// Seconds for a dead broker's session to expire.
+const FENCING: u32 = 14;
+
+type Action = fn(&mut Operator) -> Option<()>;
+
+/// Each action with its name and its weight. One that does not apply returns `None`.
+const ACTIONS: [(&str, usize, Action); 12] = [
+    ("create", 1, Operator::create),
+    ("produce", 3, Operator::produce),
+    ("reassign", 4, Operator::reassign),
+    ("re-target", 2, Operator::retarget),
+    ("cancel", 2, Operator::cancel),
+    ("elect", 2, Operator::elect),
+    ("stop", 2, |operator| operator.take_down("stop", 1)),
+    ("kill", 1, |operator| operator.take_down("kill", FENCING)),
+    ("wipe", 1, |operator| operator.take_down("rm", FENCING)),
+    ("start", 4, Operator::start),
+    ("unregister", 1, Operator::unregister),
+    ("alter configs", 2, Operator::alter_configs),
+];
+
+pub(super) fn transcript(seed: u64, actions: usize) -> Transcript {
+    let mut operator = Operator {
+        random: Pcg32::seed_from_u64(seed),
+        running: BROKERS.to_vec(),
+        stopped: Vec::new(),
+        writable: vec![QUICK.to_owned()],
+        slow_plans: BTreeMap::new(),
+        commands: Vec::new(),
+    };
+    operator.prepare();
+    let weighted: Vec<_> =
+        ACTIONS.iter().flat_map(|&(name, weight, act)| vec![(name, act); weight]).collect();
+    for number in 1..=actions {
+        let first = operator.commands.len();
+        let name = loop {
+            let (name, act) = weighted[operator.below(weighted.len())];
+            if act(&mut operator).is_some() {
+                break name;
+            }
+        };
+        operator.commands[first].preamble = format!("\n# {number}: {name}\n");
+        operator.tool("topics", "--describe");
+    }
+    operator.show_offsets();
+    Transcript { cluster: "differential".to_owned(), commands: operator.commands }
+}
+
+struct Operator {
+    random: Pcg32,
+    running: Vec<u32>,
+    stopped: Vec<u32>,
+    /// All topics but the slow one, whose followers could never make up for a missed write.
+    writable: Vec<String>,
+    /// The last plan for each partition of the slow topic: it is likely to be in flight.
+    slow_plans: BTreeMap<usize, String>,
+    commands: Vec<Command>,
+}
+
+impl Operator {
+    fn prepare(&mut self) {
+        self.shell(
+            "printf 'default.api.timeout.ms=8000\\nrequest.timeout.ms=8000\\n' > brief".into(),
+        );
+        let throttle = "--add-config leader.replication.throttled.rate=1";
+        self.tool("configs", &format!("--alter --broker-defaults {throttle}"));
+    }
+
+    fn create(&mut self) -> Option<()> {
+        let topic = format!("topic{}", self.writable.len());
+        let factor = 1 + self.below(3);
+        // The first replica is running, so that the topic is always created.
+        let lists = [(); PARTITIONS].map(|()| {
+            let leader = self.sample(self.running.clone(), 1);
+            let others = BROKERS.into_iter().filter(|id| !leader.contains(id)).collect();
+            join(&[leader, self.sample(others, factor - 1)].concat(), ":")
+        });
+        let unclean = self.below(3) == 0;
+        let config = format!("--config unclean.leader.election.enable={unclean}");
+        let assignment = format!("--replica-assignment {}", lists.join(","));
+        self.tool("topics", &format!("--create --topic {topic} {assignment} {config}"));
+        self.writable.push(topic);
+        self.sleep(1);
+        Some(())
+    }
+
+    fn produce(&mut self) -> Option<()> {
+        let topic = self.writable_topic();
+        let (last_key, acks) = (2 + self.below(6), ["1", "all"][self.below(2)]);
+        let server = self.server();
+        self.shell(format!(
+            "seq {last_key} | sed 's/$/:value/' | kafka-console-producer.sh {server} --topic {topic} \
+             --reader-property parse.key=true --reader-property key.separator=: \
+             --request-required-acks {acks} --request-timeout-ms 6000 --timeout 0 \
+             --command-property delivery.timeout.ms=8000 2>/dev/null"
+        ));
+        self.sleep(2);
+        self.show_offsets();
+        Some(())
+    }
+
+    fn reassign(&mut self) -> Option<()> {
+        let topic = if self.below(2) == 0 { SLOW.to_owned() } else { self.writable_topic() };
+        let partition = self.below(PARTITIONS);
+        self.execute(&topic, partition);
+        Some(())
+    }
+
+    fn retarget(&mut self) -> Option<()> {
+        let partition = self.slow_partition()?;
+        self.execute(SLOW, partition);
+        Some(())
+    }
+
+    fn cancel(&mut self) -> Option<()> {
+        let partition = self.slow_partition()?;
+        let plan = self.slow_plans.remove(&partition)?;
+        self.submit(&plan, "--cancel --preserve-throttles");
+        Some(())
+    }
+
+    fn elect(&mut self) -> Option<()> {
+        let kind = ["preferred", "unclean"][self.below(2)];
+        self.tool("leader-election", &format!("--election-type {kind} --all-topic-partitions"));
+        self.sleep(SETTLE);
+        Some(())
+    }
+
+    fn take_down(&mut self, verb: &str, wait: u32) -> Option<()> {
+        (self.running.len() > 2).then_some(())?;
+        let index = self.below(self.running.len());
+        let id = self.running.remove(index);
+        self.stopped.push(id);
+        self.shell(format!("lab {verb} broker-{id}"));
+        self.sleep(wait);
+        Some(())
+    }
+
+    fn start(&mut self) -> Option<()> {
+        let id = self.sample(self.stopped.clone(), 1).pop()?;
+        let server = self.server();
+        self.shell(format!("lab start broker-{id}"));
+        self.sleep(FENCING);
+        self.shell(format!(
+            "until kafka-cluster.sh list-endpoints {server} | grep -q '^{id} '; do sleep 4; done"
+        ));
+        self.sleep(2 * SETTLE);
+        self.stopped.retain(|stopped| *stopped != id);
+        self.running.push(id);
+        self.show_offsets();
+        Some(())
+    }
+
+    fn unregister(&mut self) -> Option<()> {
+        let id = self.sample(self.stopped.clone(), 1).pop()?;
+        self.shell(format!("kafka-cluster.sh unregister {} --id {id}", self.server()));
+        Some(())
+    }
+
+    fn alter_configs(&mut self) -> Option<()> {
+        let entity = match self.below(4) {
+            0 => "--broker-defaults".to_owned(),
+            1 => format!("--topic {SLOW}"),
+            _ => format!("--topic {}", self.writable_topic()),
+        };
+        let change = match self.below(4) {
+            0 => "--delete-config min.insync.replicas".to_owned(),
+            minimum => format!("--add-config min.insync.replicas={minimum}"),
+        };
+        self.tool("configs", &format!("--alter {entity} {change}"));
+        self.sleep(1);
+        Some(())
+    }
+
+    fn execute(&mut self, topic: &str, partition: usize) {
+        let candidates = if self.below(6) == 0 { BROKERS.to_vec() } else { self.running.clone() };
+        let factor = [1, 2, 2, 3, 3, 3, 4][self.below(7)];
+        let replicas = join(&self.sample(candidates, factor), ",");
+        let plan = format!(
+            r#"{{"partitions":[{{"topic":"{topic}","partition":{partition},"replicas":[{replicas}]}}]}}"#
+        );
+        self.submit(&plan, "--execute --additional");
+        if topic == SLOW {
+            self.slow_plans.insert(partition, plan);
+        }
+    }
+
+    fn submit(&mut self, plan: &str, action: &str) {
+        self.shell(format!("echo '{plan}' > plan.json"));
+        self.tool("reassign-partitions", &format!("{action} --reassignment-json-file plan.json"));
+        self.sleep(SETTLE);
+    }
+
+    /// A partition with no leader is left out once the brief time-out has passed.
+    fn show_offsets(&mut self) {
+        self.tool("get-offsets", "--command-config brief 2>/dev/null");
+    }
+
+    fn tool(&mut self, name: &str, arguments: &str) {
+        self.shell(format!("kafka-{name}.sh {} {arguments}", self.server()));
+    }
+
+    fn sleep(&mut self, seconds: u32) {
+        self.shell(format!("sleep {seconds}"));
+    }
+
+    fn shell(&mut self, text: String) {
+        self.commands.push(Command { text, ..Command::default() });
+    }
+
+    fn server(&self) -> String {
+        format!("--bootstrap-server broker-{}:9092", self.running[0])
+    }
+
+    fn writable_topic(&mut self) -> String {
+        let index = self.below(self.writable.len());
+        self.writable[index].clone()
+    }
+
+    fn slow_partition(&mut self) -> Option<usize> {
+        self.sample(self.slow_plans.keys().copied().collect(), 1).pop()
+    }
+
+    /// Up to `count` of the items, in a random order.
+    fn sample<T>(&mut self, mut items: Vec<T>, count: usize) -> Vec<T> {
+        (0..count.min(items.len())).map(|_| items.swap_remove(self.below(items.len()))).collect()
+    }
+
+    fn below(&mut self, limit: usize) -> usize {
+        self.random.next_u32() as usize % limit
+    }
+}
+
+fn join(ids: &[u32], separator: &str) -> String {
+    ids.iter().map(u32::to_string).collect::<Vec<_>>().join(separator)
+}

@@ -1,0 +1,115 @@
+//! Records transcripts from a real Kafka cluster.
+
+mod distribution;
+mod reference;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::thread;
+use std::time::Instant;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use kdrill_transcript::{Outcome, Transcript, redact};
+
+use crate::run::root;
+use distribution::Distribution;
+use reference::Reference;
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Transcripts under fixtures/kafka, by name; all of them if none is given
+    names: Vec<String>,
+    /// Only those with a command that has no result yet
+    #[arg(long)]
+    missing: bool,
+    /// Instead of recording, run this bash script on a reference cluster
+    #[arg(long, conflicts_with_all = ["names", "missing"])]
+    script: Option<PathBuf>,
+    /// The cluster for --script: a name or a file
+    #[arg(long, default_value = "bare", requires = "script")]
+    cluster: String,
+    /// How many clusters run at once
+    #[arg(long, default_value_t = 2)]
+    jobs: usize,
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    if let Some(script) = &options.script {
+        let text = fs::read_to_string(script).with_context(|| script.display().to_string())?;
+        let reference = Reference::new(&cluster_file(&options.cluster))?;
+        return reference.run(&Distribution::install()?, &text);
+    }
+    let folder = root().join("fixtures/kafka");
+    let mut paths: Vec<PathBuf> =
+        options.names.iter().map(|name| folder.join(format!("{name}.txt"))).collect();
+    if paths.is_empty() {
+        paths = kdrill_transcript::files(&folder)?;
+    }
+    if options.missing {
+        paths.retain(|path| !read(path).is_ok_and(|transcript| transcript.is_recorded()));
+    }
+    record_all(&paths, options.jobs)
+}
+
+/// Fills in each transcript file, `jobs` at a time.
+pub(crate) fn record_all(paths: &[PathBuf], jobs: usize) -> Result<()> {
+    if paths.is_empty() {
+        return Ok(());
+    }
+    let kafka = Distribution::install()?;
+    let queue = Mutex::new(paths.iter());
+    let next = || queue.lock().expect("taking a path cannot panic").next();
+    let failures: usize = thread::scope(|scope| {
+        let work =
+            || std::iter::from_fn(next).filter(|path| !record_and_report(&kafka, path)).count();
+        let workers: Vec<_> = (0..jobs.max(1)).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().map(|worker| worker.join().expect("a recorder panicked")).sum()
+    });
+    ensure!(failures == 0, "{failures} of {} transcripts were not recorded", paths.len());
+    Ok(())
+}
+
+fn record_and_report(kafka: &Distribution, path: &Path) -> bool {
+    let start = Instant::now();
+    let name = path.strip_prefix(root()).unwrap_or(path).display();
+    record(kafka, path)
+        .inspect(|()| eprintln!("recorded {name} in {} s", start.elapsed().as_secs()))
+        .inspect_err(|error| eprintln!("{name}: {error:#}"))
+        .is_ok()
+}
+
+fn record(kafka: &Distribution, path: &Path) -> Result<()> {
+    let mut transcript = read(path)?;
+    let reference = Reference::new(&cluster_file(&transcript.cluster))?;
+    let script: String = (transcript.commands.iter().enumerate())
+        .map(|(index, command)| {
+            let (text, out) = (&command.text, format!("/srv/out/{index}"));
+            format!(
+                "{{ {text}\n}} </dev/null >{out}.stdout 2>{out}.stderr; echo $? >{out}.status\n"
+            )
+        })
+        .collect();
+    reference.run(kafka, &script)?;
+
+    for (index, command) in transcript.commands.iter_mut().enumerate() {
+        let result = |kind| reference.read(&format!("out/{index}.{kind}"));
+        command.outcome = Some(Outcome {
+            stdout: redact(&result("stdout")?),
+            stderr: redact(&result("stderr")?),
+            status: result("status")?.trim().parse()?,
+        });
+    }
+    Ok(fs::write(path, transcript.to_string())?)
+}
+
+pub(crate) fn read(path: &Path) -> Result<Transcript> {
+    fs::read_to_string(path)?.parse().map_err(|error: String| anyhow!(error))
+}
+
+fn cluster_file(cluster: &str) -> PathBuf {
+    if Path::new(cluster).is_file() {
+        return cluster.into();
+    }
+    Transcript::cluster_file(&root().join("fixtures"), cluster)
+}
