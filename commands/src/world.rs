@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use kdrill_shell::fs::{Image, base_name, join};
-use kdrill_shell::{Program, System};
+use kdrill_shell::{Process, Program, System};
 use kdrill_sim::Cluster;
 
 use crate::{Command, Context, host, kafka, lab, unix};
@@ -22,6 +22,9 @@ pub(crate) enum Family {
     Extra,
 }
 
+/// Is told of a command that is about to start, and gives the program to run in its place.
+type Supervisor = Box<dyn Fn(&World, &Process, Program) -> Program>;
+
 /// What all commands share. Clones are handles on the same world.
 #[derive(Clone)]
 pub struct World(Rc<Shared>);
@@ -29,7 +32,8 @@ pub struct World(Rc<Shared>);
 struct Shared {
     cluster: Rc<RefCell<Cluster>>,
     commands: Vec<(Family, Command)>,
-    is_strict: bool,
+    supervisor: RefCell<Option<Supervisor>>,
+    is_strict: Cell<bool>,
     clock_stands: Cell<bool>,
     notes: RefCell<Vec<String>>,
 }
@@ -47,8 +51,9 @@ impl World {
         let commands = (lists.into_iter())
             .flat_map(|(family, list)| list.into_iter().map(move |command| (family, command)))
             .collect();
-        let (clock_stands, notes) = Default::default();
-        Self(Rc::new(Shared { cluster, commands, is_strict, clock_stands, notes }))
+        let (supervisor, clock_stands, notes) = Default::default();
+        let is_strict = Cell::new(is_strict);
+        Self(Rc::new(Shared { cluster, commands, supervisor, is_strict, clock_stands, notes }))
     }
 
     /// For [`kdrill_shell::Shell::new`].
@@ -58,6 +63,15 @@ impl World {
 
     pub fn cluster(&self) -> &RefCell<Cluster> {
         &self.0.cluster
+    }
+
+    /// Lets the driver see each command start, and wrap its program.
+    pub fn supervise(&self, supervisor: impl Fn(&Self, &Process, Program) -> Program + 'static) {
+        self.0.supervisor.replace(Some(Box::new(supervisor)));
+    }
+
+    pub fn set_strict(&self, is_strict: bool) {
+        self.0.is_strict.set(is_strict);
     }
 
     pub fn set_clock_stands(&self, stands: bool) {
@@ -70,7 +84,7 @@ impl World {
     }
 
     pub(crate) fn is_strict(&self) -> bool {
-        self.0.is_strict
+        self.0.is_strict.get()
     }
 
     pub(crate) fn clock_stands(&self) -> bool {
@@ -99,7 +113,13 @@ impl World {
 impl System for World {
     fn program(&self, name: &str) -> Option<Program> {
         let (run, world) = (self.find(name)?.1.run.clone(), self.clone());
-        Some(Rc::new(move |process| run(Context { process, world: world.clone() })))
+        let program: Program =
+            Rc::new(move |process| run(Context { process, world: world.clone() }));
+        let world = self.clone();
+        Some(Rc::new(move |process| match &*world.0.supervisor.borrow() {
+            Some(supervisor) => supervisor(&world, &process, program.clone())(process),
+            None => program(process),
+        }))
     }
 
     /// Runbooks assume that they are run from Kafka's directory, or from beside `lab.sh`.

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use crate::editor::{Assist, Completion};
 use crate::fs::Files;
 use crate::interpreter::{self, Session};
-use crate::os::{Child, EditRequest, Kernel, Machine, Output, Placement};
-use crate::{Signal, Status, System, Terminal, Time};
+use crate::os::{Child, EditRequest, End, Kernel, Machine, Output, Placement};
+use crate::{Process, Signal, Status, System, Terminal, Time};
 
 /// How a shell starts.
 #[derive(Clone, Debug)]
@@ -100,6 +100,22 @@ impl Shell {
             self.foreground = Some(self.kernel.spawn("bash", Placement::CommandLine, body));
             self.was_interrupted = false;
         }
+    }
+
+    /// Runs `text` as a script of a fresh login on `host`, beside the session and with no input.
+    pub fn start_script(&mut self, host: &str, cwd: &str, text: &str) -> Child {
+        let login = Process {
+            kernel: self.kernel.clone(),
+            name: String::new(),
+            args: Vec::new(),
+            env: interpreter::login_environment(&self.kernel, host),
+            host: host.to_owned(),
+            cwd: cwd.to_owned(),
+            descriptors: End::standard(),
+        };
+        let script = login.script(text).stdin(login.stream_of([]));
+        let body = async { script.run().await.unwrap_or_else(|error| error.status()) };
+        self.kernel.spawn("bash", Placement::CommandLine, Box::pin(body))
     }
 
     fn running_command(&self) -> Option<&Child> {
