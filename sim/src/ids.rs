@@ -75,3 +75,8 @@ impl fmt::Display for Uuid {
         f.pad(&URL_SAFE_NO_PAD.encode(self.0.to_be_bytes()))
     }
 }
+
+/// Broker ids as Kafka's tools list them: `4,2,3`.
+pub(crate) fn joined(ids: &[BrokerId]) -> String {
+    ids.iter().map(BrokerId::to_string).collect::<Vec<_>>().join(",")
+}

@@ -1,10 +1,47 @@
-//! A deterministic model of an Apache Kafka cluster.
+//! A deterministic model of an Apache Kafka 4.3 cluster.
+//!
+//! The model does no I/O and reads no clock. Build a [`Cluster`] from a [`spec::ClusterSpec`], act
+//! on it through [`Cluster::admin`] and the fault methods, and let time pass with
+//! [`Cluster::advance_to`].
 
+mod admin;
+mod broker;
 mod cluster;
+mod config;
+mod controller;
+mod error;
+mod event;
 mod ids;
+mod log;
+mod partition;
+mod random;
+mod replication;
+mod setup;
 pub mod spec;
+mod timers;
+mod topic;
 mod units;
+mod view;
 
+pub use admin::{
+    Acks, Admin, ElectionType, Endpoint, LogDirDescription, NewTopic, Node, OffsetSpec, Placement,
+    Receipt, ReplicaInfo, TopicDescription, propose_placement,
+};
+pub use broker::{Process, Standing};
 pub use cluster::Cluster;
+pub use config::{
+    ConfigChange, ConfigEntry, ConfigResource, ConfigSource, ConfigSynonym, broker_config_names,
+    check_topic_config, topic_config_names,
+};
+pub use controller::PartitionState;
+pub use error::{ApiError, ConnectError, ErrorKind, LabError, SpecError};
+pub use event::{
+    BrokerEvent, Cause, Event, EventKind, History, PartitionEvent, Severity, TopicEvent,
+};
 pub use ids::{BrokerId, LeaderEpoch, Offset, PartitionIndex, TopicPartition, Uuid};
+pub use log::{Batch, Record, Segment};
 pub use units::{ByteRate, Bytes, Timestamp};
+pub use view::{
+    BrokerView, DirKind, Health, LogDirView, NetworkUse, PartitionDir, PartitionView,
+    ReplicaStatus, ReplicaView, TopicView,
+};

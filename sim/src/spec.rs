@@ -8,6 +8,14 @@ use crate::{BrokerId, ByteRate, Bytes};
 
 /// The port on which every broker listens.
 pub const PORT: u16 = 9092;
+/// The one controller, which runs on a host of its own.
+pub const CONTROLLER_ID: BrokerId = BrokerId(9000);
+pub const CONTROLLER_HOST: &str = "controller";
+pub const CONTROLLER_PORT: u16 = 9093;
+
+pub(crate) const DEFAULT_RECORD_SIZE: Bytes = Bytes(1_000);
+/// The limit on a network's bandwidth and on a topic's traffic.
+pub(crate) const FASTEST_RATE: ByteRate = ByteRate(100_000_000_000);
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -1,0 +1,156 @@
+//! How a request to the cluster fails.
+
+use crate::BrokerId;
+
+/// A refusal from a broker or the controller, or a failure to reach one.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct ApiError {
+    pub kind: ErrorKind,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The call must go to a broker that is fenced or unknown, so clients have no address for it.
+    NoSuchNode,
+    /// The call must go to this broker, which is listed but does not answer.
+    Unreachable(BrokerId, ConnectError),
+    BrokerIdNotRegistered,
+    ElectionNotNeeded,
+    EligibleLeadersNotAvailable,
+    InvalidConfiguration,
+    InvalidPartitions,
+    InvalidRecord,
+    InvalidReplicaAssignment,
+    InvalidReplicationFactor,
+    InvalidRequest,
+    InvalidTopic,
+    KafkaStorage,
+    LeaderNotAvailable,
+    LogDirNotFound,
+    NoReassignmentInProgress,
+    NotEnoughReplicas,
+    NotEnoughReplicasAfterAppend,
+    NotLeaderOrFollower,
+    OffsetNotAvailable,
+    PolicyViolation,
+    PreferredLeaderNotAvailable,
+    RecordTooLarge,
+    ReplicaNotAvailable,
+    TopicDeletionDisabled,
+    TopicExists,
+    UnknownTopicId,
+    UnknownTopicOrPartition,
+}
+
+/// Why a connection to a host and port gives no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ConnectError {
+    UnknownHost,
+    /// Nothing listens there.
+    Refused,
+    /// The connection opens, but the process is frozen.
+    Silent,
+}
+
+impl ErrorKind {
+    /// The name of Kafka's exception class, without its package.
+    pub fn exception(self) -> String {
+        match self {
+            Self::NoSuchNode | Self::Unreachable(..) => "TimeoutException".to_owned(),
+            named => format!("{named:?}Exception"),
+        }
+    }
+
+    /// Whether Kafka's clients try again until their time runs out.
+    pub fn is_retriable(self) -> bool {
+        matches!(
+            self,
+            Self::NoSuchNode
+                | Self::Unreachable(..)
+                | Self::KafkaStorage
+                | Self::LeaderNotAvailable
+                | Self::NotEnoughReplicas
+                | Self::NotEnoughReplicasAfterAppend
+                | Self::NotLeaderOrFollower
+                | Self::OffsetNotAvailable
+        )
+    }
+
+    pub(crate) fn saying(self, message: impl Into<String>) -> ApiError {
+        ApiError { kind: self, message: message.into() }
+    }
+}
+
+/// The error with the message that Kafka's protocol gives it when the server adds none.
+impl From<ErrorKind> for ApiError {
+    fn from(kind: ErrorKind) -> Self {
+        use ErrorKind as K;
+        kind.saying(match kind {
+            K::NoSuchNode | K::Unreachable(..) => "Timed out waiting for a node assignment.",
+            K::ElectionNotNeeded => "Leader election not needed for topic partition.",
+            K::EligibleLeadersNotAvailable => "Eligible topic partition leaders are not available.",
+            K::KafkaStorage => "Disk error when trying to access log file on the disk.",
+            K::LeaderNotAvailable => {
+                "There is no leader for this topic-partition as we are in the middle of a leadership election."
+            }
+            K::LogDirNotFound => {
+                "The user-specified log directory is not found in the broker config."
+            }
+            K::InvalidReplicaAssignment => "Replica assignment is invalid.",
+            K::NoReassignmentInProgress => "No partition reassignment is in progress.",
+            K::NotEnoughReplicas => {
+                "Messages are rejected since there are fewer in-sync replicas than required."
+            }
+            K::NotEnoughReplicasAfterAppend => {
+                "Messages are written to the log, but to fewer in-sync replicas than required."
+            }
+            K::NotLeaderOrFollower => {
+                "For requests intended only for the leader, this error indicates that the broker is not the current leader. For requests intended for any replica, this error indicates that the broker is not a replica of the topic partition."
+            }
+            K::OffsetNotAvailable => {
+                "The leader high watermark has not caught up from a recent leader election so the offsets cannot be guaranteed to be monotonically increasing."
+            }
+            K::PreferredLeaderNotAvailable => "The preferred leader was not available.",
+            K::RecordTooLarge => {
+                "The request included a message larger than the max message size the server will accept."
+            }
+            K::ReplicaNotAvailable => {
+                "The replica is not available for the requested topic-partition. Produce/Fetch requests and other requests intended only for the leader or follower return NOT_LEADER_OR_FOLLOWER if the broker is not a replica of the topic-partition."
+            }
+            K::TopicDeletionDisabled => "Topic deletion is disabled.",
+            K::UnknownTopicId => "This server does not host this topic ID.",
+            K::UnknownTopicOrPartition => "This server does not host this topic-partition.",
+            _ => "The request is invalid.",
+        })
+    }
+}
+
+/// Why something could not be done to a broker's machine.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LabError {
+    #[error("there is no broker {0}")]
+    NoSuchBroker(BrokerId),
+    #[error("broker {0} is already running")]
+    AlreadyRunning(BrokerId),
+    #[error("broker {0} is not running")]
+    NotRunning(BrokerId),
+    #[error("broker {0} is not paused")]
+    NotPaused(BrokerId),
+    #[error("there is no topic {0}")]
+    NoSuchTopic(String),
+    #[error("there is no profile {0}")]
+    NoSuchProfile(String),
+    #[error("there is no {0}")]
+    NoSuchPath(String),
+    #[error(transparent)]
+    Invalid(#[from] SpecError),
+}
+
+/// A cluster description that does not hold together.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct SpecError(pub(crate) String);

@@ -1,0 +1,146 @@
+//! Events in plain words.
+
+use std::fmt::{Display, Formatter, Result};
+
+use super::{BrokerEvent, Cause, Event, EventKind, PartitionEvent, TopicEvent};
+use crate::ids::joined;
+use crate::{BrokerId, ByteRate, ConfigResource};
+
+impl Display for Event {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match &self.kind {
+            EventKind::Broker(id, event) => write!(f, "Broker {id} {event}")?,
+            EventKind::Topic(name, event) => write!(f, "Topic {name} {event}")?,
+            EventKind::Partition(partition, event) => write!(f, "{partition}: {event}")?,
+            EventKind::ConfigChanged { resource, name, value } => {
+                match resource {
+                    ConfigResource::Topic(topic) => write!(f, "Topic {topic}")?,
+                    ConfigResource::Broker(id) => write!(f, "Broker {id}")?,
+                    ConfigResource::BrokerDefaults => write!(f, "All brokers")?,
+                }
+                match value {
+                    Some(value) => write!(f, ": {name} set to {value}")?,
+                    None => write!(f, ": {name} removed")?,
+                }
+            }
+        }
+        match (&self.kind, self.cause) {
+            (EventKind::Broker(..), Cause::SessionExpired(_)) => write!(f, ": its session expired"),
+            (EventKind::Broker(..), Cause::DiskFull(_)) => write!(f, ": the disk is full"),
+            (EventKind::Broker(..), Cause::FilesMissing(_)) => write!(f, ": its files are gone"),
+            (EventKind::Broker(..), _) | (_, Cause::Operator | Cause::Retention) => Ok(()),
+            (_, cause) => write!(f, " ({cause})"),
+        }
+    }
+}
+
+impl Display for BrokerEvent {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self {
+            Self::Launched => write!(f, "is starting"),
+            Self::RegistrationRefused => {
+                write!(f, "cannot register until its old session expires")
+            }
+            Self::Registered { .. } => write!(f, "registered with the controller"),
+            Self::Started => write!(f, "loaded its logs"),
+            Self::Unfenced => write!(f, "is unfenced and takes requests"),
+            Self::Fenced => write!(f, "was fenced"),
+            Self::Unregistered => write!(f, "was unregistered"),
+            Self::ShutdownBegan => write!(f, "began a controlled shutdown"),
+            Self::Stopped => write!(f, "stopped"),
+            Self::Crashed => write!(f, "crashed"),
+            Self::Paused => write!(f, "froze"),
+            Self::Resumed => write!(f, "resumed"),
+            Self::DisksLost => write!(f, "lost everything on its disks"),
+            Self::LogDirFormatted { path } => write!(f, "had {path} formatted"),
+            Self::LogDirFailed { path } => write!(f, "took {path} offline"),
+            Self::FileDeleted { path } => write!(f, "had {path} deleted by hand"),
+        }
+    }
+}
+
+impl Display for TopicEvent {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self {
+            Self::Created { partitions: 1 } => write!(f, "was created with 1 partition"),
+            Self::Created { partitions } => write!(f, "was created with {partitions} partitions"),
+            Self::Grown { partitions } => write!(f, "grew to {partitions} partitions"),
+            Self::Deleted => write!(f, "was deleted"),
+            Self::TrafficSet(ByteRate(0)) => write!(f, "gets no more traffic"),
+            Self::TrafficSet(rate) => write!(f, "now gets {rate} of traffic"),
+        }
+    }
+}
+
+impl Display for PartitionEvent {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let list = |ids: &[BrokerId]| if ids.is_empty() { "empty".to_owned() } else { joined(ids) };
+        match self {
+            Self::ReassignmentStarted { target, .. } => {
+                write!(f, "began moving to {}", list(target))
+            }
+            Self::ReassignmentCompleted { replicas } => {
+                write!(f, "finished moving to {}", list(replicas))
+            }
+            Self::ReassignmentCancelled { replicas } => {
+                write!(f, "move cancelled, leaving replicas {}", list(replicas))
+            }
+            Self::Reordered { replicas } => write!(f, "replicas reordered to {}", list(replicas)),
+            Self::LeaderChanged { to: None, .. } => write!(f, "went offline, with no leader"),
+            Self::LeaderChanged { to: Some(to), unclean: true, .. } => {
+                write!(f, "broker {to} leads after an unclean election")
+            }
+            Self::LeaderChanged { to: Some(to), .. } => write!(f, "broker {to} now leads"),
+            Self::IsrChanged { from, to } => {
+                write!(f, "ISR went from {} to {}", list(from), list(to))
+            }
+            Self::ElrChanged { to } => write!(f, "ELR is now {}", list(to)),
+            Self::ReplicaCreated { broker } => write!(f, "broker {broker} made an empty replica"),
+            Self::ReplicaRetired { broker, dir_name } => {
+                write!(f, "broker {broker} renamed its copy to {dir_name}")
+            }
+            Self::Truncated { broker, from, to } => {
+                write!(f, "broker {broker} cut its log back from offset {from} to {to}")
+            }
+            Self::RecordsLost { from, to } => match to.0 - from.0 {
+                1 => write!(f, "the committed record at offset {from} is lost"),
+                count => write!(f, "{count} committed records are lost, from offset {from} on"),
+            },
+            Self::SegmentsExpired { new_start } => {
+                write!(f, "retention deleted the records before offset {new_start}")
+            }
+            Self::DirMoveStarted { broker, to } => {
+                write!(f, "broker {broker} began copying its replica to {to}")
+            }
+            Self::DirMoveCompleted { broker, to } => {
+                write!(f, "broker {broker} now keeps its replica in {to}")
+            }
+            Self::DirMoveCancelled { broker } => {
+                write!(f, "broker {broker} gave up its move between disks")
+            }
+        }
+    }
+}
+
+impl Display for Cause {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self {
+            Self::Operator => write!(f, "an operator asked for it"),
+            Self::AutoCreation => write!(f, "a client named a topic that did not exist"),
+            Self::StartUp(id) => write!(f, "broker {id} started"),
+            Self::Shutdown(id) => write!(f, "broker {id} is shutting down"),
+            Self::Outage(id) => write!(f, "broker {id} went silent"),
+            Self::Resumption(id) => write!(f, "broker {id} resumed"),
+            Self::SessionExpired(id) => write!(f, "broker {id} was fenced"),
+            Self::UncleanRestart(id) => write!(f, "broker {id} came back from an unclean stop"),
+            Self::Unregistration(id) => write!(f, "broker {id} was unregistered"),
+            Self::DiskFull(id) => write!(f, "a disk of broker {id} is full"),
+            Self::FilesMissing(id) => write!(f, "files of broker {id} are gone"),
+            Self::CaughtUp(id) => write!(f, "broker {id} caught up"),
+            Self::FellBehind => write!(f, "a follower lagged for too long"),
+            Self::LeaderRebalance => write!(f, "automatic leader rebalance"),
+            Self::UncleanElectionTimer => write!(f, "unclean elections are enabled"),
+            Self::Retention => write!(f, "retention"),
+        }
+    }
+}

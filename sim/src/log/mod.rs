@@ -1,0 +1,188 @@
+//! A partition's log, as a list of runs. A terabyte of it costs no more than a kilobyte.
+
+mod batch;
+mod run;
+mod segments;
+
+use std::time::Duration;
+
+pub use batch::{Batch, Record};
+pub(crate) use run::RollPolicy;
+use run::{Extent, Run};
+pub use segments::Segment;
+
+use crate::{ByteRate, Bytes, LeaderEpoch, Offset, Timestamp};
+
+/// Like batches written this soon after one another share a run.
+const MERGE_WINDOW: Duration = Duration::from_secs(1);
+
+/// A boundary between batches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Point {
+    pub offset: Offset,
+    /// How many bytes the partition has ever taken before this point.
+    pub position: Bytes,
+}
+
+/// The terms on which a leader writes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Writer {
+    pub epoch: LeaderEpoch,
+    pub roll: RollPolicy,
+}
+
+/// Only the last run can be open, and only an open run can be empty.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Log {
+    start: Point,
+    runs: Vec<Run>,
+}
+
+impl Log {
+    pub(crate) fn start(&self) -> Point {
+        self.start
+    }
+
+    pub(crate) fn end(&self, now: Timestamp) -> Point {
+        self.runs.last().map_or(self.start, |run| run.end(now))
+    }
+
+    pub(crate) fn size(&self, now: Timestamp) -> Bytes {
+        self.end(now).position - self.start.position
+    }
+
+    /// The rate at which it grows by itself.
+    pub(crate) fn flow(&self) -> ByteRate {
+        match self.runs.last().map(|run| run.extent) {
+            Some(Extent::Open { rate, .. }) => rate,
+            _ => ByteRate(0),
+        }
+    }
+
+    pub(crate) fn set_flow(&mut self, rate: ByteRate, batch: &Batch, by: Writer, now: Timestamp) {
+        let same_terms = |run: &Run| run.epoch == by.epoch && run.rolls.policy == by.roll;
+        if self.flow() == rate && self.runs.last().is_some_and(same_terms) {
+            return;
+        }
+        self.stop_flow(now);
+        if rate > ByteRate(0) {
+            self.push(batch, Extent::Open { since: now, rate }, by, now);
+        }
+    }
+
+    pub(crate) fn stop_flow(&mut self, now: Timestamp) {
+        if self.flow() > ByteRate(0) {
+            self.truncate(self.end(now), now);
+        }
+    }
+
+    /// Adds `count` batches, written evenly over the time from `since` to `now`. The flow stops.
+    pub(crate) fn append(
+        &mut self,
+        batch: &Batch,
+        count: u64,
+        by: Writer,
+        since: Timestamp,
+        now: Timestamp,
+    ) {
+        self.stop_flow(now);
+        if let Some(run) = self.runs.last_mut()
+            && let Extent::Closed { batches, last, .. } = &mut run.extent
+            && (&run.batch, run.epoch, run.rolls.policy) == (batch, by.epoch, by.roll)
+            && since.since(*last) <= MERGE_WINDOW.min(by.roll.age)
+        {
+            *batches = batches.saturating_add(count);
+            *last = now;
+        } else if count > 0 {
+            self.push(batch, Extent::Closed { batches: count, first: since, last: now }, by, now);
+        }
+    }
+
+    fn push(&mut self, batch: &Batch, extent: Extent, by: Writer, now: Timestamp) {
+        let active = self.runs.last().map(|run| run.segment_of(run.batches(now) - 1));
+        let run = Run::new(self.end(now), batch.clone(), by.epoch, extent, by.roll, active);
+        self.runs.reserve_exact(usize::from(self.runs.is_empty()));
+        self.runs.push(run);
+    }
+
+    /// Drops everything from `end` on, and stops the flow.
+    pub(crate) fn truncate(&mut self, end: Point, now: Timestamp) {
+        if end <= self.start {
+            *self = Self { start: end, runs: Vec::new() };
+            return;
+        }
+        self.runs.truncate(self.runs.partition_point(|run| run.base < end));
+        if let Some(run) = self.runs.last_mut() {
+            run.close(run.index_at(end.position).min(run.batches(now)));
+        }
+    }
+
+    /// A copy of everything before `end`, which must not lie beyond this log's end.
+    pub(crate) fn up_to(&self, end: Point, now: Timestamp) -> Self {
+        let mut copy = self.clone();
+        copy.truncate(end, now);
+        copy
+    }
+
+    /// Drops everything before `start`.
+    pub(crate) fn advance_start(&mut self, start: Point, now: Timestamp) {
+        self.start = start;
+        self.runs.drain(..self.runs.partition_point(|run| run.end(now) <= start));
+    }
+
+    fn run_at(&self, position: Bytes) -> Option<&Run> {
+        let after = self.runs.partition_point(|run| run.base.position <= position);
+        self.runs.get(after.checked_sub(1)?)
+    }
+
+    /// The last boundary at or before a byte position.
+    pub(crate) fn point_at(&self, position: Bytes, now: Timestamp) -> Point {
+        let within = |run: &Run| run.point(run.index_at(position).min(run.batches(now)));
+        self.run_at(position).map_or(self.start, within).max(self.start)
+    }
+
+    /// Where a fetch of up to `limit` bytes ends. It gets one batch even if that is too large.
+    pub(crate) fn read(&self, from: Point, limit: Bytes, now: Timestamp) -> Point {
+        let one_batch = self.run_at(from.position).map_or(Bytes(0), |run| run.batch.size());
+        self.point_at(from.position + limit.max(one_batch), now)
+    }
+
+    pub(crate) fn epoch_at(&self, offset: Offset, now: Timestamp) -> Option<LeaderEpoch> {
+        let after = self.runs.partition_point(|run| run.base.offset <= offset);
+        let run = self.runs.get(after.checked_sub(1)?)?;
+        (offset < run.end(now).offset).then_some(run.epoch)
+    }
+
+    /// Each epoch that wrote something, with its first offset.
+    pub(crate) fn epochs(&self, now: Timestamp) -> Vec<(LeaderEpoch, Offset)> {
+        let written = self.runs.iter().filter(|run| run.batches(now) > 0);
+        let mut epochs: Vec<_> =
+            written.map(|run| (run.epoch, run.base.max(self.start).offset)).collect();
+        epochs.dedup_by_key(|&mut (epoch, _)| epoch);
+        epochs
+    }
+
+    /// The end of what this log shares with `leader`'s. As in Kafka, leader epochs tell: two logs
+    /// agree up to where the shorter one's share of their latest common epoch ends.
+    pub(crate) fn agreement_with(&self, leader: &Self, now: Timestamp) -> Point {
+        let end_of = |log: &Self, epoch| {
+            let after = log.runs.partition_point(|run| run.epoch <= epoch);
+            log.runs[..after].last().filter(|run| run.epoch == epoch).map(|run| run.end(now))
+        };
+        let shared = |run: &Run| Some(end_of(leader, run.epoch)?.min(run.end(now)));
+        let before_leaders_start = self.end(now).min(leader.start);
+        self.runs.iter().rev().find_map(shared).unwrap_or(before_leaders_start)
+    }
+
+    /// The first batch written at or after `time`, or else the end.
+    pub(crate) fn first_written_from(&self, time: Timestamp, now: Timestamp) -> Point {
+        let first_in = |run: &Run| {
+            let earlier = run.batches_before(time, now);
+            (earlier < run.batches(now)).then(|| run.point(earlier))
+        };
+        self.runs.iter().find_map(first_in).unwrap_or_else(|| self.end(now)).max(self.start)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,88 @@
+//! A partition as it exists on the brokers: its log, and how much of that each replica has.
+
+mod reconcile;
+mod replica;
+mod retention;
+mod writes;
+
+use std::rc::Rc;
+
+pub(crate) use replica::{Lag, Progress, Replica};
+
+use crate::log::Log;
+use crate::{BrokerId, Offset, PartitionState, Timestamp};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Partition {
+    /// What the controller has decided. The other fields are what the brokers have made of it.
+    pub state: PartitionState,
+    /// The log of the working leader, or of the last one.
+    pub log: Log,
+    /// The leader, if it is in service. One that has died unnoticed is not.
+    pub working_leader: Option<BrokerId>,
+    /// Where the log ended when the working leader's epoch began.
+    pub epoch_start: Offset,
+    /// The copies on disk, including those on stopped brokers that the partition has since left.
+    pub replicas: Vec<Replica>,
+    /// The high watermark as of the last change.
+    committed: Offset,
+    /// The minimum in force, which is never more than the number of replicas.
+    min_isr: usize,
+    expired: Option<Rc<retention::Expired>>,
+}
+
+impl Partition {
+    pub(crate) fn new(state: PartitionState) -> Self {
+        Self {
+            replicas: Vec::with_capacity(state.replicas.len()),
+            state,
+            log: Log::default(),
+            working_leader: None,
+            epoch_start: Offset(0),
+            committed: Offset(0),
+            min_isr: 1,
+            expired: None,
+        }
+    }
+
+    pub(crate) fn replica(&self, broker: BrokerId) -> Option<&Replica> {
+        self.replicas.iter().find(|replica| replica.broker == broker)
+    }
+
+    pub(crate) fn replica_mut(&mut self, broker: BrokerId) -> Option<&mut Replica> {
+        self.replicas.iter_mut().find(|replica| replica.broker == broker)
+    }
+
+    pub(crate) fn take_replica(&mut self, broker: BrokerId) -> Option<Replica> {
+        let place = self.replicas.iter().position(|replica| replica.broker == broker)?;
+        Some(self.replicas.remove(place))
+    }
+
+    pub(crate) fn involves(&self, broker: BrokerId) -> bool {
+        self.state.replicas.contains(&broker) || self.replica(broker).is_some()
+    }
+
+    pub(crate) fn is_under_min_isr(&self) -> bool {
+        self.state.isr.len() < self.min_isr
+    }
+
+    /// The lowest log end in the ISR. It stands still while the ISR is too small.
+    pub(crate) fn high_watermark(&self, now: Timestamp) -> Offset {
+        if self.working_leader.is_none() || self.is_under_min_isr() {
+            return self.committed;
+        }
+        let ends = self.state.isr.iter().map(|&member| {
+            self.replica(member).map_or(Offset(0), |replica| replica.end(&self.log, now).offset)
+        });
+        ends.min().unwrap_or_default().max(self.committed)
+    }
+
+    pub(crate) fn high_watermark_of(&self, replica: &Replica, now: Timestamp) -> Offset {
+        self.high_watermark(now).min(replica.end(&self.log, now).offset)
+    }
+
+    /// Whether a follower has what it takes to join the ISR, as far as its log goes.
+    pub(crate) fn has_caught_up(&self, end: Offset, now: Timestamp) -> bool {
+        end >= self.epoch_start && end >= self.high_watermark(now)
+    }
+}

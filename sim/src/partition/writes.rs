@@ -1,0 +1,63 @@
+//! Records arriving: single writes, and steady traffic.
+
+use std::ops::Range;
+
+use super::Partition;
+use crate::config::TopicSettings;
+use crate::log::Writer;
+use crate::spec::FASTEST_RATE;
+use crate::topic::PartitionKey;
+use crate::{
+    Batch, ByteRate, Cause, Cluster, EventKind, LabError, Offset, SpecError, Timestamp, TopicEvent,
+};
+
+impl Partition {
+    pub(super) fn writer(&self, settings: &TopicSettings) -> Writer {
+        Writer { epoch: self.state.leader_epoch, roll: settings.roll }
+    }
+}
+
+impl Cluster {
+    /// Writes to a partition that has a working leader. Level followers have the records at once.
+    pub(crate) fn append(&mut self, key: PartitionKey, batch: &Batch, count: u64) -> Range<Offset> {
+        let written = self.write_since(self.now, key, batch, count);
+        self.charge_replicated_write(key, crate::Bytes(batch.size().0.saturating_mul(count)));
+        self.writes += 1;
+        written
+    }
+
+    pub(crate) fn write_since(
+        &mut self,
+        since: Timestamp,
+        key: PartitionKey,
+        batch: &Batch,
+        count: u64,
+    ) -> Range<Offset> {
+        let (topic, partition) = self.topics.get(key);
+        let (now, writer) = (self.now, partition.writer(&topic.settings));
+        self.update_partition(key, Cause::Operator, |Partition { log, .. }| {
+            let base = log.end(now).offset;
+            log.append(batch, count, writer, since, now);
+            base..log.end(now).offset
+        })
+    }
+
+    /// Sets what producers steadily write to a topic, spread evenly over its partitions.
+    pub fn set_traffic(&mut self, topic: &str, rate: ByteRate) -> Result<(), LabError> {
+        let slot =
+            self.topics.slot(topic).ok_or_else(|| LabError::NoSuchTopic(topic.to_owned()))?;
+        if rate > FASTEST_RATE {
+            return Err(SpecError(format!("traffic is limited to {FASTEST_RATE}")).into());
+        }
+        if self.topics.topic(slot).traffic != rate {
+            self.topics.topic_mut(slot).traffic = rate;
+            self.record(
+                EventKind::Topic(topic.to_owned(), TopicEvent::TrafficSet(rate)),
+                Cause::Operator,
+            );
+            self.refresh_topic(slot, Cause::Operator);
+            self.check_disks_soon();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,85 @@
+//! A replication throttle, measured as Kafka measures it.
+//!
+//! The check comes before a fetch and the charge after it, and old samples are forgotten. So data
+//! moves in bursts, the first fetch is free, and a very low limit is overshot.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use crate::{ByteRate, Bytes, Timestamp};
+
+const SAMPLE_LENGTH: Duration = Duration::from_secs(1);
+const SAMPLE_LIFE: Duration = Duration::from_secs(11);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Sample {
+    began: Timestamp,
+    last_charged: Timestamp,
+    bytes: Bytes,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Quota {
+    pub limit: Option<ByteRate>,
+    samples: VecDeque<Sample>,
+    /// The traffic of listed replicas that keep up. It is charged late, when someone looks.
+    steady: ByteRate,
+    steady_charged_until: Timestamp,
+    /// A leader takes a sample at every fetch, even of nothing. So its window is always full
+    /// length, and a new copy may spend all of it at once.
+    samples_when_idle: bool,
+}
+
+impl Quota {
+    pub(super) fn of_leader() -> Self {
+        Self { samples_when_idle: true, ..Self::default() }
+    }
+
+    pub(super) fn steady(&self) -> ByteRate {
+        self.steady
+    }
+
+    pub(super) fn set_steady(&mut self, rate: ByteRate, now: Timestamp) {
+        self.catch_up(now);
+        self.steady = rate;
+    }
+
+    /// Charges the steady traffic up to now, and forgets what is too old.
+    fn catch_up(&mut self, now: Timestamp) {
+        if self.samples_when_idle || self.steady > ByteRate(0) {
+            let mut from = self.steady_charged_until.max(now - SAMPLE_LIFE);
+            while from < now {
+                let until = now.min(from + SAMPLE_LENGTH / 2);
+                self.add(self.steady.over(until.since(from)), from);
+                from = until;
+            }
+        }
+        self.steady_charged_until = now;
+        while self.samples.front().is_some_and(|old| now.since(old.last_charged) >= SAMPLE_LIFE) {
+            self.samples.pop_front();
+        }
+    }
+
+    pub(crate) fn charge(&mut self, bytes: Bytes, now: Timestamp) {
+        self.catch_up(now);
+        self.add(bytes, now);
+    }
+
+    fn add(&mut self, bytes: Bytes, at: Timestamp) {
+        match self.samples.back_mut() {
+            Some(sample) if at.since(sample.began) < SAMPLE_LENGTH => {
+                sample.last_charged = at;
+                sample.bytes += bytes;
+            }
+            _ => self.samples.push_back(Sample { began: at, last_charged: at, bytes }),
+        }
+    }
+
+    pub(crate) fn is_exceeded(&mut self, now: Timestamp) -> bool {
+        let Some(limit) = self.limit else { return false };
+        self.catch_up(now);
+        let window = self.samples.front().map_or(Duration::ZERO, |oldest| now.since(oldest.began));
+        let spent: Bytes = self.samples.iter().map(|sample| sample.bytes).sum();
+        spent > limit.over(window.max(SAMPLE_LENGTH))
+    }
+}

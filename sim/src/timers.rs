@@ -1,0 +1,66 @@
+//! What the cluster will do next if left alone.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use crate::units::millis;
+use crate::{BrokerId, Timestamp};
+
+/// Timers that fall due together fire in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Timer {
+    SessionExpiry(BrokerId),
+    /// The next stage of a broker's start or shutdown.
+    LifeCycle(BrokerId),
+    Fetch,
+    LagCheck,
+    LeaderRebalance,
+    UncleanElection,
+    Retention,
+    DirCleanup(BrokerId),
+    DiskCheck,
+}
+
+/// Each timer is pending at most once.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Timers {
+    due: BTreeMap<Timer, Timestamp>,
+    queue: BTreeSet<(Timestamp, Timer)>,
+}
+
+impl Timers {
+    pub(crate) fn set(&mut self, timer: Timer, at: Timestamp) {
+        self.cancel(timer);
+        self.due.insert(timer, at);
+        self.queue.insert((at, timer));
+    }
+
+    /// Makes sure that the timer fires at `at` or sooner.
+    pub(crate) fn set_by(&mut self, timer: Timer, at: Timestamp) {
+        if self.due.get(&timer).is_none_or(|&due| at < due) {
+            self.set(timer, at);
+        }
+    }
+
+    /// Arms a periodic task for its next turn. Kafka runs these all the time; here they run only
+    /// when there may be something to do, at the moments when Kafka would.
+    pub(crate) fn set_next_turn(&mut self, timer: Timer, period: Duration, now: Timestamp) {
+        let period = millis(period).max(1);
+        let into_period = millis(now.since(Timestamp::START)) % period;
+        self.set_by(timer, now + Duration::from_millis(period - into_period));
+    }
+
+    pub(crate) fn cancel(&mut self, timer: Timer) {
+        if let Some(at) = self.due.remove(&timer) {
+            self.queue.remove(&(at, timer));
+        }
+    }
+
+    pub(crate) fn is_set(&self, timer: Timer) -> bool {
+        self.due.contains_key(&timer)
+    }
+
+    pub(crate) fn next(&self) -> Option<(Timestamp, Timer)> {
+        self.queue.first().copied()
+    }
+}

@@ -1,0 +1,171 @@
+//! What lies in a broker's log dirs.
+
+use super::PartitionView;
+use crate::broker::{Broker, DirIndex, Fate, Leftover, LogDir, suffixed_name};
+use crate::log::Log;
+use crate::{Bytes, Cluster, LeaderEpoch, Offset, Segment, Timestamp, TopicPartition, Uuid};
+
+#[derive(Clone, Copy, Debug)]
+pub struct LogDirView<'a> {
+    pub(super) cluster: &'a Cluster,
+    pub(super) broker: &'a Broker,
+    pub(super) index: DirIndex,
+}
+
+/// The directory of one replica.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PartitionDir {
+    /// `orders-0`, or that with an id and a suffix.
+    pub name: String,
+    pub kind: DirKind,
+    pub partition: TopicPartition,
+    pub topic_id: Uuid,
+    pub created: Timestamp,
+    /// What this replica knows to be committed.
+    pub high_watermark: Offset,
+    /// Segments that retention has dropped, whose files still stand with a `.deleted` suffix.
+    pub expired_segments: Vec<Segment>,
+    /// The epoch of this replica's own leadership, and where that began.
+    leadership: Option<(LeaderEpoch, Offset)>,
+    log: Log,
+    now: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DirKind {
+    Current,
+    Future { offset_lag: u64 },
+    Deleted,
+    Stray,
+}
+
+impl PartitionDir {
+    /// The bytes in its `.log` files.
+    pub fn size(&self) -> Bytes {
+        self.log.size(self.now)
+    }
+
+    pub fn start_offset(&self) -> Offset {
+        self.log.start().offset
+    }
+
+    pub fn end_offset(&self) -> Offset {
+        self.log.end(self.now).offset
+    }
+
+    /// Oldest first; the last is the active one, and there always is one.
+    pub fn segments(&self) -> impl Iterator<Item = Segment> {
+        self.log.segments(self.now)
+    }
+
+    /// The rows of `leader-epoch-checkpoint`: each epoch with its first offset.
+    pub fn epochs(&self) -> Vec<(LeaderEpoch, Offset)> {
+        let mut epochs = self.log.epochs(self.now);
+        let last = epochs.last().map(|&(epoch, _)| epoch);
+        epochs.extend(self.leadership.filter(|&(epoch, _)| Some(epoch) > last));
+        epochs
+    }
+}
+
+impl<'a> LogDirView<'a> {
+    fn dir(self) -> &'a LogDir {
+        self.broker.dir(self.index)
+    }
+
+    pub fn path(self) -> &'a str {
+        &self.dir().path
+    }
+
+    /// The `directory.id` in `meta.properties`; an unformatted dir has none.
+    pub fn id(self) -> Option<Uuid> {
+        self.dir().id
+    }
+
+    pub fn is_online(self) -> bool {
+        self.dir().online
+    }
+
+    pub fn is_cordoned(self) -> bool {
+        self.dir().cordoned
+    }
+
+    pub fn capacity(self) -> Bytes {
+        self.dir().capacity
+    }
+
+    /// The bytes in all of its `.log` files.
+    pub fn used(self) -> Bytes {
+        self.cluster.use_of_every_dir()[&self.broker.id][self.index.0]
+    }
+
+    /// Replicas by topic and partition, then what is left of former ones.
+    pub fn entries(self) -> Vec<PartitionDir> {
+        let replicas = self.cluster.partitions().flat_map(|partition| self.dirs_of(partition));
+        replicas.chain(self.dir().leftovers.iter().map(|old| self.leftover(old))).collect()
+    }
+
+    /// Finds one entry by its name, without listing the others.
+    pub fn entry(self, name: &str) -> Option<PartitionDir> {
+        if let Some(old) = self.dir().leftovers.iter().find(|old| old.dir_name() == name) {
+            return Some(self.leftover(old));
+        }
+        let future_of = name.strip_suffix("-future").and_then(|rest| rest.rsplit_once('.'));
+        let (topic, index) = future_of.map_or(name, |(partition, _)| partition).rsplit_once('-')?;
+        let partition = self.cluster.partition(&TopicPartition::new(topic, index.parse().ok()?))?;
+        self.dirs_of(partition).filter(|dir| dir.name == name)
+    }
+
+    /// A dir holds a partition's current replica or its future one, never both.
+    fn dirs_of(self, view: PartitionView<'_>) -> Option<PartitionDir> {
+        let (partition, now) = (view.partition, self.cluster.now);
+        let replica = partition.replica(self.broker.id)?;
+        let future = replica.future.as_deref().filter(|future| future.dir == self.index);
+        if replica.dir != self.index && future.is_none() {
+            return None;
+        }
+        let leads = partition.working_leader == Some(self.broker.id);
+        let mut dir = PartitionDir {
+            name: view.name().to_string(),
+            kind: DirKind::Current,
+            partition: view.name(),
+            topic_id: view.topic.id,
+            created: replica.created,
+            high_watermark: partition.high_watermark_of(replica, now),
+            expired_segments: Vec::new(),
+            leadership: leads.then_some((partition.state.leader_epoch, partition.epoch_start)),
+            log: replica.own_log(&partition.log, now),
+            now,
+        };
+        if let Some(future) = future {
+            let whole = dir.end_offset();
+            dir.log = future.part_of(dir.log, now);
+            dir.name = suffixed_name(&dir.partition, future.tag, "future");
+            dir.kind = DirKind::Future { offset_lag: whole.0 - dir.end_offset().0 };
+            dir.leadership = None;
+        } else if let Some(expired) = partition.expired_on(replica, now) {
+            dir.expired_segments = expired.segments(now).collect();
+        }
+        Some(dir)
+    }
+
+    fn leftover(self, old: &Leftover) -> PartitionDir {
+        let now = self.cluster.now;
+        PartitionDir {
+            name: old.dir_name(),
+            kind: match old.fate {
+                Fate::Unnoticed => DirKind::Current,
+                Fate::Deleted { .. } => DirKind::Deleted,
+                Fate::Stray => DirKind::Stray,
+            },
+            partition: old.partition.clone(),
+            topic_id: old.topic_id,
+            created: old.created,
+            high_watermark: old.log.end(now).offset,
+            expired_segments: Vec::new(),
+            leadership: None,
+            log: old.log.clone(),
+            now,
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Read-only views of the cluster as it is now, for pictures, disks and checks.
+
+mod broker;
+mod disk;
+mod partition;
+
+pub use broker::{BrokerView, NetworkUse};
+pub use disk::{DirKind, LogDirView, PartitionDir};
+pub use partition::{PartitionView, ReplicaStatus, ReplicaView, TopicView};
+
+use crate::{BrokerId, Bytes, Cluster, TopicPartition};
+
+/// The counts that an operator watches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Health {
+    pub partitions: u64,
+    pub under_replicated: u64,
+    pub under_min_isr: u64,
+    pub offline: u64,
+    pub moving: u64,
+}
+
+impl Cluster {
+    /// Every machine, by id: stopped and unregistered ones too.
+    pub fn brokers(&self) -> impl Iterator<Item = BrokerView<'_>> {
+        self.brokers.values().map(|broker| BrokerView { cluster: self, broker })
+    }
+
+    pub fn broker(&self, id: BrokerId) -> Option<BrokerView<'_>> {
+        self.brokers.get(&id).map(|broker| BrokerView { cluster: self, broker })
+    }
+
+    pub fn broker_at(&self, host: &str) -> Option<BrokerView<'_>> {
+        self.brokers().find(|broker| broker.host() == host)
+    }
+
+    /// Sorted by name.
+    pub fn topics(&self) -> impl Iterator<Item = TopicView<'_>> {
+        self.topics.iter().map(|topic| TopicView { cluster: self, topic })
+    }
+
+    pub fn topic(&self, name: &str) -> Option<TopicView<'_>> {
+        self.topics.named(name).map(|topic| TopicView { cluster: self, topic })
+    }
+
+    /// Sorted by topic and number.
+    pub fn partitions(&self) -> impl Iterator<Item = PartitionView<'_>> {
+        self.topics().flat_map(TopicView::partitions)
+    }
+
+    pub fn partition(&self, name: &TopicPartition) -> Option<PartitionView<'_>> {
+        let (topic, partition) = self.topics.get(self.topics.key(name)?);
+        Some(PartitionView { cluster: self, topic, index: name.partition, partition })
+    }
+
+    pub fn health(&self) -> Health {
+        self.partitions().fold(Health::default(), |sum, partition| Health {
+            partitions: sum.partitions + 1,
+            under_replicated: sum.under_replicated
+                + u64::from(partition.state().is_under_replicated()),
+            under_min_isr: sum.under_min_isr + u64::from(partition.is_under_min_isr()),
+            offline: sum.offline + u64::from(partition.state().leader.is_none()),
+            moving: sum.moving + u64::from(partition.state().is_moving()),
+        })
+    }
+
+    /// All that replicas have fetched to catch up. Keeping in step with traffic does not count.
+    pub fn bytes_copied(&self) -> Bytes {
+        self.replication.copied
+    }
+}
