@@ -1,1 +1,33 @@
-//! Joins the cluster, the shell and the commands into a sandbox that can be replayed.
+//! kdrill's sandbox: a simulated Kafka cluster and a shell with its tools, on one clock.
+//!
+//! [`Batch`] runs scripts. [`Sandbox`] is a terminal for a person, with a journal of their inputs;
+//! its state is a function of the [`Start`] and that journal, which is how it undoes, branches,
+//! saves and shares.
+
+mod batch;
+mod console;
+mod data_file;
+mod engine;
+mod error;
+mod journal;
+mod runbook;
+mod scenario;
+mod start;
+mod timeline;
+
+pub use batch::{Batch, Output, Streams};
+pub use console::{Clock, FileInfo, MAX_SPEED, OpenFile, Progress, Sandbox, Walkthrough};
+pub use data_file::Mistake;
+pub use error::Error;
+pub use journal::BranchId;
+pub use scenario::{Action, Check, ConfigNote, Kind, Level, Reading, Scenario, Step};
+pub use start::{Setting, Source, Start, clusters, scenarios};
+pub use timeline::{
+    BranchInfo, Comparison, Difference, Mark, MarkKind, Note, Sample, Side, Timeline,
+};
+
+/// A program's name without its directory or `.sh`.
+fn tool_name(path: &str) -> &str {
+    let name = kdrill_shell::fs::base_name(path);
+    name.strip_suffix(".sh").unwrap_or(name)
+}

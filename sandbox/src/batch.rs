@@ -1,0 +1,206 @@
+//! Running scripts, with no terminal and no journal.
+
+use std::cell::Ref;
+use std::io::{self, BufRead, Write};
+
+use kdrill_shell::{Activity, Assist, Channel, Terminal};
+use kdrill_sim::Cluster;
+
+use crate::engine::{Engine, HORIZON, Happening, Setup, Snapshot};
+use crate::{Error, Start};
+
+/// A sandbox in which time passes only through commands, as fast as it can be computed.
+///
+/// ```
+/// let mut batch = kdrill::Batch::new(&kdrill::Start::cluster("alpha"))?;
+/// assert_eq!(batch.run("kafka-topics --list").stdout, b"clicks\norders\npayments\n");
+/// # Ok::<(), kdrill::Error>(())
+/// ```
+pub struct Batch {
+    engine: Engine,
+    notes: Vec<String>,
+}
+
+/// What a script printed, and its exit code.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Output {
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    pub status: u8,
+}
+
+/// A script's standard streams.
+pub struct Streams<'a> {
+    pub stdin: &'a mut dyn BufRead,
+    pub stdout: &'a mut dyn Write,
+    pub stderr: &'a mut dyn Write,
+}
+
+impl Batch {
+    /// A walkthrough starts at step 0.
+    pub fn new(start: &Start) -> Result<Self, Error> {
+        let engine = Engine::new(Setup::new(start)?, Terminal::NONE, false);
+        let mut batch = Self { engine, notes: Vec::new() };
+        if batch.engine.setup.scenario.is_some() {
+            batch.play_to(0)?;
+        }
+        Ok(batch)
+    }
+
+    pub fn at_step(start: &Start, step: usize) -> Result<Self, Error> {
+        let mut batch = Self::new(start)?;
+        batch.play_to(step)?;
+        Ok(batch)
+    }
+
+    fn play_to(&mut self, step: usize) -> Result<(), Error> {
+        let stands = self.engine.setup.slot(step)?.stands;
+        self.engine.settle();
+        loop {
+            for happening in self.engine.take_happenings() {
+                if let Happening::Note(note) = happening {
+                    self.notes.push(note);
+                }
+            }
+            if self.engine.now() >= stands {
+                return Ok(());
+            }
+            self.engine.advance_towards(stands);
+        }
+    }
+
+    pub fn cluster(&self) -> Ref<'_, Cluster> {
+        self.engine.cluster()
+    }
+
+    /// What the page's side panel would have been told since the last call.
+    pub fn take_notes(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.notes)
+    }
+
+    /// Runs `text` with an empty standard input. Files, variables and jobs last between calls.
+    pub fn run(&mut self, text: &str) -> Output {
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let mut streams =
+            Streams { stdin: &mut io::empty(), stdout: &mut stdout, stderr: &mut stderr };
+        self.engine.shell.submit(text);
+        self.finish(&mut streams).expect("memory takes every write");
+        Output { stdout, stderr, status: self.engine.shell.status().0 }
+    }
+
+    /// Runs a whole script, with `$0` and its arguments, and gives its exit code. A line that holds
+    /// only `undo` or `redo` does what it does at the prompt.
+    pub fn run_script(
+        mut self,
+        text: &str,
+        name: &str,
+        arguments: &[String],
+        streams: &mut Streams,
+    ) -> io::Result<u8> {
+        self.engine.shell.set_arguments(name, arguments);
+        let mut rest = text;
+        if text.lines().any(|line| matches!(line.trim(), "undo" | "redo")) {
+            rest = self.run_undoably(text, streams)?;
+        }
+        if !matches!(self.engine.shell.activity(), Activity::Exited(_)) {
+            self.engine.shell.submit_last(rest);
+            self.finish(streams)?;
+        }
+        Ok(self.engine.shell.status().0)
+    }
+
+    /// Runs `text` a command at a time until the shell exits, and gives what is left of it.
+    fn run_undoably<'a>(&mut self, text: &'a str, streams: &mut Streams) -> io::Result<&'a str> {
+        // There is no snapshot of a moment at which a background job was running.
+        let (mut past, mut future): (Vec<Option<Snapshot>>, Vec<_>) = Default::default();
+        let (mut start, mut end) = (0, 0);
+        for line in text.split_inclusive('\n') {
+            end += line.len();
+            let command = &text[start..end];
+            if !self.engine.shell.is_complete(command.trim_end_matches('\n')) {
+                continue;
+            }
+            start = end;
+            match command.trim() {
+                "undo" => self.travel("undo", &mut past, &mut future, streams)?,
+                "redo" => self.travel("redo", &mut future, &mut past, streams)?,
+                command if command.is_empty() || command.starts_with('#') => {}
+                _ => {
+                    past.push(self.engine.snapshot());
+                    let revision = self.cluster().revision();
+                    self.engine.shell.submit(command);
+                    self.finish(streams)?;
+                    if self.cluster().revision() != revision {
+                        future.clear();
+                    }
+                }
+            }
+            if matches!(self.engine.shell.activity(), Activity::Exited(_)) {
+                break;
+            }
+        }
+        Ok(&text[start..])
+    }
+
+    fn travel(
+        &mut self,
+        verb: &str,
+        from: &mut Vec<Option<Snapshot>>,
+        to: &mut Vec<Option<Snapshot>>,
+        streams: &mut Streams,
+    ) -> io::Result<()> {
+        match from.pop() {
+            Some(Some(snapshot)) => {
+                to.push(self.engine.snapshot());
+                self.engine = Engine::restore(self.engine.setup.clone(), &snapshot);
+                Ok(())
+            }
+            Some(None) => writeln!(streams.stderr, "{verb}: a background job was running then"),
+            None => writeln!(streams.stderr, "{verb}: nothing to {verb}"),
+        }
+    }
+
+    /// Runs what has been submitted to its end.
+    fn finish(&mut self, streams: &mut Streams) -> io::Result<()> {
+        self.engine.settle();
+        loop {
+            self.deliver(streams)?;
+            match self.engine.shell.activity() {
+                Activity::Prompt | Activity::Exited(_) => return Ok(()),
+                Activity::ReadingLine => {
+                    let bytes = streams.stdin.fill_buf()?;
+                    match bytes {
+                        [] => self.engine.shell.end_input(),
+                        _ => self.engine.shell.feed(bytes),
+                    }
+                    let length = bytes.len();
+                    streams.stdin.consume(length);
+                }
+                _ if self.engine.next_wake().is_some() => self.engine.advance_towards(HORIZON),
+                _ => {
+                    writeln!(streams.stderr, "kdrill: the script would wait for ever")?;
+                    self.engine.shell.kill_all();
+                }
+            }
+            self.engine.settle();
+        }
+    }
+
+    fn deliver(&mut self, streams: &mut Streams) -> io::Result<()> {
+        for happening in self.engine.take_happenings() {
+            match happening {
+                Happening::Output(output) => {
+                    let stream: &mut dyn Write = match output.channel {
+                        Channel::Stderr => streams.stderr,
+                        Channel::Stdin | Channel::Stdout => streams.stdout,
+                    };
+                    stream.write_all(&output.bytes)?;
+                    stream.flush()?;
+                }
+                Happening::Note(note) => self.notes.push(note),
+                Happening::Step(_) | Happening::Action(_) => {}
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,116 @@
+//! The native `kdrill` command.
+
+mod terminal;
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::{fs, thread};
+
+use clap::Parser;
+use kdrill::{Batch, Sandbox, Setting, Source, Start, Streams};
+
+/// Scripts, and jq programs above all, recurse deeply. Only the part that is used takes memory.
+const STACK_BYTES: usize = 512 << 20;
+/// The exit code for kdrill's own errors, as opposed to a script's.
+const USAGE: u8 = 2;
+/// What a shell reports for a program that SIGPIPE ended.
+const CLOSED_PIPE: u8 = 141;
+
+type Failure = Box<dyn std::error::Error>;
+
+/// Run Apache Kafka's shell tools against a simulated cluster.
+///
+/// With no text or script, kdrill reads standard input, interactively on a terminal.
+#[derive(Parser)]
+#[command(name = "kdrill", version)]
+struct Options {
+    /// A built-in cluster, or a cluster file
+    #[arg(long, value_name = "NAME|FILE", default_value = "playground")]
+    cluster: String,
+    /// A built-in scenario, or a scenario file
+    #[arg(long, value_name = "ID|FILE", conflicts_with = "cluster")]
+    scenario: Option<String>,
+    /// The step to start at, counted from 0
+    #[arg(long, value_name = "N", requires = "scenario", conflicts_with = "cluster")]
+    step: Option<usize>,
+    /// Varies ids, placement and all else that is random in Kafka
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Refuse the conveniences that real Kafka lacks
+    #[arg(long)]
+    strict: bool,
+    /// List the built-in scenarios
+    #[arg(long, exclusive = true)]
+    list: bool,
+    /// Run these commands
+    #[arg(short = 'c', value_name = "TEXT", conflicts_with = "script", allow_hyphen_values = true)]
+    text: Option<String>,
+    /// Run this file, with any arguments that follow it
+    #[arg(value_name = "SCRIPT", trailing_var_arg = true)]
+    script: Vec<String>,
+}
+
+fn main() -> ExitCode {
+    let options = Options::parse();
+    let report = |error: Failure| match error.downcast_ref::<io::Error>() {
+        Some(error) if error.kind() == io::ErrorKind::BrokenPipe => CLOSED_PIPE,
+        _ => {
+            // With stderr gone too, there is no one left to tell.
+            writeln!(io::stderr(), "kdrill: {error}").ok();
+            USAGE
+        }
+    };
+    let worker = thread::Builder::new().stack_size(STACK_BYTES);
+    match worker.spawn(move || run(&options).unwrap_or_else(report)) {
+        Ok(worker) => worker.join().map_or(ExitCode::FAILURE, ExitCode::from),
+        Err(error) => report(error.into()).into(),
+    }
+}
+
+fn run(options: &Options) -> Result<u8, Failure> {
+    if options.list {
+        for scenario in kdrill::scenarios() {
+            writeln!(io::stdout(), "{}\t{}\t{}", scenario.id, scenario.kind, scenario.title)?;
+        }
+        return Ok(0);
+    }
+    let setting = match &options.scenario {
+        Some(scenario) => Setting::Scenario(source(scenario)?),
+        None => Setting::Cluster(source(&options.cluster)?),
+    };
+    let start = Start { setting, seed: options.seed, strict: options.strict };
+    if options.text.is_none() && options.script.is_empty() && io::stdin().is_terminal() {
+        let mut sandbox = Sandbox::new(start)?;
+        options.step.map(|step| sandbox.go_to_step(step)).transpose()?;
+        return Ok(terminal::run(sandbox)?);
+    }
+    let batch = match options.step {
+        Some(step) => Batch::at_step(&start, step)?,
+        None => Batch::new(&start)?,
+    };
+    let (text, name, arguments) = match (&options.text, options.script.split_first()) {
+        (Some(text), _) => (text.clone(), "bash", &[][..]),
+        (None, Some((path, arguments))) => (read(path)?, path.as_str(), arguments),
+        (None, None) => (io::read_to_string(io::stdin())?, "bash", &[][..]),
+    };
+    let mut streams = Streams {
+        stdin: &mut io::stdin().lock(),
+        stdout: &mut io::stdout().lock(),
+        stderr: &mut io::stderr().lock(),
+    };
+    Ok(batch.run_script(&text, name, arguments, &mut streams)?)
+}
+
+/// Names have no dot-ending and no slash. A file without either is used if there is one.
+fn source(name: &str) -> Result<Source, Failure> {
+    if name.contains('/') || name.ends_with(".toml") || Path::new(name).is_file() {
+        read(name).map(Source::File)
+    } else {
+        Ok(Source::BuiltIn(name.to_owned()))
+    }
+}
+
+fn read(path: &str) -> Result<String, Failure> {
+    fs::read_to_string(path).map_err(|error| format!("{path}: {error}").into())
+}

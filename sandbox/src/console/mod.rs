@@ -1,0 +1,268 @@
+//! The sandbox as a front end sees it: a terminal on a wire.
+
+mod files;
+mod keeping;
+mod pace;
+mod screen;
+mod time;
+
+use std::cell::Ref;
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use kdrill_shell::Activity;
+use kdrill_sim::{Cluster, Timestamp};
+
+pub use self::files::{FileInfo, OpenFile};
+pub use self::pace::MAX_SPEED;
+use self::pace::{Motion, Pace};
+use self::screen::{Screen, Typed};
+pub use self::time::{Clock, Walkthrough};
+use crate::journal::{Input, Journal, Place};
+use crate::timeline::Traveller;
+use crate::{Error, Note, Setting, Start};
+
+/// A slice ends after this many instants at which a command ran, or this many of any kind.
+const WAKES_PER_SLICE: u32 = 4;
+const STEPS_PER_SLICE: u32 = 100;
+
+/// When [`Sandbox::advance`] should next be called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    /// At once, after letting input in.
+    Working,
+    /// When some real time has passed.
+    Waiting,
+    /// After the next input.
+    Idle,
+}
+
+/// An interactive sandbox. Give it keys and real time; take terminal bytes and things to draw.
+///
+/// After any call that changes it, call [`advance`](Self::advance) and
+/// [`take_output`](Self::take_output).
+pub struct Sandbox {
+    traveller: Traveller,
+    screen: Screen,
+    pace: Pace,
+    /// Chips that were pressed while a command ran.
+    chips: VecDeque<String>,
+    /// The terminal's size. It is journaled with the next command.
+    size: (u16, u16),
+    revision: u64,
+}
+
+impl Sandbox {
+    /// A walkthrough starts at step 0.
+    pub fn new(start: Start) -> Result<Self, Error> {
+        let is_walkthrough = matches!(start.setting, Setting::Scenario(_));
+        let place = Place { applied: 0, at: Timestamp::START };
+        let mut traveller = Traveller::new(Journal::new(start, is_walkthrough), place)?;
+        traveller.come_to_rest();
+        Ok(Self::around(traveller))
+    }
+
+    fn around(traveller: Traveller) -> Self {
+        let size = traveller.state.record.size;
+        let (screen, pace) = (Screen::new(size.0), Pace::new(Motion::Playing));
+        let mut sandbox =
+            Self { traveller, screen, pace, chips: VecDeque::new(), size, revision: 0 };
+        sandbox.arrive();
+        sandbox
+    }
+
+    /// Takes keys, or a paste. A line that they finish is journaled but not yet run.
+    pub fn type_in(&mut self, bytes: &[u8]) {
+        self.screen.push(bytes);
+        self.read_input();
+    }
+
+    /// Types `command` and presses Enter, as soon as there is a prompt.
+    pub fn press_chip(&mut self, command: &str) {
+        self.chips.push_back(command.to_owned());
+        self.read_input();
+    }
+
+    pub fn resize(&mut self, columns: u16, rows: u16) {
+        self.size = (columns.max(1), rows.max(1));
+        self.screen.resize(self.size.0);
+    }
+
+    /// Leaves the terminal's scrollback alone after a jump in time, as a real terminal's owner
+    /// expects. By default it is wiped, and redrawn as it was at that time.
+    pub fn keep_scrollback(&mut self) {
+        self.screen.redraws = false;
+    }
+
+    /// Bytes for a terminal in raw mode.
+    pub fn take_output(&mut self) -> Vec<u8> {
+        self.screen.refresh(&self.traveller, None);
+        self.screen.take_output()
+    }
+
+    /// The last megabyte or so of what has been run and printed up to this moment, with its escape
+    /// sequences but without the line being edited.
+    pub fn terminal_text(&self) -> String {
+        String::from_utf8_lossy(&self.traveller.state.record.transcript.since(0)).into_owned()
+    }
+
+    /// Does a bounded slice of work, given the real time since the last call.
+    ///
+    /// No slice both journals a command and runs it. So a front end that saves whenever
+    /// [`journal_revision`](Self::journal_revision) has risen always knows what was running.
+    pub fn advance(&mut self, elapsed: Duration) -> Progress {
+        if !self.traveller.state.is_settled() {
+            let branch = self.traveller.journal.current;
+            self.traveller.step_towards(self.traveller.state.place());
+            self.revision += u64::from(self.traveller.journal.current != branch);
+            if self.pace.motion == Motion::Parked && !self.traveller.is_on_tour() {
+                self.pace.motion = Motion::Playing;
+            }
+            self.read_input();
+            return Progress::Working;
+        }
+        let is_behind = self.pass_time(elapsed);
+        self.read_input();
+        if is_behind || !self.traveller.state.is_settled() {
+            Progress::Working
+        } else if self.pace.motion == Motion::Playing || self.pace.is_hurrying() {
+            Progress::Waiting
+        } else {
+            Progress::Idle
+        }
+    }
+
+    /// Gives whether the slice ended with more to do.
+    fn pass_time(&mut self, elapsed: Duration) -> bool {
+        let waiting_for = self.command_waits_for();
+        let goal = self.pace.goal(self.now(), elapsed, waiting_for);
+        if self.pace.motion != Motion::Playing && !self.pace.is_hurrying() {
+            return false;
+        }
+        let stop = self.next_step().unwrap_or(self.traveller.limit()).max(self.now());
+        let goal = self.traveller.branch().place_at(goal.min(stop));
+        let mut wakes = 0;
+        for _ in 0..STEPS_PER_SLICE {
+            let wake = self.traveller.state.engine.next_wake();
+            if !self.traveller.step_towards(goal) {
+                if goal.at == stop {
+                    self.pace.stop(Motion::Parked);
+                }
+                return false;
+            }
+            // Only `advance` may leave an input unrun, and only one that is new.
+            while self.traveller.step_towards(self.traveller.state.place()) {}
+            wakes += u32::from(wake == Some(self.now()));
+            let has_stopped_waiting = waiting_for.is_some() && self.command_waits_for().is_none();
+            if wakes == WAKES_PER_SLICE || has_stopped_waiting {
+                break;
+            }
+        }
+        true
+    }
+
+    /// When the running command next wakes, if all that it does is wait for that.
+    fn command_waits_for(&self) -> Option<Timestamp> {
+        let engine = &self.traveller.state.engine;
+        let only_waits = engine.shell.activity() == Activity::Running && !engine.is_following();
+        engine.next_wake().filter(|_| only_waits)
+    }
+
+    /// Works through waiting keys and chips, until one of them makes a journal entry.
+    fn read_input(&mut self) {
+        while self.traveller.state.is_settled() {
+            self.screen.refresh(&self.traveller, None);
+            if let Some(typed) = self.screen.read(&self.traveller) {
+                self.accept(typed);
+            } else if let Some(chip) = self.chips.pop_front_if(|_| self.screen.is_at_prompt()) {
+                self.screen.enter(&chip);
+            } else {
+                return;
+            }
+        }
+    }
+
+    fn accept(&mut self, typed: Typed) {
+        let input = match typed {
+            Typed::Command(text) => match text.trim() {
+                "" => return,
+                "undo" => {
+                    self.undo();
+                    return;
+                }
+                "redo" => {
+                    self.redo();
+                    return;
+                }
+                _ => Input::Command(text),
+            },
+            Typed::Line(line) => Input::Line(line),
+            Typed::Keys(keys) => Input::Keys(keys),
+            Typed::EndOfInput => Input::EndOfFile,
+            Typed::Interrupt => {
+                self.chips.clear();
+                if !self.is_busy() {
+                    return;
+                }
+                Input::Interrupt
+            }
+        };
+        if self.traveller.state.engine.tour().is_playing() {
+            // The rest of the step's output comes after the typed line, which has to be shown again.
+            self.traveller.come_to_rest();
+            self.traveller.jumps += 1;
+        }
+        match self.record(input) {
+            Ok(()) => self.screen.skip_echo(&self.traveller),
+            Err(error) => self.remark(&error.to_string()),
+        }
+    }
+
+    fn record(&mut self, input: Input) -> Result<(), Error> {
+        if matches!(input, Input::Command(_)) && self.size != self.traveller.state.record.size {
+            self.traveller.record(Input::Resize { columns: self.size.0, rows: self.size.1 })?;
+        }
+        self.traveller.record(input)?;
+        if self.traveller.is_on_tour() && self.pace.motion == Motion::Playing {
+            self.pace.stop(Motion::Parked);
+        }
+        self.pace.owes_command = true;
+        self.revision += 1;
+        Ok(())
+    }
+
+    /// Shows a line from kdrill itself, which is no part of the transcript.
+    pub fn remark(&mut self, text: &str) {
+        self.screen.refresh(&self.traveller, Some(text));
+    }
+
+    /// Whether a command from the prompt is running.
+    pub fn is_busy(&self) -> bool {
+        self.traveller.state.engine.is_busy()
+    }
+
+    /// The exit code, if the last command ended the first session. The prompt stays regardless.
+    pub fn exit_status(&self) -> Option<u8> {
+        match self.traveller.state.engine.shell.activity() {
+            Activity::Exited(status) => Some(status.0),
+            _ => None,
+        }
+    }
+
+    pub fn start(&self) -> &Start {
+        &self.traveller.journal.start
+    }
+
+    pub fn cluster(&self) -> Ref<'_, Cluster> {
+        self.traveller.state.engine.cluster()
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.traveller.state.engine.now()
+    }
+
+    /// What commands have left for the side panel up to this moment, oldest first.
+    pub fn notes(&self) -> Vec<Note> {
+        self.traveller.state.record.notes.to_vec()
+    }
+}

@@ -1,0 +1,167 @@
+//! What the terminal shows: the transcript, and under it the line being edited.
+
+use std::mem;
+
+use kdrill_shell::{Activity, Edited, LineEditor};
+
+use crate::timeline::Traveller;
+
+const RESET: &str = "\x1bc";
+const CTRL_C: u8 = 3;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Editing {
+    Command { prompt: String },
+    Data,
+}
+
+/// What the user has finished typing.
+pub(super) enum Typed {
+    Command(String),
+    Line(String),
+    Keys(String),
+    EndOfInput,
+    Interrupt,
+}
+
+pub(super) struct Screen {
+    editor: LineEditor,
+    editing: Option<Editing>,
+    output: Vec<u8>,
+    /// How much of the transcript is on the screen, and after how many jumps it was put there.
+    shown: u64,
+    jumps: u64,
+    /// Whether a jump wipes the terminal and shows it as it was at that time.
+    pub(super) redraws: bool,
+}
+
+impl Screen {
+    pub(super) fn new(columns: u16) -> Self {
+        let (editor, output) = (LineEditor::new(columns), Vec::new());
+        Self { editor, editing: None, output, shown: 0, jumps: 0, redraws: true }
+    }
+
+    pub(super) fn take_output(&mut self) -> Vec<u8> {
+        mem::take(&mut self.output)
+    }
+
+    pub(super) fn push(&mut self, bytes: &[u8]) {
+        self.editor.push(bytes);
+    }
+
+    pub(super) fn resize(&mut self, columns: u16) {
+        self.editor.resize(columns);
+    }
+
+    fn edit<T>(&mut self, action: impl FnOnce(&mut LineEditor, &mut String) -> T) -> T {
+        let mut drawn = String::new();
+        let result = action(&mut self.editor, &mut drawn);
+        self.output.extend(drawn.bytes());
+        result
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        for &byte in bytes {
+            if byte == b'\n' {
+                self.output.push(b'\r');
+            }
+            self.output.push(byte);
+        }
+    }
+
+    /// Shows what is new in the transcript, then `remark`, and then the line to edit, if any.
+    pub(super) fn refresh(&mut self, traveller: &Traveller, remark: Option<&str>) {
+        let (state, shell) = (&traveller.state, &traveller.state.engine.shell);
+        let transcript = &state.record.transcript;
+        let wanted = match shell.activity() {
+            _ if !state.is_settled() => None,
+            Activity::Prompt | Activity::Exited(_) => {
+                Some(Editing::Command { prompt: shell.prompt() })
+            }
+            Activity::ReadingLine => Some(Editing::Data),
+            _ => None,
+        };
+        let has_jumped = mem::replace(&mut self.jumps, traveller.jumps) != traveller.jumps;
+        if !has_jumped
+            && self.shown == transcript.length()
+            && self.editing == wanted
+            && remark.is_none()
+        {
+            return;
+        }
+        if self.editing.is_some() {
+            self.edit(LineEditor::hide);
+        }
+        if has_jumped && self.redraws {
+            self.output = RESET.into();
+            self.shown = 0;
+        } else if has_jumped {
+            self.shown = transcript.length();
+        }
+        self.write(&transcript.since(self.shown));
+        self.shown = transcript.length();
+        if let Some(remark) = remark {
+            self.write(format!("\x1b[33m{remark}\x1b[0m\n").as_bytes());
+        }
+        match &wanted {
+            None => {}
+            Some(_) if self.editing == wanted && !has_jumped => self.edit(LineEditor::show),
+            Some(Editing::Command { prompt }) => {
+                self.edit(|it, drawn| it.begin_command(prompt, drawn))
+            }
+            Some(Editing::Data) => self.editor.begin_data(),
+        }
+        self.editing = wanted;
+    }
+
+    /// The editor has drawn what the transcript has just echoed.
+    pub(super) fn skip_echo(&mut self, traveller: &Traveller) {
+        self.shown = traveller.state.record.transcript.length();
+    }
+
+    pub(super) fn is_at_prompt(&self) -> bool {
+        matches!(self.editing, Some(Editing::Command { .. }))
+    }
+
+    /// Puts `command` in place of the line being edited, and presses Enter.
+    pub(super) fn enter(&mut self, command: &str) {
+        self.edit(|editor, drawn| editor.set_line(command, drawn));
+        self.editor.push(b"\r");
+    }
+
+    /// Works through the keys that have come, as far as the shell is ready for them.
+    pub(super) fn read(&mut self, traveller: &Traveller) -> Option<Typed> {
+        let shell = &traveller.state.engine.shell;
+        if self.editing.is_none() {
+            return self.read_raw(shell.activity() == Activity::ReadingKey);
+        }
+        let edited = self.edit(|editor, drawn| editor.poll(shell, drawn))?;
+        let was_at_prompt = self.is_at_prompt();
+        self.editing = None;
+        Some(match edited {
+            Edited::Line(text) if was_at_prompt => Typed::Command(text),
+            Edited::Line(text) => Typed::Line(text),
+            Edited::EndOfInput if was_at_prompt => {
+                self.write(b"exit\n");
+                Typed::Command("exit".to_owned())
+            }
+            Edited::EndOfInput => Typed::EndOfInput,
+            Edited::Interrupt => Typed::Interrupt,
+        })
+    }
+
+    /// While a command runs, keys wait for the next prompt, unless it reads them or they stop it.
+    fn read_raw(&mut self, wants_keys: bool) -> Option<Typed> {
+        let typed = self.editor.take_typed();
+        if let Some(position) = typed.iter().position(|&byte| byte == CTRL_C) {
+            self.editor.push(&typed[position + 1..]);
+            self.write(b"^C\n");
+            Some(Typed::Interrupt)
+        } else if wants_keys && !typed.is_empty() {
+            Some(Typed::Keys(String::from_utf8_lossy(&typed).into_owned()))
+        } else {
+            self.editor.push(&typed);
+            None
+        }
+    }
+}

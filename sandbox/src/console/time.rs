@@ -1,0 +1,182 @@
+//! The controls for time: steps, the clock, the timeline and branches.
+
+use std::time::Duration;
+
+use kdrill_sim::{Severity, Timestamp};
+
+use super::Sandbox;
+use super::pace::{MAX_SPEED, Motion};
+use crate::journal::Input;
+use crate::{BranchId, BranchInfo, Comparison, Error, Scenario, Timeline};
+
+/// How far ahead a skip looks for an event.
+const SKIP_RANGE: Duration = Duration::from_secs(24 * 3600);
+const SKIP_TIMERS: usize = 200_000;
+/// A skip ends early if commands keep waking on the way.
+const SKIP_WAKES: u32 = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Walkthrough {
+    /// The step on show or, after a fork, the one that was left.
+    pub step: usize,
+    pub forked: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Clock {
+    pub playing: bool,
+    /// A multiple of real time.
+    pub speed: u32,
+    /// A command is only waiting, so time passes faster than `speed`.
+    pub fast_forwarding: bool,
+}
+
+impl Sandbox {
+    pub fn scenario(&self) -> Option<&Scenario> {
+        self.traveller.setup.scenario.as_ref()
+    }
+
+    pub fn walkthrough(&self) -> Option<Walkthrough> {
+        let tour = self.traveller.state.engine.tour();
+        self.scenario().map(|_| Walkthrough { step: tour.step, forked: !tour.holds_clock() })
+    }
+
+    /// Shows a step. From a fork, which stays as a branch, this is the way back.
+    pub fn go_to_step(&mut self, step: usize) -> Result<(), Error> {
+        self.traveller.setup.slot(step)?;
+        self.traveller.come_to_rest();
+        if self.traveller.is_on_tour() && self.is_busy() && !self.traveller.is_in_past() {
+            self.record(Input::Interrupt)?;
+        }
+        self.traveller.go_to_step(step)?;
+        self.arrive();
+        Ok(())
+    }
+
+    /// When the next step is on show, if this branch has one.
+    pub(super) fn next_step(&self) -> Option<Timestamp> {
+        let stands = self.traveller.setup.slots.iter().map(|slot| slot.stands);
+        stands.filter(|_| self.traveller.branch().follows_walkthrough).find(|&at| at > self.now())
+    }
+
+    /// Sets the clock after a jump: it runs on only where nothing is known to come.
+    pub(super) fn arrive(&mut self) {
+        let is_live = !self.traveller.is_in_past() && !self.traveller.is_on_tour();
+        self.pace.stop(match self.pace.motion {
+            Motion::Paused => Motion::Paused,
+            _ if is_live => Motion::Playing,
+            _ => Motion::Parked,
+        });
+        self.revision += 1;
+    }
+
+    pub fn clock(&self) -> Clock {
+        Clock {
+            playing: self.pace.motion == Motion::Playing,
+            speed: self.pace.speed,
+            fast_forwarding: self.pace.is_hurrying(),
+        }
+    }
+
+    /// A walkthrough runs to its next step. In the past, the branch's commands happen again.
+    pub fn play(&mut self) {
+        self.pace.motion = Motion::Playing;
+    }
+
+    /// Commands typed during a pause still take their time.
+    pub fn pause(&mut self) {
+        self.pace.stop(if self.traveller.is_on_tour() { Motion::Parked } else { Motion::Paused });
+    }
+
+    pub fn set_speed(&mut self, speed: u32) {
+        self.pace.speed = speed.clamp(1, MAX_SPEED);
+    }
+
+    /// Moves to the next event, command or step. False if none is due within a day.
+    pub fn skip_to_next_event(&mut self) -> bool {
+        let (branch, now) = (self.traveller.branch(), self.now());
+        let command = branch.entries.iter().map(|entry| entry.at).find(|&at| at > now);
+        let due = [self.next_event(), command, self.next_step(), self.command_waits_for()];
+        let reachable = due.into_iter().flatten().filter(|&at| at <= self.traveller.limit());
+        let Some(goal) = reachable.min().map(|at| branch.place_at(at)) else { return false };
+        let mut wakes = 0;
+        while wakes < SKIP_WAKES {
+            let wake = self.traveller.state.engine.next_wake();
+            if !self.traveller.step_towards(goal) {
+                break;
+            }
+            wakes += u32::from(wake == Some(self.now()));
+        }
+        self.arrive();
+        true
+    }
+
+    /// When the cluster, left alone, next does something worth telling.
+    fn next_event(&self) -> Option<Timestamp> {
+        let mut cluster = self.cluster().clone();
+        for _ in 0..SKIP_TIMERS {
+            let at = cluster.next_timer().filter(|&at| at <= self.now() + SKIP_RANGE)?;
+            let seen = cluster.events().count();
+            cluster.advance_to(at);
+            if cluster.events().newer_than(seen).any(|event| event.severity() > Severity::Detail) {
+                return Some(at);
+            }
+        }
+        // A long copy is still under way: this much is progress too.
+        Some(cluster.now())
+    }
+
+    pub fn timeline(&self) -> Timeline {
+        self.traveller.timeline()
+    }
+
+    /// Goes to a moment of this branch, after all that happened at it.
+    pub fn seek(&mut self, to: Timestamp) {
+        self.traveller.come_to_rest();
+        let goal =
+            self.traveller.branch().place_at(to.clamp(Timestamp::START, self.traveller.end()));
+        self.traveller.go(self.traveller.journal.current, goal);
+        self.arrive();
+    }
+
+    /// Goes back to just before the last command. False if there is none.
+    pub fn undo(&mut self) -> bool {
+        self.traveller.come_to_rest();
+        let undone = self.traveller.undo();
+        self.report_travel(undone, "Undid", "Nothing to undo.")
+    }
+
+    /// Goes forward over the next command. False if there is none.
+    pub fn redo(&mut self) -> bool {
+        self.traveller.come_to_rest();
+        let redone = self.traveller.redo();
+        self.report_travel(redone, "Redid", "Nothing to redo.")
+    }
+
+    fn report_travel(&mut self, command: Option<String>, verb: &str, otherwise: &str) -> bool {
+        match &command {
+            Some(command) => {
+                self.arrive();
+                self.remark(&format!("{verb}: {command}"));
+            }
+            None => self.remark(otherwise),
+        }
+        command.is_some()
+    }
+
+    pub fn branches(&self) -> Vec<BranchInfo> {
+        self.traveller.branches()
+    }
+
+    /// Goes to the end of a branch.
+    pub fn switch_to(&mut self, branch: BranchId) -> Result<(), Error> {
+        self.traveller.come_to_rest();
+        self.traveller.go(branch, self.traveller.journal.get(branch)?.tip());
+        self.arrive();
+        Ok(())
+    }
+
+    pub fn compare(&self, left: BranchId, right: BranchId) -> Result<Comparison, Error> {
+        self.traveller.compare(left, right)
+    }
+}

@@ -1,0 +1,50 @@
+//! The commands that only make sense with a front end: the editors, `undo` and `redo`.
+
+use kdrill_commands::{Command, Context, Failure};
+use kdrill_shell::fs::{FsError, parent};
+
+pub(super) fn all() -> Vec<Command> {
+    vec![
+        Command::new("edit", "edit a file", edit),
+        Command::new("nano", "the same as edit", edit),
+        Command::new("vi", "the same as edit", edit),
+        Command::new("vim", "the same as edit", edit),
+        Command::new("undo", "go back to before the last command", misplaced),
+        Command::new("redo", "take back an undo", misplaced),
+    ]
+}
+
+async fn edit(cx: Context) -> Result<(), Failure> {
+    let is_option = |word: &&String| word.starts_with(['-', '+']);
+    if let Some(option) = cx.args().iter().find(is_option) {
+        return Err(Failure::new(format!("{option}: kdrill's editor takes only file names")));
+    } else if cx.args().is_empty() {
+        return Err(Failure::new(format!(
+            "name the file to edit, as in `{} plan.json`",
+            cx.name()
+        )));
+    } else if !cx.terminal().stdin {
+        return Err(Failure::new("there is no terminal; write the file with `cat > FILE <<EOF`"));
+    }
+    let files = cx.files();
+    for name in cx.args() {
+        let failure = |reason: FsError| Failure::new(format!("{name}: {reason}"));
+        let path = files.absolute(name);
+        let bytes = match files.read(name) {
+            Err(FsError::NotFound) if files.metadata(parent(&path)).is_ok() => Vec::new(),
+            bytes => bytes.map_err(failure)?.to_vec(),
+        };
+        let text = String::from_utf8(bytes)
+            .map_err(|_| Failure::new(format!("{name}: not a UTF-8 text file")))?;
+        let location = format!("{}:{path}", cx.host());
+        if let Some(saved) = cx.edit(&location, text).await {
+            files.write(name, saved).map_err(failure)?;
+        }
+    }
+    Ok(())
+}
+
+/// A line that holds only `undo` or `redo` never reaches the shell, whose state it replaces.
+async fn misplaced(_cx: Context) -> Result<(), Failure> {
+    Err(Failure::new("must stand alone on its line, outside any loop or script file"))
+}

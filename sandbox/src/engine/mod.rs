@@ -1,0 +1,202 @@
+//! A cluster and a shell on one clock, with the walkthrough that plays on them.
+
+mod commands;
+mod setup;
+mod tour;
+
+use std::cell::{Ref, RefCell};
+use std::mem;
+use std::rc::Rc;
+use std::time::Duration;
+
+use kdrill_commands::World;
+use kdrill_shell::{Activity, Child, Output, Process, Program, Settings, Shell, Terminal, Time};
+use kdrill_sim::{Cluster, Timestamp};
+
+pub(crate) use self::setup::Setup;
+use self::tour::Cue;
+pub(crate) use self::tour::Tour;
+use crate::tool_name;
+
+const DAY: Duration = Duration::from_secs(24 * 3600);
+
+/// Where the clock stops: ten years after the start.
+pub(crate) const HORIZON: Timestamp = Timestamp(Timestamp::START.0 + 3650 * DAY.as_millis() as u64);
+
+/// Something for a front end to show.
+pub(crate) enum Happening {
+    Output(Output),
+    Note(String),
+    /// The walkthrough began this step.
+    Step(usize),
+    /// The walkthrough began this command.
+    Action(String),
+}
+
+/// An engine in which nothing runs. Cheap to make and to keep.
+#[derive(Clone)]
+pub(crate) struct Snapshot {
+    cluster: Cluster,
+    shell: kdrill_shell::Snapshot,
+    tour: Tour,
+}
+
+pub(crate) struct Engine {
+    pub(crate) setup: Rc<Setup>,
+    pub(crate) shell: Shell,
+    world: World,
+    tour: Rc<RefCell<Tour>>,
+    /// The walkthrough's running command.
+    action: Option<Child>,
+    /// Each running program that follows the cluster, as `watch` does, holds a clone.
+    followers: Rc<()>,
+    happenings: Vec<Happening>,
+}
+
+impl Engine {
+    pub(crate) fn new(setup: Rc<Setup>, terminal: Terminal, interactive: bool) -> Self {
+        let settings = Settings {
+            host: setup.host.clone(),
+            cwd: setup.cwd.clone(),
+            now: Time(Timestamp::START.0),
+            seed: setup.seed,
+            terminal,
+            interactive,
+        };
+        let (cluster, tour) = (setup.cluster.clone(), Tour::new(&setup));
+        Self::assemble(setup, cluster, tour, |world| Shell::new(world.system(), &settings))
+    }
+
+    pub(crate) fn restore(setup: Rc<Setup>, snapshot: &Snapshot) -> Self {
+        let shell = |world: &World| Shell::restore(world.system(), &snapshot.shell);
+        Self::assemble(setup, snapshot.cluster.clone(), snapshot.tour.clone(), shell)
+    }
+
+    fn assemble(
+        setup: Rc<Setup>,
+        cluster: Cluster,
+        tour: Tour,
+        shell: impl FnOnce(&World) -> Shell,
+    ) -> Self {
+        let world = World::new(Rc::new(RefCell::new(cluster)), setup.strict, commands::all());
+        let (tour, followers) = (Rc::new(RefCell::new(tour)), Rc::new(()));
+        let (shared_tour, follower) = (tour.clone(), Rc::downgrade(&followers));
+        world.supervise(move |world, process, program| {
+            let program = tour::supervise(&shared_tour, world, process, program);
+            match follower.upgrade().filter(|_| follows(process)) {
+                Some(token) => holding(token, program),
+                None => program,
+            }
+        });
+        let shell = shell(&world);
+        Self { setup, shell, world, tour, action: None, followers, happenings: Vec::new() }
+    }
+
+    pub(crate) fn snapshot(&self) -> Option<Snapshot> {
+        let shell = self.shell.snapshot()?;
+        Some(Snapshot { cluster: self.cluster().clone(), shell, tour: self.tour().clone() })
+    }
+
+    pub(crate) fn cluster(&self) -> Ref<'_, Cluster> {
+        self.world.cluster().borrow()
+    }
+
+    pub(crate) fn tour(&self) -> Ref<'_, Tour> {
+        self.tour.borrow()
+    }
+
+    pub(crate) fn now(&self) -> Timestamp {
+        Timestamp(self.shell.now().0)
+    }
+
+    /// Whether a command from the prompt is still running.
+    pub(crate) fn is_busy(&self) -> bool {
+        !matches!(self.shell.activity(), Activity::Prompt | Activity::Exited(_))
+    }
+
+    /// Whether a running program shows the cluster as time passes, rather than waiting for a time.
+    pub(crate) fn is_following(&self) -> bool {
+        Rc::strong_count(&self.followers) > 1
+    }
+
+    /// When a sleeping command is next due.
+    pub(crate) fn next_wake(&self) -> Option<Timestamp> {
+        self.shell.next_wake().map(|time| Timestamp(time.0)).filter(|&time| time <= HORIZON)
+    }
+
+    pub(crate) fn take_happenings(&mut self) -> Vec<Happening> {
+        mem::take(&mut self.happenings)
+    }
+
+    /// Moves the clock towards `goal`, but not past anything that is due, and settles. So that the
+    /// work is bounded, it also moves no more than a day.
+    pub(crate) fn advance_towards(&mut self, goal: Timestamp) {
+        let due = [self.next_wake(), self.tour().next_due(&self.setup)].into_iter().flatten();
+        let time = due.fold(goal.min(self.now() + DAY), Timestamp::min);
+        self.world.cluster().borrow_mut().advance_to(time);
+        self.shell.advance_to(Time(time.0));
+        self.settle();
+    }
+
+    /// Does all that can be done without time passing.
+    pub(crate) fn settle(&mut self) {
+        loop {
+            let was_playing = self.tour().is_playing();
+            // A walkthrough is written with the conveniences, whatever its reader has chosen.
+            self.world.set_strict(self.setup.strict && !was_playing);
+            self.world.set_clock_stands(self.tour().holds_clock());
+            self.tour.borrow_mut().remember_revision(&self.cluster());
+            self.shell.run();
+            self.happenings.extend(self.shell.take_output().into_iter().map(Happening::Output));
+            self.happenings.extend(self.world.take_notes().into_iter().map(Happening::Note));
+
+            let spends_time = self.next_wake().is_some();
+            self.tour.borrow_mut().fork_if(spends_time, &self.cluster());
+            if let Some(status) = self.action.as_ref().and_then(Child::status) {
+                self.action = None;
+                let surprise = self.tour().judge_action(&self.setup, status);
+                self.happenings.extend(surprise.map(Happening::Note));
+            }
+            let cue = self.tour.borrow_mut().cue(&self.setup, self.now(), self.action.is_some());
+            match cue {
+                None => return,
+                Some(Cue::Step(step)) => self.happenings.push(Happening::Step(step)),
+                Some(Cue::Run(command)) => {
+                    let Setup { host, cwd, .. } = &*self.setup;
+                    self.action = Some(self.shell.start_script(host, cwd, &command));
+                    self.happenings.push(Happening::Action(command));
+                }
+                Some(Cue::Stand) if spends_time || self.action.is_some() => {
+                    self.shell.kill_all();
+                    self.action = None;
+                    let note = "The step's commands outlasted its `wait`, and were stopped.";
+                    self.happenings.push(Happening::Note(note.to_owned()));
+                }
+                Some(Cue::Stand) => {}
+            }
+        }
+    }
+}
+
+fn follows(process: &Process) -> bool {
+    let is_follow_option = |word: &String| match word.strip_prefix("--") {
+        Some(long) => long.starts_with("follow"),
+        None => word.starts_with('-') && word.contains(['f', 'F']),
+    };
+    match tool_name(process.name()) {
+        "watch" => true,
+        "tail" | "journalctl" => process.args().iter().any(is_follow_option),
+        _ => false,
+    }
+}
+
+/// `program`, keeping `token` alive for as long as it runs.
+fn holding(token: Rc<()>, program: Program) -> Program {
+    Rc::new(move |process| {
+        let (token, running) = (token.clone(), program(process));
+        Box::pin(async move {
+            let _held = token;
+            running.await
+        })
+    })
+}

@@ -1,0 +1,77 @@
+//! A [`Start`] with its files read and checked.
+
+use std::rc::Rc;
+
+use kdrill_commands::{ADMIN_HOST, login_directory};
+use kdrill_sim::spec::ClusterSpec;
+use kdrill_sim::{Cluster, SpecError};
+
+use crate::data_file::Key;
+use crate::scenario::Slot;
+use crate::{Error, Mistake, Scenario, Setting, Start, Step};
+
+pub(crate) struct Setup {
+    pub(crate) cluster: Cluster,
+    pub(crate) scenario: Option<Scenario>,
+    pub(crate) slots: Vec<Slot>,
+    pub(crate) host: String,
+    pub(crate) cwd: String,
+    pub(crate) seed: u64,
+    pub(crate) strict: bool,
+}
+
+impl Setup {
+    pub(crate) fn new(start: &Start) -> Result<Rc<Self>, Error> {
+        let (spec, scenario) = match &start.setting {
+            Setting::Cluster(source) => (source.cluster()?, None),
+            Setting::Scenario(source) => {
+                source.scenario().map(|it| (it.cluster.clone(), Some(it)))?
+            }
+        };
+        let mistake = |path: &[Key], message| match &start.setting {
+            Setting::Cluster(source) => {
+                Error::ClusterFile(Mistake::in_value(source.own_text(), &path[1..], message))
+            }
+            Setting::Scenario(source) => {
+                Error::ScenarioFile(Mistake::in_value(source.own_text(), path, message))
+            }
+        };
+        let cluster = Cluster::new(&spec, start.seed)
+            .map_err(|error| mistake(&blame(&spec, &error), error.to_string()))?;
+        let host = scenario.as_ref().and_then(|it| it.host.as_deref()).unwrap_or(ADMIN_HOST);
+        let cwd = login_directory(&cluster, host).ok_or_else(|| {
+            mistake(&[Key::Name("host")], format!("the cluster has no host `{host}`"))
+        })?;
+        let (host, slots) = (host.to_owned(), scenario.iter().flat_map(Scenario::slots).collect());
+        let Start { seed, strict, .. } = *start;
+        Ok(Rc::new(Self { cluster, scenario, slots, host, cwd, seed, strict }))
+    }
+
+    pub(crate) fn steps(&self) -> &[Step] {
+        self.scenario.as_ref().map_or(&[], |scenario| &scenario.steps)
+    }
+
+    pub(crate) fn slot(&self, step: usize) -> Result<Slot, Error> {
+        let last = self.slots.len().checked_sub(1).ok_or(Error::NoWalkthrough)?;
+        self.slots.get(step).copied().ok_or(Error::UnknownStep { step, last })
+    }
+}
+
+/// Where in a scenario file `error` lies: at the first broker or topic with which it appears.
+fn blame(spec: &ClusterSpec, error: &SpecError) -> Vec<Key> {
+    let brokers = spec.brokers.len();
+    let appears_within = |count: usize| {
+        let mut part = spec.clone();
+        part.brokers.truncate(count);
+        part.topics.truncate(count.saturating_sub(brokers));
+        Cluster::new(&part, 0).is_err_and(|found| found == *error)
+    };
+    let counts: Vec<_> = (0..=brokers + spec.topics.len()).collect();
+    let mut path = vec![Key::Name("cluster")];
+    match counts.partition_point(|&count| !appears_within(count)) {
+        0 => path.push(Key::Name(if spec.config.is_empty() { "broker" } else { "config" })),
+        count if count <= brokers => path.extend([Key::Name("broker"), Key::Index(count - 1)]),
+        count => path.extend([Key::Name("topic"), Key::Index(count - brokers - 1)]),
+    }
+    path
+}

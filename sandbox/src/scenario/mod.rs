@@ -1,0 +1,178 @@
+//! Scenario files: a cluster, and the steps of a walkthrough on it. Prose is Markdown.
+
+mod fields;
+
+use std::fmt;
+use std::time::Duration;
+
+use kdrill_sim::Timestamp;
+use kdrill_sim::spec::ClusterSpec;
+use serde::Deserialize;
+
+use crate::{Mistake, data_file};
+
+/// The time between a step and the first action of the next, so that no instant belongs to two.
+const GAP: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Scenario {
+    #[serde(rename = "version")]
+    _version: u32,
+    #[serde(deserialize_with = "fields::id")]
+    pub id: String,
+    #[serde(default)]
+    pub aliases: Vec<String>,
+    #[serde(default)]
+    pub kind: Kind,
+    pub title: String,
+    pub level: Level,
+    pub minutes: u32,
+    /// One sentence of plain text.
+    pub summary: String,
+    pub opening: String,
+    #[serde(rename = "step", deserialize_with = "fields::steps")]
+    pub steps: Vec<Step>,
+    pub takeaway: String,
+    #[serde(default, rename = "config")]
+    pub configs: Vec<ConfigNote>,
+    #[serde(default)]
+    pub reading: Vec<Reading>,
+    /// The ids of other scenarios.
+    #[serde(default)]
+    pub related: Vec<String>,
+    #[serde(deserialize_with = "fields::cluster")]
+    pub(crate) cluster: ClusterSpec,
+    /// Where the shell starts.
+    pub(crate) host: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Kind {
+    #[default]
+    Walkthrough,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Beginner,
+    Intermediate,
+    Advanced,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    pub title: String,
+    pub text: String,
+    /// What the walkthrough runs to get here.
+    #[serde(default, rename = "run", deserialize_with = "fields::actions")]
+    pub actions: Vec<Action>,
+    /// From the start of the first action to the moment that the step shows.
+    #[serde(default, deserialize_with = "fields::seconds")]
+    wait: Duration,
+    /// What the reader is invited to run.
+    #[serde(default, deserialize_with = "fields::actions")]
+    pub chips: Vec<Action>,
+    /// What the text claims.
+    #[serde(default, rename = "check")]
+    pub checks: Vec<Check>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Action {
+    #[serde(rename = "run")]
+    pub command: String,
+    /// The command is meant to end with an error.
+    #[serde(default)]
+    pub fails: bool,
+}
+
+/// A script that must succeed at its step, and what it must print.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Check {
+    pub run: String,
+    /// The whole output, but for white space around it.
+    is: Option<String>,
+    #[serde(default)]
+    prints: Vec<String>,
+    #[serde(default)]
+    omits: Vec<String>,
+}
+
+/// A Kafka setting that the scenario touches.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ConfigNote {
+    pub name: String,
+    pub text: String,
+    #[serde(deserialize_with = "fields::https")]
+    pub url: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Reading {
+    pub title: String,
+    #[serde(deserialize_with = "fields::https")]
+    pub url: String,
+}
+
+/// When a step is played.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Slot {
+    pub(crate) begins: Timestamp,
+    /// The moment that the step shows.
+    pub(crate) stands: Timestamp,
+}
+
+impl Scenario {
+    pub(crate) fn read(text: &str) -> Result<Self, Mistake> {
+        data_file::read(text)
+    }
+
+    pub(crate) fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.steps.iter().scan(Timestamp::START, |next, step| {
+            let slot = Slot { begins: *next, stands: *next + step.wait };
+            *next = slot.stands + GAP;
+            Some(slot)
+        })
+    }
+}
+
+impl Check {
+    /// How `stdout` falls short of the claim, if it does.
+    pub fn fault(&self, stdout: &str) -> Option<String> {
+        if let Some(whole) = self.is.as_ref().filter(|whole| whole.trim() != stdout.trim()) {
+            return Some(format!("the output is not {whole:?}"));
+        }
+        if let Some(missing) = self.prints.iter().find(|part| !stdout.contains(*part)) {
+            return Some(format!("the output lacks {missing:?}"));
+        }
+        let unwanted = self.omits.iter().find(|part| stdout.contains(*part))?;
+        Some(format!("the output has {unwanted:?}"))
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Walkthrough => "walkthrough",
+        })
+    }
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Beginner => "Beginner",
+            Self::Intermediate => "Intermediate",
+            Self::Advanced => "Advanced",
+        })
+    }
+}

@@ -1,0 +1,108 @@
+//! What a sandbox starts from, and the clusters and scenarios that are built in.
+
+use kdrill_sim::spec::ClusterSpec;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Scenario, data_file};
+
+/// Names and contents of the files under `fixtures/`, listed by `build.rs`.
+type Files = &'static [(&'static str, &'static str)];
+const CLUSTERS: Files = include!(concat!(env!("OUT_DIR"), "/clusters.rs"));
+const SCENARIOS: Files = include!(concat!(env!("OUT_DIR"), "/scenarios.rs"));
+
+/// Everything but the journal that a sandbox's state depends on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Start {
+    pub setting: Setting,
+    pub seed: u64,
+    /// Refuse the conveniences that real Kafka lacks.
+    pub strict: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Setting {
+    Cluster(Source),
+    Scenario(Source),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// A cluster's name, or a scenario's id or alias.
+    BuiltIn(String),
+    /// The text of a file.
+    File(String),
+}
+
+impl Start {
+    pub fn cluster(name: &str) -> Self {
+        Setting::Cluster(Source::BuiltIn(name.to_owned())).into()
+    }
+
+    pub fn scenario(id: &str) -> Self {
+        Setting::Scenario(Source::BuiltIn(id.to_owned())).into()
+    }
+}
+
+impl From<Setting> for Start {
+    fn from(setting: Setting) -> Self {
+        Self { setting, seed: 0, strict: false }
+    }
+}
+
+impl Default for Start {
+    fn default() -> Self {
+        Self::cluster("playground")
+    }
+}
+
+/// The names of the built-in clusters.
+pub fn clusters() -> impl Iterator<Item = &'static str> {
+    CLUSTERS.iter().map(|(name, _)| *name)
+}
+
+/// The built-in scenarios, easiest first.
+pub fn scenarios() -> Vec<Scenario> {
+    let read = |(name, text): &(&str, &str)| {
+        Scenario::read(text).unwrap_or_else(|mistake| panic!("{name}.toml: {mistake}"))
+    };
+    let mut scenarios: Vec<_> = SCENARIOS.iter().map(read).collect();
+    scenarios.sort_by_key(|scenario| scenario.level);
+    scenarios
+}
+
+impl Source {
+    /// What the user wrote: nothing, for what is built in.
+    pub(crate) fn own_text(&self) -> &str {
+        match self {
+            Self::File(text) => text,
+            Self::BuiltIn(_) => "",
+        }
+    }
+
+    pub(crate) fn cluster(&self) -> Result<ClusterSpec, Error> {
+        let text = match self {
+            Self::File(text) => text.as_str(),
+            Self::BuiltIn(name) => (CLUSTERS.iter())
+                .find_map(|(known, text)| (known == name).then_some(*text))
+                .ok_or_else(|| Error::UnknownCluster {
+                    name: name.clone(),
+                    known: clusters().collect::<Vec<_>>().join(", "),
+                })?,
+        };
+        data_file::read(text).map_err(Error::ClusterFile)
+    }
+
+    pub(crate) fn scenario(&self) -> Result<Scenario, Error> {
+        match self {
+            Self::File(text) => Scenario::read(text).map_err(Error::ScenarioFile),
+            Self::BuiltIn(name) => (scenarios().into_iter())
+                .find(|scenario| scenario.id == *name || scenario.aliases.contains(name))
+                .ok_or_else(|| Error::UnknownScenario {
+                    name: name.clone(),
+                    known: SCENARIOS.iter().map(|(id, _)| *id).collect::<Vec<_>>().join(", "),
+                }),
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Two branches side by side, each at its end.
+
+use std::collections::BTreeMap;
+
+use kdrill_sim::{BrokerId, Cluster, Process, Standing};
+
+use super::view::deeds;
+use super::{Sample, Traveller};
+use crate::{BranchId, Error};
+
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    pub sides: [Side; 2],
+    /// Brokers first, then topics with their partitions.
+    pub differences: Vec<Difference>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Side {
+    pub label: String,
+    pub cluster: Cluster,
+    pub sample: Sample,
+    /// Since the two branches parted.
+    pub commands: Vec<String>,
+}
+
+/// A broker, topic or partition, and its state on each side.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    pub subject: String,
+    pub sides: [String; 2],
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Subject {
+    Broker(BrokerId),
+    /// A topic, or one of its partitions.
+    Topic(String, Option<i32>),
+}
+
+impl Traveller {
+    pub(crate) fn compare(&self, left: BranchId, right: BranchId) -> Result<Comparison, Error> {
+        let shared = self.journal.get(left)?.entries_shared_with(self.journal.get(right)?);
+        let sides = [left, right].map(|id| {
+            let branch = &self.journal.branches[id.0];
+            let cluster = self.state_at(id, branch.tip()).engine.cluster().clone();
+            let (sample, commands) = (Sample::of(&cluster), deeds(branch, shared).collect());
+            Side { label: self.label(branch), cluster, sample, commands }
+        });
+        let mut rows: BTreeMap<Subject, [String; 2]> = BTreeMap::new();
+        for (index, side) in sides.iter().enumerate() {
+            for (subject, state) in facts(&side.cluster) {
+                let absent = || ["absent".to_owned(), "absent".to_owned()];
+                rows.entry(subject).or_insert_with(absent)[index] = state;
+            }
+        }
+        let rows = rows.into_iter().filter(|(_, [left, right])| left != right);
+        let differences =
+            rows.map(|(subject, sides)| Difference { subject: subject.name(), sides });
+        Ok(Comparison { differences: differences.collect(), sides })
+    }
+}
+
+impl Subject {
+    fn name(self) -> String {
+        match self {
+            Self::Broker(id) => format!("broker {id}"),
+            Self::Topic(topic, None) => format!("topic {topic}"),
+            Self::Topic(topic, Some(partition)) => format!("{topic}-{partition}"),
+        }
+    }
+}
+
+fn facts(cluster: &Cluster) -> impl Iterator<Item = (Subject, String)> {
+    let brokers = cluster.brokers().map(|broker| {
+        let mut state = format!("{}, {}", process(broker.process()), standing(broker.standing()));
+        for (direction, link) in [("out", broker.outgoing()), ("in", broker.incoming())] {
+            state.extend(link.throttle.map(|rate| format!(", throttled to {rate} {direction}")));
+        }
+        (Subject::Broker(broker.id()), state)
+    });
+    let topics = cluster.topics().map(|topic| {
+        let mut state = format!("partitions: {}", topic.partitions().len());
+        state.extend(topic.overrides().iter().map(|(name, value)| format!("; {name}={value}")));
+        (Subject::Topic(topic.name().to_owned(), None), state)
+    });
+    let partitions = cluster.partitions().map(|partition| {
+        let list =
+            |ids: &[BrokerId]| ids.iter().map(BrokerId::to_string).collect::<Vec<_>>().join(",");
+        let state = partition.state();
+        let leader = state.leader.map_or_else(|| "none".to_owned(), |id| id.to_string());
+        let (replicas, isr) = (list(&state.replicas), list(&state.isr));
+        let moving = if state.is_moving() { "; moving" } else { "" };
+        let subject = Subject::Topic(partition.topic().to_owned(), Some(partition.index().0));
+        (subject, format!("leader {leader}; replicas {replicas}; ISR {isr}{moving}"))
+    });
+    brokers.chain(topics).chain(partitions)
+}
+
+fn process(process: Process) -> &'static str {
+    match process {
+        Process::Starting => "starting",
+        Process::Running => "running",
+        Process::Stopping => "stopping",
+        Process::Paused => "paused",
+        Process::Stopped => "stopped",
+        Process::Crashed => "crashed",
+    }
+}
+
+fn standing(standing: Standing) -> &'static str {
+    match standing {
+        Standing::Unregistered => "unregistered",
+        Standing::Fenced => "fenced",
+        Standing::Active => "active",
+        Standing::ShuttingDown => "shutting down",
+    }
+}

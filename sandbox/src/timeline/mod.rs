@@ -1,0 +1,224 @@
+//! Moving about in the journal. Every jump is a replay, from the nearest snapshot.
+
+mod cache;
+mod compare;
+mod samples;
+mod state;
+mod transcript;
+mod view;
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use kdrill_sim::Timestamp;
+
+use self::cache::Cache;
+pub use self::compare::{Comparison, Difference, Side};
+pub use self::samples::Sample;
+pub use self::state::Note;
+pub(crate) use self::state::State;
+pub use self::view::{BranchInfo, Mark, MarkKind, Timeline};
+use crate::engine::{HORIZON, Setup};
+use crate::journal::{Branch, Input, Journal, Place};
+use crate::{BranchId, Error};
+
+/// While nothing is typed, snapshots are taken this far apart.
+const SNAPSHOT_SPACING: Duration = Duration::from_secs(60);
+
+/// A journal, and the state at one place in it.
+pub(crate) struct Traveller {
+    pub(crate) journal: Journal,
+    pub(crate) state: State,
+    pub(crate) setup: Rc<Setup>,
+    /// One for each branch.
+    caches: Vec<Cache>,
+    /// Counts the times that the state was replaced, rather than carried forward.
+    pub(crate) jumps: u64,
+}
+
+impl Traveller {
+    pub(crate) fn new(journal: Journal, place: Place) -> Result<Self, Error> {
+        let setup = Setup::new(&journal.start)?;
+        let caches = journal.branches.iter().map(|_| Cache::default()).collect();
+        let mut traveller =
+            Self { journal, state: State::new(setup.clone()), setup, caches, jumps: 0 };
+        while traveller.step_towards(place) {}
+        Ok(traveller)
+    }
+
+    pub(crate) fn branch(&self) -> &Branch {
+        self.journal.branch()
+    }
+
+    fn cache(&mut self) -> &mut Cache {
+        &mut self.caches[self.journal.current.0]
+    }
+
+    /// Whether a walkthrough holds the clock.
+    pub(crate) fn is_on_tour(&self) -> bool {
+        self.state.engine.tour().holds_clock()
+    }
+
+    /// Whether an input now would contradict what the branch goes on to say.
+    pub(crate) fn is_in_past(&self) -> bool {
+        let (here, tip) = (self.state.place(), self.branch().tip());
+        here.applied < tip.applied || here.at < tip.at && !self.branch().follows_walkthrough
+    }
+
+    /// How far the branch is known: a walkthrough's steps are, before they have been visited.
+    pub(crate) fn end(&self) -> Timestamp {
+        match self.setup.slots.last() {
+            Some(last) if self.branch().follows_walkthrough => last.stands,
+            _ => self.branch().end,
+        }
+    }
+
+    /// How far the clock can run in this branch.
+    pub(crate) fn limit(&self) -> Timestamp {
+        if self.branch().follows_walkthrough { self.end() } else { HORIZON }
+    }
+
+    /// Journals an input and hands it over. It runs at the next step.
+    pub(crate) fn record(&mut self, input: Input) -> Result<(), Error> {
+        self.journal.check_room(&input, self.state.place().applied)?;
+        self.come_to_rest();
+        if self.is_in_past() {
+            self.caches[self.journal.current.0].leave(&self.state);
+            self.branch_off(self.state.place(), self.is_on_tour());
+        }
+        if input.is_deed() {
+            self.caches[self.journal.current.0].keep(&self.state);
+        }
+        self.state.apply(&input);
+        self.journal.append(self.state.place().at, input);
+        Ok(())
+    }
+
+    /// Finishes the input or the walkthrough's step that is under way, as a new input needs.
+    pub(crate) fn come_to_rest(&mut self) {
+        while self.step_towards(self.state.place()) {}
+        let playing = Some(self.state.engine.tour()).filter(|it| it.is_playing()).map(|it| it.step);
+        if let Some(step) = playing {
+            let stands = self.setup.slots[step].stands;
+            let before_looks = self.branch().place_at(stands - Duration::from_millis(1));
+            let applied = before_looks.applied.max(self.state.place().applied);
+            while self.step_towards(Place { applied, at: stands }) {}
+        }
+    }
+
+    fn branch_off(&mut self, place: Place, follows_walkthrough: bool) {
+        let cache = self.cache().up_to(place);
+        self.caches.push(cache);
+        self.journal.branch_off(place, follows_walkthrough);
+    }
+
+    /// Does one bounded piece of the way to `goal`, which lies ahead. False once it is there.
+    pub(crate) fn step_towards(&mut self, goal: Place) -> bool {
+        let (branch, here) = (self.journal.branch(), self.state.place());
+        let cache = &mut self.caches[self.journal.current.0];
+        let next = branch.entries.get(here.applied);
+        if next.is_some_and(|entry| entry.at == here.at && entry.input.is_deed())
+            || cache.latest_before(here).is_none_or(|it| it.place.at + SNAPSHOT_SPACING <= here.at)
+        {
+            cache.keep(&self.state);
+        }
+        let moved = self.state.step_towards(branch, goal);
+        if self.branch().follows_walkthrough && !self.is_on_tour() {
+            self.fork();
+        }
+        let branch = self.journal.branch_mut();
+        branch.end = branch.end.max(self.state.place().at);
+        moved
+    }
+
+    /// Moves the command that has left the walkthrough to a branch of its own.
+    fn fork(&mut self) {
+        let (origin, here) = (self.journal.current, self.state.place());
+        let branch = self.branch();
+        let command = branch.deed_before(here.applied).unwrap_or_default();
+        let was_made_for_it = branch.parent.is_some()
+            && branch.deed_from(self.journal.inherited(branch)) == Some(command);
+        // A fork anywhere but at the tip is met only in a journal from elsewhere.
+        if was_made_for_it || here.applied < branch.entries.len() || here.applied == 0 {
+            self.journal.branch_mut().follows_walkthrough = false;
+        } else {
+            self.branch_off(here, false);
+            self.journal.branches[origin.0].entries.truncate(command);
+        }
+    }
+
+    pub(crate) fn go(&mut self, branch: BranchId, goal: Place) {
+        while self.step_towards(self.state.place()) {}
+        self.caches[self.journal.current.0].leave(&self.state);
+        let here = self.state.place();
+        let snapshot = self.caches[branch.0].latest_before(goal);
+        let is_on_the_way = branch == self.journal.current && here.leads_to(goal);
+        if !is_on_the_way || snapshot.is_some_and(|snapshot| snapshot.place > here) {
+            self.state = self.nearest_state(branch, goal);
+            self.journal.current = branch;
+            self.jumps += 1;
+        }
+        while self.step_towards(goal) {}
+    }
+
+    fn nearest_state(&self, branch: BranchId, goal: Place) -> State {
+        match self.caches[branch.0].latest_before(goal) {
+            Some(snapshot) => State::restore(self.setup.clone(), snapshot),
+            None => State::new(self.setup.clone()),
+        }
+    }
+
+    /// The state at any place, without going there.
+    fn state_at(&self, branch: BranchId, goal: Place) -> State {
+        let mut state = self.nearest_state(branch, goal);
+        while state.step_towards(&self.journal.branches[branch.0], goal) {}
+        state
+    }
+
+    pub(crate) fn go_to_step(&mut self, step: usize) -> Result<(), Error> {
+        let stands = self.setup.slot(step)?.stands;
+        let lineage = std::iter::successors(Some(self.journal.current), |id| {
+            self.journal.branches[id.0].parent
+        });
+        let mut lineage = lineage.map(|id| (id, &self.journal.branches[id.0]));
+        let (id, branch) =
+            lineage.find(|(_, branch)| branch.follows_walkthrough).ok_or(Error::NoWalkthrough)?;
+        self.go(id, branch.place_at(stands));
+        Ok(())
+    }
+
+    /// Goes back to just before the last deed, and names it.
+    pub(crate) fn undo(&mut self) -> Option<String> {
+        let deed = self.branch().deed_before(self.state.place().applied)?;
+        self.go(self.journal.current, self.branch().place_before(deed));
+        self.branch().entries[deed].input.label()
+    }
+
+    /// Goes forward over the next deed, and names it.
+    pub(crate) fn redo(&mut self) -> Option<String> {
+        let (id, deed) = self.next_deed()?;
+        let branch = &self.journal.branches[id.0];
+        let goal = match branch.deed_from(deed + 1) {
+            Some(next) => branch.place_before(next),
+            None if branch.follows_walkthrough => branch.place_at(branch.entries.last()?.at),
+            None => branch.tip(),
+        };
+        self.go(id, goal);
+        self.branch().entries[deed].input.label()
+    }
+
+    /// Looking around after an undo starts a branch, but should not cost the redo. So if this branch
+    /// has left the cluster as it found it, the next deed may be its parent's.
+    fn next_deed(&self) -> Option<(BranchId, usize)> {
+        let (branch, here) = (self.branch(), self.state.place());
+        if let Some(deed) = branch.deed_from(here.applied) {
+            return Some((self.journal.current, deed));
+        }
+        let (parent, inherited) = (branch.parent?, self.journal.inherited(branch));
+        let deed = self.journal.branches[parent.0].deed_from(inherited)?;
+        let found =
+            self.state_at(self.journal.current, Place { applied: inherited, at: branch.from });
+        let revision = |state: &State| state.engine.cluster().revision();
+        (revision(&found) == revision(&self.state)).then_some((parent, deed))
+    }
+}
