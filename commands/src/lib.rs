@@ -15,4 +15,5 @@ mod world;
 pub use command::{Command, Failure, IntoOutcome};
 pub use context::Context;
 pub use host::{ADMIN_HOST, login_directory};
+pub use kafka::divergences;
 pub use world::World;

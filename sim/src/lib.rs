@@ -40,6 +40,7 @@ pub use event::{
 };
 pub use ids::{BrokerId, LeaderEpoch, Offset, PartitionIndex, TopicPartition, Uuid};
 pub use log::{Batch, Record, Segment};
+pub use topic::check_topic_name;
 pub use units::{ByteRate, Bytes, Timestamp};
 pub use view::{
     BrokerView, DirKind, Health, LogDirView, NetworkUse, PartitionDir, PartitionView,

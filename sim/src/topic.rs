@@ -28,7 +28,7 @@ impl Topic {
     }
 }
 
-pub(crate) fn validate_name(name: &str) -> Result<(), ApiError> {
+pub fn check_topic_name(name: &str) -> Result<(), ApiError> {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-');
     let reason = match name {
         "" => "the empty string is not allowed".to_owned(),

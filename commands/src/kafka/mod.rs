@@ -1,7 +1,75 @@
-//! Apache Kafka's tools.
+//! Apache Kafka's tools. Each prints what the real one prints, on the same stream, and nothing else.
 
+mod api_versions;
+mod args;
+mod client;
+mod cluster;
+mod configs;
+mod console_producer;
+pub mod divergences;
+mod failure;
+mod get_offsets;
+mod java;
+mod json_file;
+mod jvm;
+mod leader_election;
+mod log_dirs;
+mod perf_test;
+mod reassign;
+mod topic_filter;
+mod topics;
+
+use kdrill_shell::LocalFuture;
+
+use self::args::Opt;
+pub(crate) use self::client::bootstrap_servers;
+use self::failure::Outcome;
+use self::java::Exception;
+use self::jvm::Jvm;
 use crate::Command;
 
+/// The release whose tools these are.
+const VERSION: &str = "4.3.1";
+
+const TOOLS: &[Tool] = &[
+    topics::TOOL,
+    reassign::TOOL,
+    leader_election::TOOL,
+    configs::TOOL,
+    get_offsets::TOOL,
+    log_dirs::TOOL,
+    cluster::TOOL,
+    api_versions::TOOL,
+    console_producer::TOOL,
+    perf_test::TOOL,
+];
+
+struct Tool {
+    name: &'static str,
+    /// Its line in `help`.
+    summary: &'static str,
+    options: &'static [Opt],
+    subcommands: &'static [args::argparse::Subcommand],
+    main: fn(&Jvm) -> LocalFuture<'_, Outcome>,
+    /// Prints an exception that ends the tool.
+    report: fn(&Jvm, &Exception),
+}
+
+impl Tool {
+    /// What Tab offers.
+    fn words(&self) -> Vec<String> {
+        let options = self.subcommands.iter().flat_map(|it| it.options).chain(self.options);
+        let flags =
+            options.map(|option| option.name).chain(["help"]).map(|name| format!("--{name}"));
+        let words = self.subcommands.iter().map(|it| it.name.to_owned()).chain(flags);
+        words.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+}
+
 pub(crate) fn commands() -> Vec<Command> {
-    vec![]
+    let command = |tool: &'static Tool| {
+        Command::new(tool.name, tool.summary, move |cx| jvm::launch(tool, cx))
+            .completing(move || tool.words())
+    };
+    TOOLS.iter().map(command).collect()
 }

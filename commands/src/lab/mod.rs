@@ -1,7 +1,112 @@
-//! What Kafka's tools cannot do: faults and traffic.
+//! `lab`: what Kafka's tools cannot do, such as faults and traffic.
 
-use crate::Command;
+mod change;
+mod look;
+
+use kdrill_shell::Status;
+use kdrill_shell::fs::HOME;
+
+use crate::{ADMIN_HOST, Command, Context, Failure};
+
+/// Each verb's usage and what it does.
+const VERBS: [(&str, &str); 13] = [
+    ("ps", "list the hosts and their state"),
+    ("dist", "count each broker's replicas and leaderships"),
+    ("urp", "list the under-replicated partitions"),
+    ("stop HOST...", "shut a broker down in a controlled way"),
+    ("kill HOST...", "crash a broker"),
+    ("start HOST...", "launch a broker, formatting an empty disk first"),
+    ("rm HOST...", "crash a broker, and lose its disk"),
+    ("pause HOST...", "freeze a broker"),
+    ("resume HOST...", "let a frozen broker go on"),
+    ("add ID [--rack RACK]", "start a new broker"),
+    ("up PROFILE", "start the brokers that the cluster keeps under a profile"),
+    ("load --topic REGEX --rate BYTES_PER_S", "set each matching topic's traffic; 0 ends it"),
+    ("cli TOOL...", "run a tool on the host admin"),
+];
 
 pub(crate) fn commands() -> Vec<Command> {
-    vec![]
+    let words = || {
+        let verbs = VERBS.iter().filter_map(|(usage, _)| usage.split(' ').next());
+        verbs.chain(["--rack", "--rate", "--topic"]).map(String::from).collect()
+    };
+    vec![Command::new("lab", "stop, crash, add and load brokers", lab).completing(words)]
+}
+
+async fn lab(cx: Context) -> Result<Status, Failure> {
+    let words: Vec<&str> = cx.args().iter().map(String::as_str).collect();
+    match words[..] {
+        [] | ["help" | "--help" | "-h"] => cx.print(help()).await,
+        ["cli", _, ..] => return cli(&cx, &words[1..]).await,
+        ["ps"] => print_view(&cx, look::hosts).await,
+        ["dist"] => print_view(&cx, look::distribution).await,
+        ["urp"] => {
+            return cli(&cx, &look::under_replicated(&cx).each_ref().map(String::as_str)).await;
+        }
+        [verb @ ("stop" | "kill" | "start" | "rm" | "pause" | "resume"), _, ..] => {
+            change::machines(&cx, verb, &words[1..]).await?;
+        }
+        ["add", id, ref options @ ..] => change::add(&cx, id, named("add", options, ["rack"])?)?,
+        ["up", profile] => {
+            cx.cluster_mut().start_profile(profile).map(drop).map_err(Failure::new)?
+        }
+        ["load", ref options @ ..] => match named("load", options, ["topic", "rate"])? {
+            [Some(pattern), Some(rate)] => change::load(&cx, pattern, rate)?,
+            _ => return Err(misuse("load")),
+        },
+        [verb, ..] => return Err(misuse(verb)),
+    }
+    Ok(Status::SUCCESS)
+}
+
+async fn print_view(cx: &Context, view: fn(&kdrill_sim::Cluster) -> String) {
+    let text = view(&cx.cluster());
+    cx.print(text).await;
+}
+
+async fn cli(cx: &Context, words: &[&str]) -> Result<Status, Failure> {
+    let launch = cx.command(words.iter().copied());
+    let launch = if cx.host() == ADMIN_HOST { launch } else { launch.on_host(ADMIN_HOST, HOME) };
+    let not_started = |error: kdrill_shell::SpawnError| {
+        Failure::new(format!("{}: {error}", words[0])).with_status(error.status())
+    };
+    launch.run().await.map_err(not_started)
+}
+
+/// The values of the options `names`, each given as `--name value` or `--name=value`.
+fn named<'a, const N: usize>(
+    verb: &str,
+    words: &[&'a str],
+    names: [&str; N],
+) -> Result<[Option<&'a str>; N], Failure> {
+    let mut values = [None; N];
+    let mut words = words.iter().copied();
+    while let Some(word) = words.next() {
+        let option = word.split_once('=').or_else(|| Some((word, words.next()?)));
+        let (flag, value) = option.ok_or_else(|| misuse(verb))?;
+        let index = names.iter().position(|name| flag.strip_prefix("--") == Some(name));
+        values[index.ok_or_else(|| misuse(verb))?] = Some(value);
+    }
+    Ok(values)
+}
+
+fn misuse(verb: &str) -> Failure {
+    let usage = VERBS.iter().find(|(usage, _)| usage.split(' ').next() == Some(verb));
+    let message = match usage {
+        Some((usage, _)) => format!("usage: lab {usage}"),
+        None => format!("there is no verb '{verb}'; `lab help` lists them"),
+    };
+    Failure::new(message).with_status(Status::USAGE)
+}
+
+fn help() -> String {
+    let verbs = VERBS.iter().map(|(usage, does)| match usage.len() {
+        ..22 => format!("  {usage:22}{does}\n"),
+        _ => format!("  {usage}\n{:24}{does}\n", ""),
+    });
+    format!(
+        "usage: lab VERB ...\n\nDoes to the simulated cluster what Kafka's tools cannot. A broker's \
+         id serves as HOST.\n\n{}",
+        verbs.collect::<String>()
+    )
 }

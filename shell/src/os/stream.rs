@@ -154,6 +154,13 @@ impl Stream {
         taken
     }
 
+    /// Like [`Self::write`], for a program that ignores SIGPIPE.
+    pub async fn write_or_discard(&self, bytes: impl AsRef<[u8]>) {
+        let End::PipeWriter(pipe) = &self.end else { return self.write(bytes).await };
+        self.kernel.work(1 + bytes.as_ref().len() as u64 / BYTES_PER_UNIT).await;
+        let (Ok(()) | Err(BrokenPipe)) = pipe.write(bytes.as_ref()).await;
+    }
+
     pub async fn write(&self, bytes: impl AsRef<[u8]>) {
         let bytes = bytes.as_ref();
         self.kernel.work(1 + bytes.len() as u64 / BYTES_PER_UNIT).await;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::catalogue::{self, UpdateMode};
 use super::value::list_items;
 use super::{CORDONED_DIRS, ConfigChange, ConfigResource, MIN_ISR, Properties};
-use crate::topic::{TopicSlot, validate_name};
+use crate::topic::{TopicSlot, check_topic_name};
 use crate::{ApiError, Cause, Cluster, Endpoint, ErrorKind, EventKind, Standing};
 
 /// Checks the names and values of a topic's configs, as both the tool and the controller do.
@@ -130,7 +130,7 @@ impl Cluster {
         };
         match resource {
             ConfigResource::Topic(name) => {
-                validate_name(name)?;
+                check_topic_name(name)?;
                 check_topic_config_on_controller(new)?;
                 self.topics.named(name).map(drop).ok_or_else(|| {
                     let message = format!("The topic '{name}' does not exist.");

@@ -2,7 +2,7 @@
 
 use super::catalogue::{self, Definition};
 use super::{BrokerConfigs, ConfigEntry, ConfigResource, ConfigSource, ConfigSynonym, Properties};
-use crate::topic::validate_name;
+use crate::topic::check_topic_name;
 use crate::{ApiError, BrokerId, Cluster, ErrorKind};
 
 /// The levels of broker config that apply to one broker, or to none in particular.
@@ -124,7 +124,7 @@ impl Cluster {
         let shared = self.configs.levels(None);
         match resource {
             ConfigResource::Topic(name) => {
-                validate_name(name)?;
+                check_topic_name(name)?;
                 let overrides =
                     self.overrides(resource).ok_or(ErrorKind::UnknownTopicOrPartition)?;
                 let listed = (catalogue::TOPIC.iter())

@@ -6,7 +6,7 @@ use super::reassignment::bad_assignment;
 use crate::config::check_topic_config_on_controller;
 use crate::partition::Partition;
 use crate::spec::DEFAULT_RECORD_SIZE;
-use crate::topic::{Topic, TopicSlot, validate_name};
+use crate::topic::{Topic, TopicSlot, check_topic_name};
 use crate::{
     ApiError, Batch, BrokerId, ByteRate, Cause, Cluster, ErrorKind, EventKind, NewTopic, Placement,
     Standing, TopicEvent,
@@ -67,7 +67,7 @@ impl Cluster {
             let message = format!("Creation of internal topic {name} is prohibited.");
             return Err(ErrorKind::InvalidRequest.saying(message));
         }
-        validate_name(name)?;
+        check_topic_name(name)?;
         match self.topics.colliding_with(name) {
             None => Ok(()),
             Some(other) if other.name == name => {

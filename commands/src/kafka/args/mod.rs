@@ -1,0 +1,246 @@
+//! Options: how a tool declares them, and what a command line gave.
+//!
+//! Kafka's tools use one of two libraries, each with its own syntax, errors and help.
+
+pub(super) mod argparse;
+mod argparse_help;
+pub(super) mod jopt;
+mod jopt_help;
+
+use std::str::FromStr;
+
+use super::failure::{Failure, Outcome};
+use super::java::{Exception, parse_number};
+use super::jvm::Jvm;
+
+pub(super) const BOOTSTRAP_SERVER: Opt = Opt::text(
+    "bootstrap-server",
+    "host:port,...",
+    "Brokers to contact first. Any live one leads the tool to the others.",
+);
+pub(super) const BOOTSTRAP_CONTROLLER: Opt = Opt::text(
+    "bootstrap-controller",
+    "host:port,...",
+    "Talk to the controller directly, not through a broker.",
+);
+pub(super) const COMMAND_CONFIG: Opt =
+    Opt::text("command-config", "file", "A properties file of client settings, such as time-outs.");
+
+#[derive(Clone, Copy, PartialEq)]
+enum Arity {
+    Flag,
+    One,
+    AtMostOne,
+    AtLeastOne,
+}
+
+/// Named after the Java class that a value becomes; help and errors print the name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum ValueType {
+    String,
+    Integer,
+    Long,
+    Double,
+}
+
+impl ValueType {
+    fn check(self, value: &str) -> Result<(), Exception> {
+        match self {
+            Self::String => Ok(()),
+            Self::Integer => parse_number::<i32>(value).map(drop),
+            Self::Long => parse_number::<i64>(value).map(drop),
+            Self::Double => parse_number::<f64>(value).map(drop),
+        }
+    }
+}
+
+/// Whether the parser itself insists on an option. Only argparse4j's does.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Need {
+    Optional,
+    Required,
+    /// Exactly one of the options marked so.
+    OneOf,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Support {
+    Simulated,
+    /// Real Kafka has it; using it here is an error that says so.
+    NotSimulated,
+    /// Real Kafka does not have it, nor does strict mode.
+    Convenience,
+}
+
+/// One option of a tool.
+#[derive(Clone, Copy)]
+pub(super) struct Opt {
+    pub(super) name: &'static str,
+    short: Option<char>,
+    arity: Arity,
+    value_type: ValueType,
+    /// What the help calls the value.
+    label: &'static str,
+    default: Option<&'static str>,
+    help: &'static str,
+    need: Need,
+    pub(super) support: Support,
+}
+
+impl Opt {
+    pub(super) const fn flag(name: &'static str, help: &'static str) -> Self {
+        Self { arity: Arity::Flag, ..Self::text(name, "", help) }
+    }
+
+    pub(super) const fn text(name: &'static str, label: &'static str, help: &'static str) -> Self {
+        Self {
+            name,
+            short: None,
+            arity: Arity::One,
+            value_type: ValueType::String,
+            label,
+            default: None,
+            help,
+            need: Need::Optional,
+            support: Support::Simulated,
+        }
+    }
+
+    pub(super) const fn of(self, value_type: ValueType) -> Self {
+        Self { value_type, ..self }
+    }
+
+    pub(super) const fn or(self, default: &'static str) -> Self {
+        Self { default: Some(default), ..self }
+    }
+
+    pub(super) const fn short(self, letter: char) -> Self {
+        Self { short: Some(letter), ..self }
+    }
+
+    pub(super) const fn labelled(self, label: &'static str) -> Self {
+        Self { label, ..self }
+    }
+
+    pub(super) const fn value_optional(self) -> Self {
+        Self { arity: Arity::AtMostOne, ..self }
+    }
+
+    pub(super) const fn many_values(self) -> Self {
+        Self { arity: Arity::AtLeastOne, ..self }
+    }
+
+    pub(super) const fn need(self, need: Need) -> Self {
+        Self { need, ..self }
+    }
+
+    pub(super) const fn support(self, support: Support) -> Self {
+        Self { support, ..self }
+    }
+
+    fn description(&self) -> String {
+        match (self.support, self.default) {
+            (Support::NotSimulated, _) => format!("{} Not simulated.", self.help),
+            (Support::Convenience, _) => format!("{} Only in kdrill.", self.help),
+            (Support::Simulated, Some(default)) => format!("{} (default: {default})", self.help),
+            (Support::Simulated, None) => self.help.to_owned(),
+        }
+    }
+}
+
+/// The options of one command line, in the order given.
+pub(super) struct Args {
+    known: Vec<&'static Opt>,
+    given: Vec<(&'static Opt, Option<String>)>,
+}
+
+impl Args {
+    pub(super) fn has(&self, name: &str) -> bool {
+        let name = self.declared(name).name;
+        self.names().any(|given| given == name)
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.given.iter().map(|(option, _)| option.name)
+    }
+
+    /// Every value given for the option.
+    pub(super) fn values(&self, name: &str) -> impl Iterator<Item = &str> {
+        let name = self.declared(name).name;
+        let given = self.given.iter().filter(move |(option, _)| option.name == name);
+        given.filter_map(|(_, value)| value.as_deref())
+    }
+
+    /// The option's one value, or else its default. As in jopt-simple, a repeated or malformed
+    /// value is an error only once it is asked for.
+    pub(super) fn value(&self, name: &str) -> Result<Option<&str>, Exception> {
+        let (option, mut values) = (self.declared(name), self.values(name));
+        for value in self.values(name) {
+            option.value_type.check(value).map_err(|cause| {
+                let cause = cause.wrapped_in("joptsimple.internal.ReflectionException");
+                jopt::unparsable(name, value).caused_by(cause)
+            })?;
+        }
+        match (values.next(), values.next()) {
+            (value, None) => Ok(value.or(option.default)),
+            _ => Err(jopt::repeated(name)),
+        }
+    }
+
+    pub(super) fn number<T: FromStr>(&self, name: &str) -> Result<Option<T>, Exception> {
+        self.value(name)?.map(parse_number).transpose()
+    }
+
+    /// The one of an option's two names that is in use, with a notice if that is the old one.
+    pub(super) fn renamed<'a>(&self, jvm: &Jvm, old: &'a str, new: &'a str) -> &'a str {
+        if !self.has(old) {
+            return new;
+        }
+        jvm.println(format_args!(
+            "Option --{old} has been deprecated and will be removed in a future version. Use --{new} instead."
+        ));
+        old
+    }
+
+    /// The names among `names` that were given.
+    pub(super) fn among<'a>(&self, names: &[&'a str]) -> Vec<&'a str> {
+        names.iter().copied().filter(|name| self.has(name)).collect()
+    }
+
+    pub(super) fn require(&self, names: &[&str]) -> Outcome {
+        match names.iter().find(|name| !self.has(name)) {
+            Some(name) => Err(Failure::Usage(format!("Missing required argument \"[{name}]\""))),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses `name` together with any of `others`.
+    pub(super) fn forbid(&self, name: &str, others: &[&str]) -> Outcome {
+        match self.among(others).first().filter(|_| self.has(name)) {
+            Some(other) => Err(Failure::Usage(format!(
+                "Option \"[{name}]\" can't be used with option \"[{other}]\""
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Fills in `--bootstrap-server` if the command line names nothing to connect to.
+    fn assume_servers(&mut self, servers: Option<String>) {
+        let connects = |name| name == BOOTSTRAP_SERVER.name || name == BOOTSTRAP_CONTROLLER.name;
+        if servers.is_some() && !self.names().any(connects) {
+            self.given.push((self.declared(BOOTSTRAP_SERVER.name), servers));
+        }
+    }
+
+    pub(super) fn refuse_unsimulated(&self) -> Outcome {
+        match self.given.iter().find(|(option, _)| option.support == Support::NotSimulated) {
+            Some((option, _)) => Err(Failure::NotSimulated(format!("--{}", option.name))),
+            None => Ok(()),
+        }
+    }
+
+    fn declared(&self, name: &str) -> &'static Opt {
+        let option = self.known.iter().find(|option| option.name == name);
+        option.expect("a tool asks only about the options that it declares")
+    }
+}

@@ -1,0 +1,192 @@
+//! Kafka's admin client: each call is tried again and again until its time is up.
+
+use std::time::Duration;
+
+use kdrill_sim::{
+    Admin, ApiError, BrokerId, ConnectError, Endpoint, ErrorKind, Node, TopicDescription,
+};
+
+use super::{Connection, Settings, backoff};
+use crate::kafka::java::{Exception, JavaHash, Table, class};
+use crate::kafka::jvm::Jvm;
+
+pub(super) const CLIENT: &str = "AdminClient";
+const API_TIMEOUT: &str = "default.api.timeout.ms";
+const FIRST_BACKOFF: Duration = Duration::from_millis(100);
+
+pub(crate) struct AdminClient<'a> {
+    connection: Connection<'a>,
+    wants_controller: bool,
+    timeout: Duration,
+}
+
+impl<'a> AdminClient<'a> {
+    pub(crate) fn new(jvm: &'a Jvm, mut settings: Settings) -> Result<Self, Exception> {
+        let failed = |cause| {
+            Exception::new(class::KAFKA, "Failed to create new KafkaAdminClient").caused_by(cause)
+        };
+        let invalid = |message: &str| failed(Exception::new(class::CONFIG, message));
+        settings.suggest("client.id", "adminclient-1");
+        let request_timeout = settings.int_millis("request.timeout.ms", 30_000)?;
+        let api_timeout = settings.int_millis(API_TIMEOUT, 60_000)?;
+
+        let wants_controller = settings.get(Settings::CONTROLLERS).is_some();
+        let key = if wants_controller { Settings::CONTROLLERS } else { Settings::SERVERS };
+        if settings.get(key).is_none_or(|addresses| addresses.trim().is_empty()) {
+            return Err(invalid("You must set either bootstrap.servers or bootstrap.controllers"));
+        }
+        let connection = Connection::new(jvm, CLIENT, &settings, key).map_err(failed)?;
+        if api_timeout < request_timeout {
+            if settings.get(API_TIMEOUT).is_some() {
+                return Err(invalid(
+                    "The specified value of default.api.timeout.ms must be no smaller than the \
+                     value of request.timeout.ms.",
+                ));
+            }
+            let message = format!(
+                "Overriding the default value for {API_TIMEOUT} (0) with the explicitly configured \
+                 request timeout {}",
+                request_timeout.as_millis()
+            );
+            connection.warn(message, "org.apache.kafka.clients.admin.KafkaAdminClient");
+        }
+        Ok(Self { connection, wants_controller, timeout: api_timeout.max(request_timeout) })
+    }
+
+    pub(crate) fn set_timeout(&mut self, timeout: Duration) {
+        self.timeout = timeout;
+    }
+
+    /// Makes one request and waits for its answer. Time-outs mention the `call`.
+    pub(crate) async fn call<T>(
+        &self,
+        call: &str,
+        mut request: impl FnMut(&mut Admin) -> Result<T, ApiError>,
+    ) -> Result<T, Exception> {
+        Ok(self.all(call, &[()], |admin, ()| request(admin)).await?.swap_remove(0))
+    }
+
+    /// Makes a request for each key and waits for all answers; any failure fails the whole.
+    pub(crate) async fn all<K, T>(
+        &self,
+        call: &str,
+        keys: &[K],
+        request: impl FnMut(&mut Admin, &K) -> Result<T, ApiError>,
+    ) -> Result<Vec<T>, Exception> {
+        let answers = self.each(call, keys, request).await;
+        answers.into_iter().collect::<Result<_, _>>().map_err(Exception::awaited)
+    }
+
+    /// Makes a request for each key, side by side under one time-out.
+    pub(crate) async fn each<K, T>(
+        &self,
+        call: &str,
+        keys: &[K],
+        mut request: impl FnMut(&mut Admin, &K) -> Result<T, ApiError>,
+    ) -> Vec<Result<T, Exception>> {
+        let jvm = self.connection.jvm;
+        let deadline = jvm.now() + self.timeout;
+        let mut answers: Vec<Result<T, ApiError>> =
+            keys.iter().map(|_| Err(ErrorKind::NoSuchNode.into())).collect();
+        let is_open = |answer: &Result<T, ApiError>| answer.as_ref().is_err_and(must_retry);
+        let mut endpoint = None;
+        for failures in (0..).take_while(|_| !keys.is_empty()) {
+            endpoint = self.connection.endpoint();
+            if let Some(endpoint) = endpoint {
+                if let Err(wrong) = self.check_kind(endpoint) {
+                    return keys.iter().map(|_| Err(wrong.clone())).collect();
+                }
+                let mut cluster = jvm.cluster();
+                for (key, answer) in keys.iter().zip(&mut answers).filter(|it| is_open(it.1)) {
+                    *answer = request(&mut cluster.admin(endpoint), key);
+                }
+            }
+            self.report_dead_brokers(&answers);
+            if !answers.iter().any(is_open) || jvm.now() >= deadline {
+                break;
+            }
+            jvm.sleep(backoff(FIRST_BACKOFF, failures).min(deadline.since(jvm.now()))).await;
+        }
+        if endpoint.is_none() && !keys.is_empty() {
+            self.connection.explain_silence();
+        }
+        answers.into_iter().map(|answer| answer.map_err(|error| give_up(call, error))).collect()
+    }
+
+    /// The brokers that clients are told about, in the order in which tools get them.
+    pub(crate) async fn nodes(&self, include_fenced: bool) -> Result<Vec<Node>, Exception> {
+        let mut nodes = self.call("listNodes", |admin| Ok(admin.nodes())).await?;
+        nodes.retain(|node| include_fenced || !node.fenced);
+        Table::Default.order(&mut nodes, |node| node.id.0);
+        Ok(nodes)
+    }
+
+    pub(crate) async fn live_brokers(&self) -> Result<Vec<BrokerId>, Exception> {
+        Ok(self.nodes(false).await?.iter().map(|node| node.id).collect())
+    }
+
+    /// Sorted by name.
+    pub(crate) async fn topics(&self, include_internal: bool) -> Result<Vec<String>, Exception> {
+        self.call("listTopics", |admin| Ok(admin.list_topics(include_internal))).await
+    }
+
+    pub(crate) async fn describe_topics(
+        &self,
+        names: &[impl AsRef<str>],
+    ) -> Vec<Result<TopicDescription, Exception>> {
+        // The client lists the nodes first, so that is the call that would time out.
+        self.each("listNodes", names, |admin, name| admin.describe_topic(name.as_ref())).await
+    }
+
+    /// In the order in which tools get them.
+    pub(crate) async fn describe_all_topics(
+        &self,
+        mut names: Vec<String>,
+    ) -> Result<Vec<TopicDescription>, Exception> {
+        Table::through_futures(&mut names, String::java_hash);
+        self.describe_topics(&names)
+            .await
+            .into_iter()
+            .collect::<Result<_, _>>()
+            .map_err(Exception::awaited)
+    }
+
+    fn check_kind(&self, endpoint: Endpoint) -> Result<(), Exception> {
+        let (class, message) = match (endpoint, self.wants_controller) {
+            (Endpoint::Broker(_), false) | (Endpoint::Controller, true) => return Ok(()),
+            (Endpoint::Controller, false) => {
+                ("UnsupportedVersionException", "The node does not support METADATA")
+            }
+            (Endpoint::Broker(_), true) => (
+                "MismatchedEndpointTypeException",
+                "The request was sent to an endpoint of type BROKER, but we wanted an endpoint of \
+                 type CONTROLLER",
+            ),
+        };
+        Err(Exception::new(&format!("org.apache.kafka.common.errors.{class}"), message))
+    }
+
+    fn report_dead_brokers<T>(&self, answers: &[Result<T, ApiError>]) {
+        let dead = answers.iter().filter_map(|answer| match answer.as_ref().err()?.kind {
+            ErrorKind::Unreachable(id, ConnectError::Refused) => Some(id),
+            _ => None,
+        });
+        for id in dead.collect::<std::collections::BTreeSet<_>>() {
+            self.connection.report_dead_broker(id);
+        }
+    }
+}
+
+/// Admin calls wait for nodes and leaders, but take a broken disk for an answer.
+fn must_retry(error: &ApiError) -> bool {
+    error.kind.is_retriable() && error.kind != ErrorKind::KafkaStorage
+}
+
+fn give_up(call: &str, error: ApiError) -> Exception {
+    let awaited = match error.kind {
+        ErrorKind::Unreachable(..) => "to send the call",
+        _ if must_retry(&error) => "for a node assignment",
+        _ => return error.into(),
+    };
+    Exception::new(class::TIMEOUT, format!("Timed out waiting {awaited}. Call: {call}"))
+}

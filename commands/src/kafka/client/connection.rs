@@ -1,0 +1,189 @@
+//! Bootstrapping: from a list of addresses to a node that answers.
+
+use std::cell::Cell;
+use std::fmt::Display;
+
+use kdrill_sim::spec::PORT;
+use kdrill_sim::{BrokerId, Cluster, ConnectError, Endpoint};
+
+use super::Settings;
+use crate::kafka::failure::{Failure, Outcome};
+use crate::kafka::java::{Exception, class, joined, split};
+use crate::kafka::jvm::Jvm;
+
+pub(super) const NETWORK_CLIENT: &str = "org.apache.kafka.clients.NetworkClient";
+const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
+
+struct Address {
+    host: String,
+    port: u16,
+}
+
+pub(crate) struct Connection<'a> {
+    pub(super) jvm: &'a Jvm,
+    /// What the client's log lines start with.
+    context: String,
+    addresses: Vec<Address>,
+    /// Only the admin client keeps quiet about losing a bootstrap server.
+    reports_disconnects: bool,
+    endpoint: Cell<Option<Endpoint>>,
+}
+
+impl<'a> Connection<'a> {
+    /// Resolves the addresses under `key`. `client` names the class of client in log lines.
+    pub(crate) fn new(
+        jvm: &'a Jvm,
+        client: &str,
+        settings: &Settings,
+        key: &str,
+    ) -> Result<Self, Exception> {
+        let invalid = |message: String| Exception::new(class::CONFIG, message);
+        let mut addresses = Vec::new();
+        for url in settings.get(key).unwrap_or_default().split(',').map(str::trim) {
+            let (host, port) = host_and_port(url)
+                .ok_or_else(|| invalid(format!("Invalid url in bootstrap.servers: {url}")))?;
+            let port = (port.parse())
+                .map_err(|_| invalid(format!("Invalid port in bootstrap.servers: {url}")))?;
+            let address = Address { host: host.to_owned(), port };
+            if address.dial(jvm) != Err(ConnectError::UnknownHost) {
+                addresses.push(address);
+                continue;
+            }
+            let message = format!(
+                "Couldn't resolve server {url} from bootstrap.servers as DNS resolution failed for {host}"
+            );
+            jvm.log("WARN", message, "org.apache.kafka.clients.ClientUtils");
+        }
+        if addresses.is_empty() {
+            jvm.note(format!("No such host. The brokers here are at `{}`.", jvm.servers()));
+            return Err(invalid("No resolvable bootstrap urls given in bootstrap.servers".into()));
+        }
+        if settings.get("security.protocol").is_some_and(|it| !it.eq_ignore_ascii_case("plaintext"))
+        {
+            jvm.note("TLS and SASL are not simulated: the client connected without them.");
+        }
+        Ok(Self {
+            jvm,
+            context: format!(
+                "[{client} clientId={}]",
+                settings.get("client.id").unwrap_or_default()
+            ),
+            addresses,
+            reports_disconnects: client != super::admin::CLIENT,
+            endpoint: Cell::new(None),
+        })
+    }
+
+    /// Tries each address once, unless one has answered before.
+    pub(crate) fn endpoint(&self) -> Option<Endpoint> {
+        let try_one = |(address, node): (&Address, i32)| {
+            let answer = address.dial(self.jvm);
+            if answer == Err(ConnectError::Refused) {
+                self.report_refusal(-node, address);
+                if self.reports_disconnects {
+                    let node = address.as_node(-node);
+                    self.warn(format_args!("Bootstrap broker {node} disconnected"), NETWORK_CLIENT);
+                }
+            }
+            answer.ok()
+        };
+        let endpoint =
+            self.endpoint.get().or_else(|| self.addresses.iter().zip(1..).find_map(try_one));
+        self.endpoint.set(endpoint);
+        endpoint
+    }
+
+    /// The bootstrap servers as Kafka prints nodes.
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = String> {
+        self.addresses.iter().zip(1..).map(|(address, node)| address.as_node(-node))
+    }
+
+    /// Tells the side panel why no bootstrap server answered.
+    pub(crate) fn explain_silence(&self) {
+        let tried = self.addresses.iter().map(|it| format!("{}:{}", it.host, it.port));
+        self.jvm.note(format!(
+            "Nothing answered at `{}`, seen from {}. A client needs one live broker in its \
+             bootstrap list; try `{}`.",
+            tried.collect::<Vec<_>>().join(","),
+            self.jvm.cx.host(),
+            self.jvm.servers()
+        ));
+    }
+
+    /// Logs that a broker which the metadata lists refused the connection.
+    pub(crate) fn report_dead_broker(&self, id: BrokerId) {
+        let host = self.jvm.cluster().broker(id).map(|broker| broker.host().to_owned());
+        self.report_refusal(id.0, &Address { host: host.unwrap_or_default(), port: PORT });
+    }
+
+    pub(super) fn warn(&self, message: impl Display, logger: &str) {
+        self.jvm.log("WARN", format_args!("{} {message}", self.context), logger);
+    }
+
+    pub(super) fn error(&self, message: impl Display, logger: &str) {
+        self.jvm.log("ERROR", format_args!("{} {message}", self.context), logger);
+    }
+
+    fn report_refusal(&self, node: i32, address: &Address) {
+        let (Address { host, port }, ip) = (address, address.ip(self.jvm));
+        let message = format!(
+            "Connection to node {node} ({host}/{ip}:{port}) could not be established. Node may not \
+             be available."
+        );
+        self.warn(message, NETWORK_CLIENT);
+    }
+}
+
+impl Address {
+    fn dial(&self, jvm: &Jvm) -> Result<Endpoint, ConnectError> {
+        if !LOOPBACK.contains(&self.host.as_str()) && self.host != jvm.cx.host() {
+            return jvm.cluster().connect(&self.host, self.port);
+        }
+        // A host always finds itself, even one that runs no broker.
+        jvm.cluster().connect(jvm.cx.host(), self.port).map_err(|error| match error {
+            ConnectError::UnknownHost => ConnectError::Refused,
+            other => other,
+        })
+    }
+
+    /// Hosts have no addresses of their own in the simulation, so log lines get one made of the id.
+    fn ip(&self, jvm: &Jvm) -> String {
+        match jvm.cluster().broker_at(&self.host).map(|broker| broker.id().0) {
+            Some(id) => format!("127.0.{}.{}", (id / 256 + 1) % 256, id % 256),
+            None => "127.0.0.1".to_owned(),
+        }
+    }
+
+    fn as_node(&self, id: i32) -> String {
+        format!("{}:{} (id: {id} rack: null isFenced: false)", self.host, self.port)
+    }
+}
+
+/// A short bootstrap list that works, as long as any broker does.
+pub(crate) fn bootstrap_servers(cluster: &Cluster) -> String {
+    let mut hosts: Vec<_> = cluster.brokers().map(|broker| broker.host()).collect();
+    hosts.sort_by_key(|host| cluster.connect(host, PORT).is_err());
+    joined(hosts.iter().take(3).map(|host| format!("{host}:{PORT}")), ",")
+}
+
+/// Splits `host:port`, which may come after a protocol and have its host in brackets.
+fn host_and_port(url: &str) -> Option<(&str, &str)> {
+    let (host, port) = url.split_once("://").map_or(url, |(_, rest)| rest).rsplit_once(':')?;
+    let host = host.trim_start_matches('[').trim_end_matches(']');
+    let in_host = |c: char| c.is_ascii_alphanumeric() || "-%._:".contains(c);
+    let is_port = !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit());
+    (is_port && host.chars().all(in_host)).then_some((host, port))
+}
+
+/// The check that some tools make of `--bootstrap-server` before they start a client.
+pub(crate) fn check_addresses(addresses: Option<&str>) -> Outcome {
+    let urls = split(addresses.unwrap_or_default(), ',');
+    let problem = if addresses.is_none_or(|addresses| addresses.trim().is_empty()) {
+        "Error while validating the bootstrap address\n"
+    } else if urls.is_empty() || urls.iter().any(|url| host_and_port(url).is_none()) {
+        "Please provide valid host:port like host1:9091,host2:9092\n"
+    } else {
+        return Ok(());
+    };
+    Err(Failure::Usage(problem.to_owned()))
+}

@@ -1,0 +1,24 @@
+//! The client library's side of a conversation: finding the cluster, retrying and giving up.
+
+mod admin;
+mod connection;
+mod murmur2;
+mod outbox;
+mod producer;
+mod settings;
+
+pub(super) use admin::AdminClient;
+pub(crate) use connection::bootstrap_servers;
+pub(super) use connection::{Connection, check_addresses};
+pub(super) use outbox::{Contents, Delivery};
+pub(super) use producer::Producer;
+pub(super) use settings::Settings;
+
+use std::time::Duration;
+
+/// The wait before another try: `first`, doubling with each failure up to one second.
+fn backoff(first: Duration, failures: u32) -> Duration {
+    first
+        .saturating_mul(1 << failures.min(10))
+        .clamp(Duration::from_millis(1), Duration::from_secs(1))
+}

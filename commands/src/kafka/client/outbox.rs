@@ -1,0 +1,286 @@
+//! Batches on their way to a partition's leader: sent, awaited, retried or given up.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use kdrill_sim::{
+    Acks, ApiError, Batch, Bytes, ConnectError, Endpoint, ErrorKind, Receipt, Record, Timestamp,
+    TopicPartition,
+};
+
+use super::{Connection, backoff};
+use crate::kafka::java::{Exception, class};
+
+const SENDER: &str = "org.apache.kafka.clients.producer.internals.Sender";
+const RECONNECT_BACKOFF: Duration = Duration::from_millis(50);
+
+/// What one batch holds; never nothing.
+#[derive(Clone)]
+pub(crate) enum Contents {
+    Typed(Vec<Record>),
+    Filler { records: u32, value_size: Bytes },
+}
+
+impl Contents {
+    pub(super) fn batch(&self) -> Batch {
+        match self {
+            Self::Typed(records) => Batch::of(records.clone()).expect("batches are never empty"),
+            Self::Filler { records, value_size } => Batch::filler(*records, *value_size),
+        }
+    }
+
+    fn halves(&self) -> Option<[Self; 2]> {
+        match *self {
+            Self::Typed(ref records) if records.len() > 1 => {
+                let (first, second) = records.split_at(records.len() / 2);
+                Some([first, second].map(|half| Self::Typed(half.to_vec())))
+            }
+            Self::Filler { records, value_size } if records > 1 => {
+                let halves = [records / 2, records.div_ceil(2)];
+                Some(halves.map(|records| Self::Filler { records, value_size }))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// How it ended for `copies` batches of the same contents.
+pub(crate) struct Delivery {
+    pub(crate) contents: Contents,
+    pub(crate) copies: u64,
+    pub(crate) latency: Duration,
+    pub(crate) result: Result<(), Exception>,
+}
+
+/// The producer's settings that govern sending.
+pub(super) struct Policy {
+    pub(super) acks: Acks,
+    pub(super) idempotent: bool,
+    pub(super) retries: u64,
+    pub(super) retry_backoff: Duration,
+    pub(super) request_timeout: Duration,
+    pub(super) delivery_timeout: Duration,
+}
+
+struct Parcel {
+    contents: Contents,
+    batch: Batch,
+    copies: u64,
+    created: Timestamp,
+    /// Requests that got an error for an answer.
+    attempts: u32,
+    /// Tries that found nobody to send to.
+    stalls: u32,
+    /// Kept through a retry by an idempotent producer, whose leader would not append it twice.
+    receipt: Option<Receipt>,
+    state: State,
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    Waiting { until: Timestamp },
+    Sent { at: Timestamp },
+}
+
+enum Step {
+    Pending,
+    Split([Contents; 2]),
+    Done(Result<(), Exception>),
+}
+
+pub(super) struct Outbox {
+    policy: Policy,
+    queues: BTreeMap<TopicPartition, VecDeque<Parcel>>,
+    /// The correlation id of the last request.
+    pub(super) requests: u64,
+}
+
+impl Parcel {
+    fn new(contents: Contents, copies: u64, created: Timestamp) -> Self {
+        let (batch, state) = (contents.batch(), State::Waiting { until: created });
+        Self { contents, batch, copies, created, attempts: 0, stalls: 0, receipt: None, state }
+    }
+}
+
+impl Outbox {
+    pub(super) fn new(policy: Policy) -> Self {
+        Self { policy, queues: BTreeMap::new(), requests: 0 }
+    }
+
+    pub(super) fn add(
+        &mut self,
+        to: TopicPartition,
+        contents: Contents,
+        copies: u64,
+        created: Timestamp,
+    ) {
+        self.queues.entry(to).or_default().push_back(Parcel::new(contents, copies, created));
+    }
+
+    pub(super) fn size(&self) -> u64 {
+        self.queues.values().flatten().map(|parcel| parcel.batch.size().0 * parcel.copies).sum()
+    }
+
+    /// When [`Self::advance`] may next have something to do.
+    pub(super) fn next_step(&self, now: Timestamp) -> Option<Timestamp> {
+        let heads = self.queues.values().filter_map(VecDeque::front);
+        let due = heads.map(|parcel| match parcel.state {
+            State::Waiting { until } => until,
+            // The longer an answer has taken, the less often it is looked for.
+            State::Sent { at } => now + (now.since(at) / 4).min(self.policy.request_timeout / 16),
+        });
+        due.min().map(|due| due.max(now + Duration::from_millis(1)))
+    }
+
+    /// Does all that can be done now, and returns the batches that have ended.
+    pub(super) fn advance(&mut self, connection: &Connection, endpoint: Endpoint) -> Vec<Delivery> {
+        let now = connection.jvm.now();
+        let mut ended = Vec::new();
+        for (to, mut queue) in std::mem::take(&mut self.queues) {
+            let mut sent = VecDeque::new();
+            while let Some(mut parcel) = queue.pop_front() {
+                let Parcel { copies, created, .. } = parcel;
+                match self.step(connection, endpoint, &to, &mut parcel) {
+                    Step::Done(result) => {
+                        let latency = now.since(created);
+                        ended.push(Delivery { contents: parcel.contents, copies, latency, result });
+                    }
+                    Step::Split(halves) => {
+                        for half in halves.into_iter().rev() {
+                            queue.push_front(Parcel::new(half, copies, created));
+                        }
+                    }
+                    Step::Pending if matches!(parcel.state, State::Sent { .. }) => {
+                        sent.push_back(parcel)
+                    }
+                    // Records stay in order, so nothing overtakes a batch that waits.
+                    Step::Pending => {
+                        queue.push_front(parcel);
+                        break;
+                    }
+                }
+            }
+            sent.into_iter().rev().for_each(|parcel| queue.push_front(parcel));
+            if !queue.is_empty() {
+                self.queues.insert(to, queue);
+            }
+        }
+        ended
+    }
+
+    fn step(
+        &mut self,
+        connection: &Connection,
+        endpoint: Endpoint,
+        to: &TopicPartition,
+        parcel: &mut Parcel,
+    ) -> Step {
+        let (jvm, now) = (connection.jvm, connection.jvm.now());
+        let age = now.since(parcel.created);
+        if age >= self.policy.delivery_timeout {
+            let message = format!(
+                "Expiring {} record(s) for {to}:{} ms has passed since batch creation. The request \
+                 has not been sent, or no server response has been received yet.",
+                parcel.batch.records(),
+                age.as_millis()
+            );
+            return Step::Done(Err(Exception::new(class::TIMEOUT, message)));
+        }
+        let sent_at = match parcel.state {
+            State::Waiting { until } if now < until => return Step::Pending,
+            State::Waiting { .. } => {
+                self.requests += 1;
+                now
+            }
+            State::Sent { at } => at,
+        };
+        let Parcel { batch, copies, .. } = &*parcel;
+        let append = || jvm.cluster().admin(endpoint).produce(to, batch, *copies, self.policy.acks);
+        let receipt = match parcel.receipt.map_or_else(append, Ok) {
+            Ok(receipt) => receipt,
+            Err(error) => return self.refused(connection, to, parcel, error),
+        };
+        (parcel.state, parcel.receipt) = (State::Sent { at: sent_at }, Some(receipt));
+        let answer = jvm.cluster().admin(endpoint).acknowledgement(to, receipt);
+        match answer {
+            Some(Ok(())) => Step::Done(Ok(())),
+            Some(Err(error)) => {
+                parcel.receipt = None;
+                self.refused(connection, to, parcel, error)
+            }
+            None if now.since(sent_at) < self.policy.request_timeout => Step::Pending,
+            None => {
+                parcel.receipt = parcel.receipt.filter(|_| self.policy.idempotent);
+                let error = Exception::new(class::TIMEOUT, "The request timed out.");
+                self.retry(connection, to, parcel, "REQUEST_TIMED_OUT", error)
+            }
+        }
+    }
+
+    fn refused(
+        &self,
+        connection: &Connection,
+        to: &TopicPartition,
+        parcel: &mut Parcel,
+        error: ApiError,
+    ) -> Step {
+        use ErrorKind::{LeaderNotAvailable, NoSuchNode, UnknownTopicOrPartition, Unreachable};
+        match error.kind {
+            // With nobody to send to, the batch waits and uses up no retries.
+            LeaderNotAvailable | NoSuchNode | UnknownTopicOrPartition | Unreachable(..) => {
+                if let Unreachable(id, ConnectError::Refused) = error.kind {
+                    connection.report_dead_broker(id);
+                }
+                let until = connection.jvm.now() + backoff(RECONNECT_BACKOFF, parcel.stalls);
+                (parcel.state, parcel.stalls) = (State::Waiting { until }, parcel.stalls + 1);
+                Step::Pending
+            }
+            _ if self.policy.acks == Acks::None => Step::Done(Ok(())),
+            ErrorKind::RecordTooLarge if let Some(halves) = parcel.contents.halves() => {
+                let message = format!(
+                    "Got error produce response in correlation id {} on topic-partition {to}, \
+                     splitting and retrying ({} attempts left). Error: MESSAGE_TOO_LARGE",
+                    self.requests, self.policy.retries
+                );
+                connection.warn(message, SENDER);
+                Step::Split(halves)
+            }
+            kind if kind.is_retriable() => {
+                self.retry(connection, to, parcel, &error_code(kind), error.into())
+            }
+            _ => Step::Done(Err(error.into())),
+        }
+    }
+
+    fn retry(
+        &self,
+        connection: &Connection,
+        to: &TopicPartition,
+        parcel: &mut Parcel,
+        code: &str,
+        error: Exception,
+    ) -> Step {
+        let Some(left) = self.policy.retries.checked_sub(u64::from(parcel.attempts) + 1) else {
+            return Step::Done(Err(error));
+        };
+        let message = format!(
+            "Got error produce response with correlation id {} on topic-partition {to}, retrying \
+             ({left} attempts left). Error: {code}",
+            self.requests
+        );
+        connection.warn(message, SENDER);
+        let until = connection.jvm.now() + backoff(self.policy.retry_backoff, parcel.attempts);
+        (parcel.state, parcel.attempts) = (State::Waiting { until }, parcel.attempts + 1);
+        Step::Pending
+    }
+}
+
+/// The protocol's name for an error: `NOT_ENOUGH_REPLICAS`.
+fn error_code(kind: ErrorKind) -> String {
+    let mut code = String::new();
+    for c in format!("{kind:?}").chars() {
+        code.extend((c.is_ascii_uppercase() && !code.is_empty()).then_some('_'));
+        code.push(c.to_ascii_uppercase());
+    }
+    code + if kind == ErrorKind::KafkaStorage { "_ERROR" } else { "" }
+}

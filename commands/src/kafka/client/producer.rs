@@ -1,0 +1,265 @@
+//! Kafka's producer, for one topic: it chooses partitions and gathers records into batches.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use kdrill_sim::{
+    ApiError, Batch, Bytes, Endpoint, ErrorKind, PartitionIndex, Record, Timestamp, TopicPartition,
+};
+
+use super::connection::NETWORK_CLIENT;
+use super::murmur2::murmur2;
+use super::outbox::{Contents, Delivery, Outbox};
+use super::{Connection, Settings, backoff};
+use crate::kafka::java::{Exception, class};
+use crate::kafka::jvm::Jvm;
+
+mod config;
+use config::Limits;
+
+/// A batch that still takes records.
+struct OpenBatch {
+    records: Vec<Record>,
+    size: u64,
+    created: Timestamp,
+}
+
+/// What the producer has learned from the cluster.
+struct Metadata {
+    endpoint: Endpoint,
+    partitions: u32,
+    /// Where records without a key go: the partitions with a leader or, failing those, all.
+    available: Vec<PartitionIndex>,
+}
+
+pub(crate) struct Producer<'a> {
+    connection: Connection<'a>,
+    topic: String,
+    limits: Limits,
+    metadata: Option<Metadata>,
+    open: BTreeMap<PartitionIndex, OpenBatch>,
+    /// Records without a key stay with one partition until it has had a batch's worth of bytes.
+    sticky: Option<(PartitionIndex, u64)>,
+    outbox: Outbox,
+}
+
+impl<'a> Producer<'a> {
+    pub(crate) fn new(jvm: &'a Jvm, settings: &Settings, topic: &str) -> Result<Self, Exception> {
+        let (limits, policy) = config::read(jvm, settings)?;
+        let connection = Connection::new(jvm, "Producer", settings, Settings::SERVERS);
+        Ok(Self {
+            connection: connection.map_err(config::not_constructed)?,
+            topic: topic.to_owned(),
+            limits,
+            metadata: None,
+            open: BTreeMap::new(),
+            sticky: None,
+            outbox: Outbox::new(policy),
+        })
+    }
+
+    pub(crate) fn linger(&self) -> Duration {
+        self.limits.linger
+    }
+
+    /// How many records with values of this size fill a batch; at least one.
+    pub(crate) fn batch_capacity(&self, value_size: Bytes) -> u32 {
+        let fits = |records| Batch::filler(records, value_size).size().0 <= self.limits.batch_size;
+        let bits = (0..u32::BITS - 1).rev().map(|bit| 1 << bit);
+        bits.fold(0, |records, bit| if fits(records | bit) { records | bit } else { records })
+            .max(1)
+    }
+
+    /// What one more record with a value of this size adds to a batch.
+    pub(crate) fn size_in_batch(value_size: Bytes) -> Bytes {
+        Batch::filler(1, value_size).size() - Batch::size_of(&[])
+    }
+
+    /// Whether `buffer.memory` is used up, so that sending must wait.
+    pub(crate) fn is_full(&self) -> bool {
+        self.outbox.size() >= self.limits.buffer_memory
+    }
+
+    pub(crate) async fn send(&mut self, record: &Record) -> Result<(), Exception> {
+        let alone = Batch::size_of(std::slice::from_ref(record));
+        let partitions = self.admit(alone).await?;
+        let mut size = (alone - Batch::size_of(&[])).0;
+        let partition = match &record.key {
+            Some(key) => PartitionIndex(((murmur2(key) & 0x7fff_ffff) % partitions).cast_signed()),
+            None => self.sticky_partition(),
+        };
+        // From a batch's 65th record on, the offset within it takes a second byte.
+        size += u64::from(self.open.get(&partition).is_some_and(|open| open.records.len() >= 64));
+        if self.open.get(&partition).is_some_and(|open| open.size + size > self.limits.batch_size) {
+            self.close_batch(partition);
+            if record.key.is_none() {
+                self.sticky = None;
+                return Box::pin(self.send(record)).await;
+            }
+        }
+        let created = self.connection.jvm.now();
+        let empty = || OpenBatch { records: Vec::new(), size: Batch::size_of(&[]).0, created };
+        let open = self.open.entry(partition).or_insert_with(empty);
+        open.size += size;
+        open.records.push(record.clone());
+        if record.key.is_none() {
+            self.charge_sticky(size);
+        }
+        Ok(())
+    }
+
+    /// Sends `copies` batches of `records` records each, at a cost that does not grow with them.
+    pub(crate) async fn send_filler(
+        &mut self,
+        records: u32,
+        value_size: Bytes,
+        mut copies: u64,
+    ) -> Result<(), Exception> {
+        self.admit(Batch::filler(1, value_size).size()).await?;
+        let size = Batch::filler(records, value_size).size().0;
+        let is_full = records >= self.batch_capacity(value_size);
+        let size = if is_full { size.max(self.limits.batch_size) } else { size };
+        let stay = self.limits.batch_size.div_ceil(size).max(1);
+
+        let available = self.metadata.iter().flat_map(|metadata| &metadata.available);
+        let even_share = copies / (stay * available.clone().count() as u64) * stay;
+        let mut shares: BTreeMap<_, _> =
+            available.map(|partition| (*partition, even_share)).collect();
+        copies -= even_share * shares.len() as u64;
+        while copies > 0 {
+            let share = copies.min(stay);
+            *shares.entry(self.sticky_partition()).or_default() += share;
+            self.charge_sticky(share * size);
+            copies -= share;
+        }
+        let now = self.connection.jvm.now();
+        for (partition, share) in shares.into_iter().filter(|(_, share)| *share > 0) {
+            let to = TopicPartition::new(&self.topic, partition);
+            self.outbox.add(to, Contents::Filler { records, value_size }, share, now);
+        }
+        Ok(())
+    }
+
+    /// Stops waiting for batches to fill.
+    pub(crate) fn flush(&mut self) {
+        while let Some(&partition) = self.open.keys().next() {
+            self.close_batch(partition);
+        }
+    }
+
+    /// Does all that can be done now, and returns the batches that have ended.
+    pub(crate) fn advance(&mut self) -> Vec<Delivery> {
+        let now = self.connection.jvm.now();
+        let lingered =
+            self.open.iter().filter(|(_, open)| open.created + self.limits.linger <= now);
+        for partition in lingered.map(|(partition, _)| *partition).collect::<Vec<_>>() {
+            self.close_batch(partition);
+        }
+        match &self.metadata {
+            Some(metadata) => self.outbox.advance(&self.connection, metadata.endpoint),
+            None => Vec::new(),
+        }
+    }
+
+    /// When [`Self::advance`] may next have something to do; never, once all has ended.
+    pub(crate) fn next_step(&self) -> Option<Timestamp> {
+        let lingering = self.open.values().map(|open| open.created + self.limits.linger);
+        lingering.chain(self.outbox.next_step(self.connection.jvm.now())).min()
+    }
+
+    fn close_batch(&mut self, partition: PartitionIndex) {
+        if let Some(OpenBatch { records, created, .. }) = self.open.remove(&partition) {
+            let to = TopicPartition::new(&self.topic, partition);
+            self.outbox.add(to, Contents::Typed(records), 1, created);
+        }
+    }
+
+    fn sticky_partition(&mut self) -> PartitionIndex {
+        if self.sticky.is_none() {
+            // If this fails, what was known before has to do.
+            let _ = self.refresh();
+            let available = self.metadata.as_ref().map_or(&[][..], |known| &known.available);
+            let choice = self.connection.jvm.cx.random() % available.len().max(1) as u64;
+            self.sticky = available.get(choice as usize).map(|partition| (*partition, 0));
+        }
+        self.sticky.unwrap_or_default().0
+    }
+
+    fn charge_sticky(&mut self, bytes: u64) {
+        let charged = self.sticky.map(|(partition, so_far)| (partition, so_far + bytes));
+        self.sticky = charged.filter(|(_, so_far)| *so_far < self.limits.batch_size);
+    }
+
+    /// Waits until the topic is known, checks a record's size, and returns the partition count.
+    async fn admit(&mut self, batch_of_one: Bytes) -> Result<u32, Exception> {
+        let jvm = self.connection.jvm;
+        let deadline = jvm.now() + self.limits.max_block;
+        let (mut failures, mut last_error) = (0, None);
+        loop {
+            if let Some(metadata) = &self.metadata {
+                return self.limits.check_record(batch_of_one).map(|()| metadata.partitions);
+            } else if jvm.now() >= deadline && failures > 0 {
+                return Err(self.metadata_timeout(last_error));
+            }
+            last_error = self.refresh().err().flatten();
+            if let Some(error) = &last_error {
+                self.request_topic(error)?;
+            }
+            if self.metadata.is_none() {
+                let pause = backoff(Duration::from_millis(100), failures);
+                jvm.sleep(pause.min(deadline.since(jvm.now()))).await;
+                failures += 1;
+            }
+        }
+    }
+
+    /// Fails with `None` if no broker answers.
+    fn refresh(&mut self) -> Result<(), Option<ApiError>> {
+        let endpoint = self.connection.endpoint().ok_or(None)?;
+        self.outbox.requests += 1;
+        let topic = self.connection.jvm.cluster().admin(endpoint).describe_topic(&self.topic)?;
+        let all = (0..).map(PartitionIndex).zip(&topic.partitions);
+        let any_led = topic.partitions.iter().any(|state| state.leader.is_some());
+        let available = all.filter(|(_, state)| state.leader.is_some() == any_led);
+        let available = available.map(|(partition, _)| partition).collect();
+        self.metadata =
+            Some(Metadata { endpoint, partitions: topic.partitions.len() as u32, available });
+        Ok(())
+    }
+
+    /// Asking about a missing topic makes brokers create it, if they are set to.
+    fn request_topic(&self, missing: &ApiError) -> Result<(), Exception> {
+        let Self { connection, topic, .. } = self;
+        let create =
+            |endpoint| connection.jvm.cluster().admin(endpoint).auto_create_topic(topic).err();
+        let kind = connection.endpoint().and_then(create).map_or(missing.kind, |error| error.kind);
+        let is_invalid = kind == ErrorKind::InvalidTopic;
+        let code =
+            if is_invalid { "INVALID_TOPIC_EXCEPTION" } else { "UNKNOWN_TOPIC_OR_PARTITION" };
+        let message = format!(
+            "The metadata response from the cluster reported a recoverable issue with correlation \
+             id {} : {{{topic}={code}}}",
+            self.outbox.requests
+        );
+        connection.warn(message, NETWORK_CLIENT);
+        if !is_invalid {
+            return Ok(());
+        }
+        let message = format!("Metadata response reported invalid topics [{topic}]");
+        connection.error(message, "org.apache.kafka.clients.Metadata");
+        Err(ApiError { kind, message: format!("Invalid topics: [{topic}]") }.into())
+    }
+
+    fn metadata_timeout(&self, last_error: Option<ApiError>) -> Exception {
+        let (topic, waited) = (&self.topic, self.limits.max_block.as_millis());
+        let message = format!("Topic {topic} not present in metadata after {waited} ms.");
+        let timeout = Exception::new(class::TIMEOUT, message);
+        match last_error {
+            Some(error) => timeout.caused_by(error.into()),
+            None => {
+                self.connection.explain_silence();
+                timeout
+            }
+        }
+    }
+}

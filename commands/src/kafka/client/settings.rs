@@ -1,0 +1,105 @@
+//! A client's properties.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use crate::kafka::args::{Args, BOOTSTRAP_CONTROLLER, BOOTSTRAP_SERVER, COMMAND_CONFIG};
+use crate::kafka::java::properties::{self, Properties};
+use crate::kafka::java::{Exception, class};
+use crate::kafka::jvm::Jvm;
+
+#[derive(Default)]
+pub(crate) struct Settings(Properties);
+
+impl Settings {
+    pub(crate) const SERVERS: &str = "bootstrap.servers";
+    pub(crate) const CONTROLLERS: &str = "bootstrap.controllers";
+
+    pub(crate) async fn load(jvm: &Jvm, path: Option<&str>) -> Result<Self, Exception> {
+        let Some(path) = path else { return Ok(Self::default()) };
+        let bytes = jvm.read_file(path).await?;
+        if bytes.starts_with("\u{feff}".as_bytes()) {
+            jvm.note(format!(
+                "`{path}` starts with a byte order mark, which Java takes for part of the first \
+                 line's key. Save it as UTF-8 without one."
+            ));
+        }
+        properties::parse(&bytes).map(Self)
+    }
+
+    /// The file of `--command-config`, with the addresses from the command line.
+    pub(crate) async fn of(jvm: &Jvm, args: &Args) -> Result<Self, Exception> {
+        Self::load(jvm, args.value(COMMAND_CONFIG.name)?).await?.aimed(args)
+    }
+
+    /// Takes the addresses from the command line.
+    pub(crate) fn aimed(mut self, args: &Args) -> Result<Self, Exception> {
+        let (option, key, other) = match args.names().any(|name| name == BOOTSTRAP_CONTROLLER.name)
+        {
+            true => (BOOTSTRAP_CONTROLLER, Self::CONTROLLERS, Self::SERVERS),
+            false => (BOOTSTRAP_SERVER, Self::SERVERS, Self::CONTROLLERS),
+        };
+        let addresses = args.value(option.name)?;
+        self.set(key, addresses.ok_or(Exception::bare("java.lang.NullPointerException"))?);
+        self.0.remove(other);
+        Ok(self)
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Option<&str> {
+        self.0.get(key).map(String::as_str)
+    }
+
+    pub(crate) fn entries(self) -> Properties {
+        self.0
+    }
+
+    pub(crate) fn set(&mut self, key: &str, value: &str) {
+        self.0.insert(key.to_owned(), value.to_owned());
+    }
+
+    /// Sets `key` unless the user has.
+    pub(crate) fn suggest(&mut self, key: &str, value: &str) {
+        self.0.entry(key.to_owned()).or_insert_with(|| value.to_owned());
+    }
+
+    pub(super) fn int(&self, key: &str, default: u64) -> Result<u64, Exception> {
+        self.count::<i32>(key, "INT", default)
+    }
+
+    pub(super) fn long(&self, key: &str, default: u64) -> Result<u64, Exception> {
+        self.count::<i64>(key, "LONG", default)
+    }
+
+    pub(super) fn int_millis(&self, key: &str, default: u64) -> Result<Duration, Exception> {
+        self.int(key, default).map(Duration::from_millis)
+    }
+
+    pub(super) fn long_millis(&self, key: &str, default: u64) -> Result<Duration, Exception> {
+        self.long(key, default).map(Duration::from_millis)
+    }
+
+    /// The setting, which must be one of `choices`; by default the first.
+    pub(super) fn choice<'a>(&self, key: &str, choices: &[&'a str]) -> Result<&'a str, Exception> {
+        let value = self.get(key).unwrap_or(choices[0]).trim();
+        let chosen = choices.iter().find(|choice| choice.eq_ignore_ascii_case(value));
+        let problem = || format!("String must be one of: {}", choices.join(", "));
+        chosen.copied().ok_or_else(|| invalid(key, value, &problem()))
+    }
+
+    fn count<T>(&self, key: &str, type_name: &str, default: u64) -> Result<u64, Exception>
+    where
+        T: FromStr + TryInto<u64>,
+    {
+        let Some(value) = self.get(key) else { return Ok(default) };
+        let number: T = (value.trim().parse())
+            .map_err(|_| invalid(key, value, &format!("Not a number of type {type_name}")))?;
+        number.try_into().map_err(|_| invalid(key, value, "Value must be at least 0"))
+    }
+}
+
+fn invalid(key: &str, value: &str, problem: &str) -> Exception {
+    Exception::new(
+        class::CONFIG,
+        format!("Invalid value {value} for configuration {key}: {problem}"),
+    )
+}

@@ -1,0 +1,71 @@
+//! The changes that `--alter` asks for.
+
+use kdrill_sim::ConfigChange;
+
+use crate::kafka::args::Args;
+use crate::kafka::client::Settings;
+use crate::kafka::java::Exception;
+use crate::kafka::jvm::Jvm;
+
+/// Deletions first, as Kafka sends them.
+pub(super) async fn read(jvm: &Jvm, args: &Args) -> Result<Vec<ConfigChange>, Exception> {
+    let mut additions = Settings::load(jvm, args.value("add-config-file")?).await?.entries();
+    if let Some(list) = args.value("add-config")? {
+        additions.extend(pairs(list).ok_or_else(|| {
+            Exception::illegal_argument(
+                "requirement failed: Invalid entity config: all configs to be added must be in the \
+                 format \"key=val\" or  \"key=[val1,val2]\" to group values which contain commas.",
+            )
+        })?);
+    }
+    let in_key = |c: char| c.is_ascii_alphanumeric() || "$._-".contains(c);
+    if let Some(key) = additions.keys().find(|key| !key.chars().all(in_key)) {
+        return Err(Exception::illegal_argument(format!(
+            "Invalid character found for config key: {key}"
+        )));
+    }
+    let deleted =
+        args.values("delete-config").flat_map(|list| list.split(',')).filter(|it| !it.is_empty());
+    let deletions = deleted.map(|name| ConfigChange { name: name.trim().to_owned(), value: None });
+    let additions =
+        additions.into_iter().map(|(name, value)| ConfigChange { name, value: Some(value) });
+    Ok(deletions.chain(additions).collect())
+}
+
+/// Reads `a=1,b=[2,3]`.
+fn pairs(list: &str) -> Option<Vec<(String, String)>> {
+    let mut entries = split_outside_brackets(list, ',');
+    while !list.is_empty() && entries.pop_if(|entry| entry.is_empty()).is_some() {}
+    let pair = |entry| match split_outside_brackets(entry, '=')[..] {
+        [key, value] => {
+            Some((key.trim().to_owned(), value.replace(['[', ']'], "").trim().to_owned()))
+        }
+        _ => None,
+    };
+    entries.into_iter().map(pair).collect()
+}
+
+/// A separator counts unless the next bracket after it is a closing one.
+fn split_outside_brackets(text: &str, separator: char) -> Vec<&str> {
+    let mut inside = false;
+    let separates = |c| {
+        inside = c == ']' || (inside && c != '[');
+        c == separator && !inside
+    };
+    let mut pieces: Vec<&str> = text.rsplit(separates).collect();
+    pieces.reverse();
+    pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use super::pairs;
+
+    #[test]
+    fn brackets_keep_commas_and_equals_signs_in_a_value() {
+        let read = pairs("a = 1,b=[x=2,3],c=,").unwrap();
+        let read: Vec<_> = read.iter().map(|(key, value)| (&key[..], &value[..])).collect();
+        assert_eq!(read, [("a", "1"), ("b", "x=2,3"), ("c", "")]);
+        assert_eq!(pairs("b=2,3"), None);
+    }
+}

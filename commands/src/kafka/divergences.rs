@@ -1,0 +1,148 @@
+//! Where kdrill's tools differ from real Kafka.
+//!
+//! This one table feeds each tool's `--help`, the manual, and the differences that the conformance
+//! tests allow.
+
+const HELP_WIDTH: usize = 79;
+
+/// One way in which some tools differ from the real ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Divergence {
+    /// The name by which a transcript refers to it.
+    pub id: &'static str,
+    /// The tools concerned; none means all.
+    pub tools: &'static [&'static str],
+    pub text: &'static str,
+}
+
+const EVERY_TOOL: &[&str] = &[];
+const CONFIGS: &[&str] = &["kafka-configs"];
+const PERF_TEST: &[&str] = &["kafka-producer-perf-test"];
+const PRODUCERS: &[&str] = &["kafka-console-producer", "kafka-producer-perf-test"];
+
+const fn row(id: &'static str, tools: &'static [&'static str], text: &'static str) -> Divergence {
+    Divergence { id, tools, text }
+}
+
+pub const ALL: &[Divergence] = &[
+    row(
+        "optional-bootstrap",
+        EVERY_TOOL,
+        "`--bootstrap-server` may be left out, and live brokers are then assumed. Strict mode \
+         refuses that, as Kafka does.",
+    ),
+    row(
+        "inline-plan",
+        &["kafka-reassign-partitions"],
+        "`--reassignment-json '<json>'` stands in for `--reassignment-json-file`. Strict mode \
+         refuses it, as Kafka does.",
+    ),
+    row(
+        "other-entities",
+        CONFIGS,
+        "Only topics and brokers are simulated. Clients, users, IPs, groups, client metrics and \
+         broker loggers are refused.",
+    ),
+    row(
+        "config-catalogue",
+        CONFIGS,
+        "`--all` lists only part of a broker's configs. Configs that do not concern replication, \
+         elections, placement, retention or record size are stored and have no effect.",
+    ),
+    row(
+        "compression",
+        PRODUCERS,
+        "A compression codec is accepted, but records take their full size.",
+    ),
+    row(
+        "line-reader",
+        &["kafka-console-producer"],
+        "`--line-reader` knows only Kafka's own LineMessageReader.",
+    ),
+    row(
+        "transactions",
+        PERF_TEST,
+        "Transactions are not simulated, and the options for them are refused.",
+    ),
+    row("print-metrics", PERF_TEST, "`--print-metrics` is refused."),
+    row(
+        "perf-figures",
+        PERF_TEST,
+        "Rates and latencies come from the simulated network, so they measure nothing. Records \
+         keep their size but not their contents.",
+    ),
+    row(
+        "client-settings",
+        EVERY_TOOL,
+        "Of a client's properties, only addresses, time-outs, retries, acks and batch limits take \
+         effect. There is no TLS, SASL or authorization.",
+    ),
+    row(
+        "one-controller",
+        EVERY_TOOL,
+        "There is one controller, which never fails, and all brokers see its changes at once.",
+    ),
+    row(
+        "java-output",
+        EVERY_TOOL,
+        "Stack traces have no frames, and options are described in kdrill's own words.",
+    ),
+];
+
+/// The end of a tool's `--help`.
+pub(super) fn help(tool: &str) -> String {
+    let mut text = "\nDifferences from real Kafka\n".to_owned();
+    for divergence in ALL.iter().filter(|it| it.tools.is_empty() || it.tools.contains(&tool)) {
+        let mut line = " *".to_owned();
+        for word in divergence.text.replace('`', "").split(' ') {
+            if line.len() + 1 + word.len() > HELP_WIDTH {
+                text += &(std::mem::replace(&mut line, "  ".to_owned()) + "\n");
+            }
+            line += &format!(" {word}");
+        }
+        text += &(line + "\n");
+    }
+    text
+}
+
+/// The manual's page, `docs/divergences.md`.
+#[cfg(test)]
+fn manual() -> String {
+    let rows = ALL.iter().map(|Divergence { id, tools, text }| {
+        let tools = if tools.is_empty() { "all".to_owned() } else { tools.join(", ") };
+        format!("| `{id}` | {tools} | {text} |\n")
+    });
+    format!(
+        "# Differences from real Kafka\n\n\
+         kdrill's tools print what those of Apache Kafka {} print, except as listed here. Each \
+         tool's `--help` ends with its own rows, and the [conformance tests](fidelity.md) allow a \
+         difference only by its id.\n\n\
+         | id | tools | difference |\n|---|---|---|\n{}\n\
+         This page is made from the table in `commands/src/kafka/divergences.rs`. After changing \
+         that, run `UPDATE_DOCS=1 cargo test -p kdrill-commands divergences`.\n",
+        super::VERSION,
+        rows.collect::<String>()
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_is_in_step_with_the_table() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/divergences.md");
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(path, manual()).unwrap();
+        }
+        assert_eq!(std::fs::read_to_string(path).unwrap(), manual());
+    }
+
+    #[test]
+    fn every_row_names_tools_that_exist() {
+        for name in ALL.iter().flat_map(|divergence| divergence.tools) {
+            assert!(crate::kafka::TOOLS.iter().any(|tool| tool.name == *name), "{name}");
+        }
+    }
+}

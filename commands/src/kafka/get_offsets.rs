@@ -1,0 +1,179 @@
+//! `kafka-get-offsets`
+
+use std::ops::Range;
+
+use kdrill_sim::{OffsetSpec, PartitionIndex, Timestamp, TopicPartition};
+
+use super::Tool;
+use super::args::{Args, BOOTSTRAP_SERVER, COMMAND_CONFIG, Opt, jopt};
+use super::client::{AdminClient, Settings, check_addresses};
+use super::failure::{self, Failure, Outcome};
+use super::java::{Exception, class, hash_set, parse_number, split};
+use super::jvm::Jvm;
+use super::topic_filter::TopicFilter;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "kafka-get-offsets",
+    summary: "print the first or latest offset of partitions",
+    options: &[
+        BOOTSTRAP_SERVER,
+        COMMAND_CONFIG,
+        Opt::text(
+            "topic",
+            "pattern",
+            "A regular expression for whole topic names; all by default.",
+        ),
+        Opt::text("partitions", "0,1,...", "Only these partitions of each topic."),
+        Opt::text(
+            "topic-partitions",
+            "rule,...",
+            "In place of those two: rules such as orders, orders:3, orders:2-5 (2 to 4) or :1- \
+             (all topics, from 1 on).",
+        ),
+        Opt::text(
+            "time",
+            "when",
+            "Milliseconds since 1970, or one of latest (the high watermark), earliest, \
+             max-timestamp, earliest-local, latest-tiered and earliest-pending-upload, which are \
+             also -1 to -6.",
+        )
+        .or("latest"),
+        Opt::flag("exclude-internal-topics", "Leave out Kafka's own topics."),
+    ],
+    subcommands: &[],
+    main: |jvm| Box::pin(main(jvm)),
+    report: |jvm, exception| {
+        jvm.eprint("Error occurred: ");
+        failure::message_and_trace(jvm, exception);
+    },
+};
+
+/// Some partitions of some topics.
+struct Rule {
+    topics: TopicFilter,
+    partitions: Vec<Range<i32>>,
+}
+
+const ALL_PARTITIONS: Range<i32> = 0..i32::MAX;
+
+async fn main(jvm: &Jvm) -> Outcome {
+    let args = jopt::parse(jvm, "An interactive shell for getting topic-partition offsets.");
+    let args = args.map_err(|failure| match failure {
+        Failure::Thrown(exception) => Exception::terse(exception.message()).into(),
+        other => other,
+    })?;
+    args.require(&[BOOTSTRAP_SERVER.name])?;
+    check_addresses(args.value(BOOTSTRAP_SERVER.name)?)?;
+    if args.has("topic-partitions") && (args.has("topic") || args.has("partitions")) {
+        return Err(Exception::terse(
+            "--topic-partitions cannot be used with --topic or --partitions",
+        )
+        .into());
+    }
+    let spec = offset_spec(args.value("time")?.unwrap_or_default())?;
+    let rules = rules(&args)?;
+    let mut settings = Settings::of(jvm, &args).await?;
+    settings.set("client.id", "GetOffsetShell");
+    let admin = AdminClient::new(jvm, settings)?;
+
+    let partitions = matching(&admin, &rules, !args.has("exclude-internal-topics")).await?;
+    if partitions.is_empty() {
+        return Err(Exception::terse(
+            "Could not match any topic-partitions with the specified filters",
+        )
+        .into());
+    }
+    let answers = admin.each("listOffsets(api=METADATA)", &partitions, |admin, partition| {
+        let offset = admin.list_offset(partition, spec.unwrap_or(OffsetSpec::Earliest))?;
+        Ok(offset.filter(|_| spec.is_some()))
+    });
+    let mut offsets = Vec::new();
+    for (partition, answer) in partitions.iter().zip(answers.await) {
+        match answer {
+            Ok(offset) => offsets.extend(offset.map(|offset| (partition, offset))),
+            Err(error) => jvm.eprintln(format_args!(
+                "Skip getting offsets for topic-partition {partition} due to error: {error}"
+            )),
+        }
+    }
+    offsets.sort_by_cached_key(|(partition, _)| partition.to_string());
+    for (TopicPartition { topic, partition }, offset) in offsets {
+        jvm.println(format_args!("{topic}:{partition}:{offset}"));
+    }
+    Ok(())
+}
+
+/// `None` asks about tiered storage, which is off, so that no partition has such an offset.
+fn offset_spec(time: &str) -> Result<Option<OffsetSpec>, Exception> {
+    Ok(match (time, time.parse::<i64>()) {
+        ("latest", _) | (_, Ok(-1)) => Some(OffsetSpec::Latest),
+        ("earliest" | "earliest-local", _) | (_, Ok(-2 | -4)) => Some(OffsetSpec::Earliest),
+        ("max-timestamp", _) | (_, Ok(-3)) => Some(OffsetSpec::MaxTimestamp),
+        ("latest-tiered" | "earliest-pending-upload", _) | (_, Ok(-5 | -6)) => None,
+        (_, Ok(millis)) => Some(OffsetSpec::At(Timestamp(millis.try_into().unwrap_or(0)))),
+        _ => {
+            return Err(Exception::terse(format!(
+                "Malformed time argument {time}. Please use -1 or latest / -2 or earliest / -3 or \
+                 max-timestamp / -4 or earliest-local / -5 or latest-tiered / -6 or \
+                 earliest-pending-upload, or a specified long format timestamp"
+            )));
+        }
+    })
+}
+
+fn rules(args: &Args) -> Result<Vec<Rule>, Exception> {
+    if let Some(rules) = args.value("topic-partitions")? {
+        return split(rules, ',').into_iter().map(rule).collect();
+    }
+    let topics = TopicFilter::new(args.value("topic")?.unwrap_or(".*"))?;
+    let list = args.value("partitions")?.unwrap_or_default();
+    let numbers = split(list, ',').into_iter().filter(|_| !list.is_empty());
+    let mut partitions: Vec<_> = numbers.map(only).collect::<Result<_, _>>().map_err(|_| {
+        Exception::terse(format!(
+            "--partitions expects a comma separated list of numeric partition ids, but received: {list}"
+        ))
+    })?;
+    if partitions.is_empty() {
+        partitions.push(ALL_PARTITIONS);
+    }
+    Ok(vec![Rule { topics, partitions }])
+}
+
+fn only(number: &str) -> Result<Range<i32>, Exception> {
+    parse_number(number).map(|number: i32| number..number.saturating_add(1))
+}
+
+fn rule(text: &str) -> Result<Rule, Exception> {
+    let (topics, partitions) = text.split_once(':').unwrap_or((text, ""));
+    if !partitions.replacen('-', "", 1).bytes().all(|byte| byte.is_ascii_digit()) {
+        return Err(Exception::terse(format!("Invalid rule specification: {text}"))
+            .wrapped_in(class::RUNTIME));
+    }
+    let topics = TopicFilter::new(if topics.is_empty() { ".*" } else { topics })?;
+    let bound = |text: &str, open| if text.is_empty() { Ok(open) } else { parse_number(text) };
+    let range = match partitions.split_once('-') {
+        Some((from, to)) => bound(from, ALL_PARTITIONS.start)?..bound(to, ALL_PARTITIONS.end)?,
+        None if partitions.is_empty() => ALL_PARTITIONS,
+        None => only(partitions)?,
+    };
+    Ok(Rule { topics, partitions: vec![range] })
+}
+
+async fn matching(
+    admin: &AdminClient<'_>,
+    rules: &[Rule],
+    include_internal: bool,
+) -> Result<Vec<TopicPartition>, Exception> {
+    let mut names = admin.topics(include_internal).await?;
+    names.retain(|name| rules.iter().any(|rule| rule.topics.allows(name)));
+    let mut partitions = Vec::new();
+    for topic in admin.describe_all_topics(hash_set(names)).await? {
+        let rules = rules.iter().filter(|rule| rule.topics.allows(&topic.name));
+        let ranges: Vec<_> = rules.flat_map(|rule| &rule.partitions).collect();
+        let numbers = (0..).take(topic.partitions.len());
+        let numbers = numbers.filter(|number| ranges.iter().any(|range| range.contains(number)));
+        partitions
+            .extend(numbers.map(|number| TopicPartition::new(&topic.name, PartitionIndex(number))));
+    }
+    Ok(partitions)
+}

@@ -1,0 +1,136 @@
+//! A running tool: its streams, clock and files, as a Java program would see them.
+
+use std::cell::{RefCell, RefMut};
+use std::fmt::{Display, Write};
+use std::time::Duration;
+
+use kdrill_shell::calendar::DateTime;
+use kdrill_shell::fs::FsError;
+use kdrill_shell::{Channel, Status};
+use kdrill_sim::{Cluster, Timestamp};
+
+use super::args::jopt;
+use super::failure::Failure;
+use super::java::Exception;
+use super::{Tool, bootstrap_servers};
+use crate::Context;
+
+/// What starting a JVM costs.
+const START_UP: Duration = Duration::from_secs(1);
+
+pub(super) struct Jvm {
+    pub(super) tool: &'static Tool,
+    pub(super) cx: Context,
+    /// Output waits here until the tool next waits, so that printing need not be `async`.
+    unwritten: RefCell<Vec<(Channel, String)>>,
+}
+
+pub(super) async fn launch(tool: &'static Tool, cx: Context) -> Status {
+    if !cx.clock_stands() {
+        cx.sleep(START_UP).await;
+    }
+    let jvm = Jvm { tool, cx, unwritten: RefCell::default() };
+    let outcome = (tool.main)(&jvm).await;
+    let status = outcome.map_or_else(|failure| jvm.report(failure), |()| Status::SUCCESS);
+    jvm.flush().await;
+    status
+}
+
+impl Jvm {
+    /// The command line after the tool's name.
+    pub(super) fn words(&self) -> &[String] {
+        self.cx.args()
+    }
+
+    pub(super) fn cluster(&self) -> RefMut<'_, Cluster> {
+        self.cx.cluster_mut()
+    }
+
+    pub(super) fn note(&self, text: impl Into<String>) {
+        self.cx.note(text);
+    }
+
+    pub(super) fn now(&self) -> Timestamp {
+        Timestamp(self.cx.now().0)
+    }
+
+    pub(super) async fn sleep(&self, duration: Duration) {
+        self.flush().await;
+        self.cx.sleep(duration).await;
+    }
+
+    pub(super) fn print(&self, text: impl Display) {
+        self.write(Channel::Stdout, text);
+    }
+
+    pub(super) fn println(&self, line: impl Display) {
+        self.print(format_args!("{line}\n"));
+    }
+
+    pub(super) fn eprint(&self, text: impl Display) {
+        self.write(Channel::Stderr, text);
+    }
+
+    pub(super) fn eprintln(&self, line: impl Display) {
+        self.eprint(format_args!("{line}\n"));
+    }
+
+    /// A line in the pattern of the tools' log4j configuration.
+    pub(super) fn log(&self, level: &str, message: impl Display, logger: &str) {
+        let Timestamp(now) = self.now();
+        let time = DateTime::from_millis(now.cast_signed()).format("%F %T");
+        self.eprintln(format_args!("[{time},{:03}] {level} {message} ({logger})", now % 1000));
+    }
+
+    /// Java ignores SIGPIPE, so a tool whose reader has gone still does its work.
+    pub(super) async fn flush(&self) {
+        for (channel, text) in self.unwritten.take() {
+            let stream =
+                if channel == Channel::Stderr { self.cx.stderr() } else { self.cx.stdout() };
+            stream.write_or_discard(text).await;
+        }
+    }
+
+    pub(super) async fn read_file(&self, path: &str) -> Result<Vec<u8>, Exception> {
+        match self.cx.open(path) {
+            Ok(stream) => Ok(stream.read_to_end().await),
+            Err(FsError::NotFound) => {
+                Err(Exception::new("java.nio.file.NoSuchFileException", path))
+            }
+            Err(FsError::PermissionDenied) => {
+                Err(Exception::new("java.nio.file.AccessDeniedException", path))
+            }
+            Err(other) => Err(Exception::new("java.io.IOException", other.to_string())),
+        }
+    }
+
+    pub(super) fn servers(&self) -> String {
+        bootstrap_servers(&self.cx.cluster())
+    }
+
+    /// What stands in for a missing `--bootstrap-server`; in strict mode, nothing.
+    pub(super) fn assumed_servers(&self) -> Option<String> {
+        (!self.cx.is_strict()).then(|| self.servers())
+    }
+
+    fn write(&self, channel: Channel, text: impl Display) {
+        let mut unwritten = self.unwritten.borrow_mut();
+        match unwritten.last_mut().filter(|(last, _)| *last == channel) {
+            Some((_, pending)) => write!(pending, "{text}").expect("a string takes any text"),
+            None => unwritten.push((channel, text.to_string())),
+        }
+    }
+
+    fn report(&self, failure: Failure) -> Status {
+        match failure {
+            Failure::Exit(code) => return Status(code),
+            Failure::Usage(message) => self.eprint(jopt::usage(self, &message)),
+            Failure::Thrown(exception) => (self.tool.report)(self, &exception),
+            Failure::NotSimulated(what) => self.eprintln(format_args!(
+                "{}: {what} is not simulated; --help lists the differences from real Kafka",
+                self.tool.name
+            )),
+        }
+        Status::FAILURE
+    }
+}

@@ -1,0 +1,51 @@
+//! The values of a test's records. Only their sizes matter.
+
+use kdrill_sim::Bytes;
+
+use crate::kafka::args::Args;
+use crate::kafka::java::Exception;
+use crate::kafka::jvm::Jvm;
+
+pub(super) enum Payloads {
+    Sized(Bytes),
+    /// Each record's number, in decimal.
+    Counting,
+}
+
+impl Payloads {
+    pub(super) async fn read(jvm: &Jvm, args: &Args) -> Result<Self, Exception> {
+        let Some(path) = args.value("payload-file")? else {
+            return Ok(args
+                .number("record-size")?
+                .map_or(Self::Counting, |size| Self::Sized(Bytes(size))));
+        };
+        jvm.println(format_args!("Reading payloads from: {}", jvm.cx.files().absolute(path)));
+        let bytes = (jvm.read_file(path).await.ok().filter(|bytes| !bytes.is_empty())).ok_or_else(
+            || Exception::illegal_argument("File does not exist or empty file provided."),
+        )?;
+        let delimiter = args.value("payload-delimiter")?.unwrap_or_default().replace("\\n", "\n");
+        let text = String::from_utf8_lossy(&bytes);
+        let text = text.strip_prefix(&delimiter).unwrap_or(&text);
+        let sizes: Vec<u64> =
+            text.split_terminator(&delimiter).map(|value| value.len() as u64).collect();
+        jvm.println(format_args!("Number of records read: {}", sizes.len()));
+        // Random draws average out, so every record gets the mean size.
+        let mean = sizes.iter().sum::<u64>().checked_div(sizes.len() as u64);
+        mean.map(|size| Self::Sized(Bytes(size))).ok_or_else(|| {
+            Exception::illegal_argument(
+                "No payload file, record size or payload-monotonic option provided.",
+            )
+        })
+    }
+
+    /// The size of record number `index`, and the number of the first later one of another size.
+    pub(super) fn run_from(&self, index: u64) -> (Bytes, u64) {
+        match self {
+            Self::Sized(size) => (*size, u64::MAX),
+            Self::Counting => {
+                let digits = index.max(1).ilog10() + 1;
+                (Bytes(digits.into()), 10_u64.saturating_pow(digits))
+            }
+        }
+    }
+}

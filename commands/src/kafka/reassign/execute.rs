@@ -1,0 +1,146 @@
+//! `--execute` and `--cancel`
+
+use std::collections::BTreeMap;
+
+use super::plan::{Assignment, Plan};
+use super::{Command, not_found, plural, refusals, traps};
+use crate::kafka::failure::Outcome;
+use crate::kafka::java::{Exception, hash_set, joined};
+
+impl Command<'_> {
+    pub(super) async fn execute(&self) -> Outcome {
+        let text = self.plan_text().await?;
+        let (throttle, dir_throttle) =
+            (self.rate("throttle")?, self.rate("replica-alter-log-dirs-throttle")?);
+        let timeout = self.dir_move_timeout()?;
+        let plan = Plan::parse(self.jvm, &text)?;
+        plan.check(self.jvm)?;
+        let moves = self.moves().await?;
+        if !moves.is_empty() && !self.args.has("additional") {
+            traps::moves_in_flight(self.jvm, &moves);
+            return Err(Exception::terse(
+                "Cannot execute because there is an existing partition assignment.  Use --additional \
+                 to override this and create a new partition assignment in addition to the existing \
+                 one. The --additional flag can also be used to change the throttle by resubmitting \
+                 the current reassignment.",
+            )
+            .into());
+        }
+        let live = self.admin.live_brokers().await?;
+        if let Some(id) = hash_set(plan.brokers()).into_iter().find(|id| !live.contains(id)) {
+            traps::dead_target(self.jvm, id);
+            return Err(Exception::command_failed(format!("Unknown broker id {id}")).into());
+        }
+
+        let targets = plan.assignment();
+        let current = self.current_replicas(&plan, &targets).await?;
+        self.jvm.println(format_args!(
+            "Current partition replica assignment\n\n{}\n\n\
+             Save this to use as the --reassignment-json-file option during rollback",
+            self.with_current_dirs(&current).await?
+        ));
+        if throttle.or(dir_throttle).is_some() {
+            self.jvm.println(
+                "Warning: You must run --verify periodically, until the reassignment completes, to \
+                 ensure the throttle is removed.",
+            );
+        }
+        if let Some(rate) = throttle {
+            self.throttle_moves(&moves, &current, &targets, rate).await?;
+        }
+        if let Some(rate) = dir_throttle {
+            self.throttle_dir_moves(&plan, rate).await?;
+        }
+        self.submit(&targets).await?;
+        traps::started(self.jvm, &moves, &current, &targets, throttle);
+        Ok(self.move_between_dirs(plan.dirs, timeout).await?)
+    }
+
+    pub(super) async fn cancel(&self) -> Outcome {
+        let text = self.plan_text().await?;
+        let timeout = self.dir_move_timeout()?;
+        let plan = Plan::parse(self.jvm, &text)?;
+        let (targets, moves) = (plan.assignment(), self.moves().await?);
+        let active: Vec<_> =
+            moves.keys().filter(|partition| targets.contains_key(partition)).collect();
+        let cancel = self.admin.each("alterPartitionReassignments", &active, |admin, partition| {
+            admin.cancel_reassignment(partition)
+        });
+        let refused = refusals(active.iter().copied(), cancel.await);
+        if !refused.is_empty() {
+            let (s, lines) = (plural(refused.len()), refused.join("\n"));
+            let message = format!("Error cancelling partition reassignment{s} for:\n{lines}");
+            return Err(Exception::terse(message).into());
+        }
+        self.jvm.println(match active.len() {
+            0 => "None of the specified partition reassignments are active.".to_owned(),
+            count => format!(
+                "Successfully cancelled partition reassignment{} for: {}",
+                plural(count),
+                joined(&active, ",")
+            ),
+        });
+
+        // A move between dirs is cancelled by asking for the dir that the replica is still in.
+        let moving =
+            self.planned_dirs(&plan).await?.into_iter().filter(|(_, dirs)| dirs.future.is_some());
+        let back: BTreeMap<_, _> =
+            moving.filter_map(|(replica, dirs)| Some((replica, dirs.current?))).collect();
+        if back.is_empty() {
+            self.jvm.print("None of the specified partition moves are active.");
+        }
+        self.move_between_dirs(back, timeout).await?;
+        if !self.args.has("preserve-throttles") {
+            traps::clearing_under_other_moves(self.jvm, moves.len() - active.len());
+            self.clear_throttles(&plan).await?;
+        }
+        Ok(())
+    }
+
+    /// A negative rate means no throttle.
+    fn rate(&self, option: &str) -> Result<Option<u64>, Exception> {
+        let rate =
+            self.args.number::<i64>(option).inspect_err(|_| traps::rate_with_unit(self.jvm))?;
+        Ok(rate.and_then(|rate| rate.try_into().ok()))
+    }
+
+    async fn current_replicas(
+        &self,
+        plan: &Plan,
+        targets: &Assignment,
+    ) -> Result<Assignment, Exception> {
+        let mut current = self.current_assignment(plan.topics()).await?;
+        current.retain(|partition, _| targets.contains_key(partition));
+        if current.len() == targets.len() {
+            return Ok(current);
+        }
+        let mut missing = hash_set(targets.keys());
+        missing.retain(|partition| !current.contains_key(partition));
+        Err(not_found(format!("Unable to find partition: {}", joined(missing, ", "))))
+    }
+
+    async fn submit(&self, targets: &Assignment) -> Result<(), Exception> {
+        let may_change_factor = !self.args.has("disallow-replication-factor-change");
+        let entries: Vec<_> = targets.iter().collect();
+        let submit = self.admin.each(
+            "alterPartitionReassignments",
+            &entries,
+            |admin, (partition, target)| {
+                admin.reassign_partition(partition, target, may_change_factor)
+            },
+        );
+        let refused = refusals(targets.keys(), submit.await);
+        if !refused.is_empty() {
+            return Err(Exception::terse(format!(
+                "Error reassigning partition(s):\n{}",
+                refused.join("\n")
+            )));
+        }
+        self.jvm.println(format_args!(
+            "Successfully started partition reassignment{} for {}",
+            plural(targets.len()),
+            joined(targets.keys(), ",")
+        ));
+        Ok(())
+    }
+}

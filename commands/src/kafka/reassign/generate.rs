@@ -1,0 +1,84 @@
+//! `--generate`
+
+use kdrill_sim::{BrokerId, Node, propose_placement};
+
+use super::Command;
+use super::plan::{self, Assignment};
+use crate::kafka::failure::Outcome;
+use crate::kafka::java::json::Json;
+use crate::kafka::java::{Exception, duplicates, joined, listed, parse_number, split};
+use crate::kafka::json_file;
+
+impl Command<'_> {
+    pub(super) async fn generate(&self) -> Outcome {
+        let path = self.args.value("topics-to-move-json-file")?.unwrap_or_default();
+        let text = json_file::read(self.jvm, path).await?;
+        let brokers = split(self.args.value("broker-list")?.unwrap_or_default(), ',');
+        let brokers: Vec<BrokerId> =
+            brokers.into_iter().map(parse_number).collect::<Result<_, _>>()?;
+        refuse_repeats("Broker list", duplicates(&brokers))?;
+        let topics = self.topics_to_move(&text)?;
+        refuse_repeats("List of topics to reassign", duplicates(&topics))?;
+
+        let current = self.current_assignment(topics.iter()).await?;
+        let rollback = self.with_current_dirs(&current).await?;
+        let nodes = self.usable_nodes(&brokers).await?;
+        let mut proposed = Assignment::new();
+        let current: Vec<_> = current.into_iter().collect();
+        for topic in current.chunk_by(|a, b| a.0.topic == b.0.topic) {
+            let lists =
+                propose_placement(&nodes, topic.len(), topic[0].1.len(), self.jvm.cx.random());
+            let partitions = topic.iter().map(|(partition, _)| partition.clone());
+            proposed.extend(partitions.zip(lists.map_err(Exception::from)?));
+        }
+        self.jvm.println(format_args!(
+            "Current partition replica assignment\n{rollback}\n\n\
+             Proposed partition reassignment configuration\n{}",
+            plan::format(&proposed, |_| None)
+        ));
+        Ok(())
+    }
+
+    fn topics_to_move(&self, text: &str) -> Result<Vec<String>, Exception> {
+        let document = json_file::parse(self.jvm, text)
+            .map_err(|_| Exception::operation_failed("The input string is not a valid JSON"))?;
+        let entries =
+            plan::versioned(document.root()?)?.get("topics")?.map(Json::items).transpose()?;
+        let name = |entry: Json| Ok(entry.field("topic")?.string()?.to_owned());
+        entries.into_iter().flatten().map(name).collect()
+    }
+
+    async fn usable_nodes(&self, wanted: &[BrokerId]) -> Result<Vec<Node>, Exception> {
+        let mut nodes = self.admin.nodes(false).await?;
+        nodes.retain(|node| wanted.contains(&node.id));
+        let dropped = wanted.iter().filter(|id| nodes.iter().all(|node| node.id != **id));
+        if nodes.len() < wanted.len() {
+            self.jvm.note(format!(
+                "`--generate` leaves out ids that are not live brokers, without a word: {}.",
+                joined(dropped, ", ")
+            ));
+        }
+        if self.args.has("disable-rack-aware") {
+            nodes.iter_mut().for_each(|node| node.rack = None);
+        }
+        if nodes.iter().any(|node| node.rack.is_some())
+            && nodes.iter().any(|node| node.rack.is_none())
+        {
+            return Err(Exception::operation_failed(
+                "Not all brokers have rack information. Add --disable-rack-aware in command line to \
+                 make replica assignment without rack information.",
+            ));
+        }
+        Ok(nodes)
+    }
+}
+
+fn refuse_repeats(list: &str, repeated: Vec<impl std::fmt::Display>) -> Result<(), Exception> {
+    if repeated.is_empty() {
+        return Ok(());
+    }
+    Err(Exception::command_failed(format!(
+        "{list} contains duplicate entries: {}",
+        listed(repeated)
+    )))
+}

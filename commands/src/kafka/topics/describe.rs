@@ -1,0 +1,154 @@
+//! `kafka-topics --describe`
+
+use std::collections::BTreeSet;
+
+use base64::Engine;
+use base64::alphabet::URL_SAFE;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use kdrill_sim::{
+    BrokerId, ConfigEntry, ConfigResource, ConfigSource, ErrorKind, PartitionState,
+    TopicDescription, Uuid,
+};
+
+use super::Command;
+use super::options::PARTITION_FILTERS;
+use crate::kafka::failure::Outcome;
+use crate::kafka::java::{Exception, JavaHash, Table, joined};
+
+impl Command<'_> {
+    pub(super) async fn describe(&self) -> Outcome {
+        let id = self.args.value("topic-id")?.map(parse_id).transpose()?.filter(|id| id.0 != 0);
+        let topics = match id {
+            Some(id) => self.topic_by_id(id).await?,
+            None => self.topics_by_name().await?,
+        };
+        let live: BTreeSet<_> = self.admin.live_brokers().await?.into_iter().collect();
+        let filters = self.args.among(&PARTITION_FILTERS);
+        let only_overrides = self.args.has("topics-with-overrides");
+
+        let configs = self.admin.all("describeConfigs", &topics, |admin, topic| {
+            admin.describe_configs(&ConfigResource::Topic(topic.name.clone())).map(Configs::from)
+        });
+        for (topic, configs) in topics.iter().zip(configs.await?) {
+            if filters.is_empty() && !(only_overrides && configs.overrides.is_empty()) {
+                self.jvm.println(format_args!(
+                    "Topic: {}\tTopicId: {}\tPartitionCount: {}\tReplicationFactor: {}\tConfigs: {}",
+                    topic.name,
+                    topic.id,
+                    topic.partitions.len(),
+                    topic.partitions.first().map_or(0, PartitionState::replication_factor),
+                    configs.overrides
+                ));
+            }
+            for (index, state) in topic.partitions.iter().enumerate().filter(|_| !only_overrides) {
+                let passes = |filter: &&str| match *filter {
+                    "under-replicated-partitions" => state.is_under_replicated(),
+                    "at-min-isr-partitions" => state.isr.len() == configs.min_isr,
+                    "under-min-isr-partitions" => {
+                        state.leader.is_none() || state.isr.len() < configs.min_isr
+                    }
+                    _ => state.leader.is_none_or(|leader| !live.contains(&leader)),
+                };
+                if filters.is_empty() || filters.iter().any(passes) {
+                    self.print_partition(&topic.name, index, state, id.is_none());
+                }
+            }
+            self.jvm.flush().await;
+        }
+        Ok(())
+    }
+
+    async fn topics_by_name(&self) -> Result<Vec<TopicDescription>, Exception> {
+        let names = self.existing_topics().await?;
+        if !names.is_empty() {
+            self.args.number::<i32>("partition-size-limit-per-response")?;
+        }
+        self.admin.describe_all_topics(names).await
+    }
+
+    async fn topic_by_id(&self, id: Uuid) -> Result<Vec<TopicDescription>, Exception> {
+        let found = self.admin.call("listTopics", |admin| match admin.describe_topic_by_id(id) {
+            Err(error) if error.kind == ErrorKind::UnknownTopicId => Ok(None),
+            other => other.map(Some),
+        });
+        let hidden = |topic: &TopicDescription| topic.internal && self.args.has("exclude-internal");
+        match found.await?.filter(|topic| !hidden(topic)) {
+            None if !self.args.has("if-exists") => Err(Exception::illegal_argument(format!(
+                "TopicId '{id}' does not exist as expected"
+            ))),
+            found => Ok(found.into_iter().collect()),
+        }
+    }
+
+    /// The request that finds a topic by its id is an older one, which does not know the ELR.
+    fn print_partition(&self, topic: &str, index: usize, state: &PartitionState, knows_elr: bool) {
+        let ids = |ids: &[BrokerId]| joined(ids, ",");
+        let elr = |members| if knows_elr { ids(members) } else { "N/A".to_owned() };
+        let leader = state.leader.map_or("none".to_owned(), |id| id.to_string());
+        let moving = match state.is_moving() {
+            false => String::new(),
+            true => format!(
+                "\tAdding Replicas: {}\tRemoving Replicas: {}",
+                ids(&state.adding),
+                ids(&state.removing)
+            ),
+        };
+        self.jvm.println(format_args!(
+            "\tTopic: {topic}\tPartition: {index}\tLeader: {leader}\tReplicas: {}\tIsr: {}{moving}\
+             \tElr: {}\tLastKnownElr: {}",
+            ids(&state.replicas),
+            ids(&state.isr),
+            elr(&state.elr),
+            elr(state.last_known_leader.as_slice())
+        ));
+    }
+}
+
+/// What the tool keeps of a topic's configs.
+struct Configs {
+    min_isr: usize,
+    /// Every value that is not Kafka's built-in default.
+    overrides: String,
+}
+
+impl From<Vec<ConfigEntry>> for Configs {
+    fn from(mut entries: Vec<ConfigEntry>) -> Self {
+        Table::Default.order(&mut entries, |entry| entry.name.java_hash());
+        let min_isr = entries.iter().find(|entry| entry.name == "min.insync.replicas");
+        let min_isr = min_isr.and_then(|entry| entry.value.as_ref()?.parse().ok()).unwrap_or(1);
+        let set = entries.iter().filter(|entry| entry.source != ConfigSource::Default);
+        let set =
+            set.map(|entry| format!("{}={}", entry.name, entry.value.as_deref().unwrap_or("null")));
+        Self { min_isr, overrides: joined(set, ",") }
+    }
+}
+
+fn parse_id(text: &str) -> Result<Uuid, Exception> {
+    const LENIENT: GeneralPurposeConfig = GeneralPurposeConfig::new()
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
+        .with_decode_allow_trailing_bits(true);
+    if text.chars().count() > 24 {
+        let prefix: String = text.chars().take(24).collect();
+        return Err(Exception::illegal_argument(format!(
+            "Input string with prefix `{prefix}` is too long to be decoded as a base64 UUID"
+        )));
+    }
+    let bytes = GeneralPurpose::new(&URL_SAFE, LENIENT).decode(text).map_err(|error| {
+        Exception::illegal_argument(match error {
+            base64::DecodeError::InvalidByte(_, byte) => {
+                format!("Illegal base64 character {byte:x}")
+            }
+            _ if text.len() < 2 => {
+                "Input byte[] should at least have 2 bytes for base64 bytes".into()
+            }
+            _ => "Last unit does not have enough valid bits".to_owned(),
+        })
+    })?;
+    bytes[..].try_into().map(|bytes| Uuid(u128::from_be_bytes(bytes))).map_err(|_| {
+        Exception::illegal_argument(format!(
+            "Input string `{text}` decoded as {} bytes, which is not equal to the expected 16 bytes \
+             of a base64-encoded UUID",
+            bytes.len()
+        ))
+    })
+}

@@ -1,0 +1,177 @@
+//! `kafka-topics`
+
+mod describe;
+mod options;
+
+use std::collections::BTreeMap;
+
+use kdrill_sim::{BrokerId, ErrorKind, NewTopic, Placement};
+
+use super::Tool;
+use super::args::Args;
+use super::client::{AdminClient, Settings};
+use super::failure::{self, Outcome};
+use super::java::{Exception, class, duplicates, joined, listed, parse_number, split};
+use super::jvm::Jvm;
+use super::topic_filter::TopicFilter;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "kafka-topics",
+    summary: "create, list, describe, grow and delete topics",
+    options: options::OPTIONS,
+    subcommands: &[],
+    main: |jvm| Box::pin(main(jvm)),
+    report: failure::message_and_trace,
+};
+
+async fn main(jvm: &Jvm) -> Outcome {
+    let (action, args) = options::parse(jvm)?;
+    let admin = AdminClient::new(jvm, Settings::of(jvm, &args).await?)?;
+    let command = Command { jvm, args, admin };
+    let outcome = match action {
+        "create" => command.create().await,
+        "alter" => command.alter().await,
+        "list" => command.list().await,
+        "describe" => command.describe().await,
+        _ => command.delete().await,
+    };
+    failure::catch(outcome, |exception| {
+        let exception = exception.unwrapped();
+        jvm.println(format_args!("Error while executing topic command : {}", exception.message()));
+        jvm.log("ERROR", exception.stack_trace(), "org.apache.kafka.tools.TopicCommand");
+    })
+}
+
+struct Command<'a> {
+    jvm: &'a Jvm,
+    args: Args,
+    admin: AdminClient<'a>,
+}
+
+impl Command<'_> {
+    async fn create(&self) -> Outcome {
+        let name = self.args.value("topic")?.unwrap_or_default();
+        let partitions = self.args.number("partitions")?;
+        let factor: Option<i32> = self.args.number("replication-factor")?;
+        let assignment = self.assignment()?;
+        let config = self.config()?;
+        if name.contains(['.', '_']) {
+            self.jvm.println(
+                "WARNING: Due to limitations in metric names, topics with a period ('.') or \
+                 underscore ('_') could collide. To avoid issues it is best to use either, but not both.",
+            );
+        }
+        let in_range = |factor: i32| {
+            i16::try_from(factor).ok().filter(|factor| *factor >= 1).ok_or_else(|| {
+                Exception::illegal_argument(
+                    "The replication factor must be between 1 and 32767 inclusive",
+                )
+            })
+        };
+        let replication_factor = factor.map(in_range).transpose()?;
+        if partitions.is_some_and(|count| count < 1) {
+            return Err(Exception::illegal_argument("The partitions must be greater than 0").into());
+        }
+        let automatic = Placement::Automatic { partitions, replication_factor };
+        let placement = assignment.map_or(automatic, Placement::Manual);
+        let topic = NewTopic { name: name.to_owned(), placement, config };
+        match self.admin.call("createTopics", |admin| admin.create_topic(&topic)).await {
+            Ok(()) => self.jvm.println(format_args!("Created topic {name}.")),
+            Err(error)
+                if error.unwrapped().is(ErrorKind::TopicExists)
+                    && self.args.has("if-not-exists") => {}
+            Err(error) => return Err(error.into()),
+        }
+        Ok(())
+    }
+
+    async fn alter(&self) -> Outcome {
+        let count = self.args.number("partitions")?.unwrap_or_default();
+        let assignment = self.assignment()?;
+        let topics = self.existing_topics().await?;
+        let grow = self.admin.all("createPartitions", &topics, |admin, topic| {
+            // The option lists all partitions; the request takes only the new ones.
+            let existing = admin.describe_topic(topic)?.partitions.len();
+            let added = assignment.as_ref().map(|lists| lists.get(existing..).unwrap_or_default());
+            admin.create_partitions(topic, count, added)
+        });
+        grow.await?;
+        Ok(())
+    }
+
+    async fn list(&self) -> Outcome {
+        self.jvm.println(self.topics().await?.join("\n"));
+        Ok(())
+    }
+
+    async fn delete(&self) -> Outcome {
+        let topics = self.existing_topics().await?;
+        self.admin.all("deleteTopics", &topics, |admin, topic| admin.delete_topic(topic)).await?;
+        Ok(())
+    }
+
+    /// The topics that `--topic` matches, sorted.
+    async fn topics(&self) -> Result<Vec<String>, Exception> {
+        let pattern = self.args.value("topic")?;
+        let mut topics = self.admin.topics(!self.args.has("exclude-internal")).await?;
+        if let Some(filter) = pattern.map(TopicFilter::new).transpose()? {
+            topics.retain(|topic| filter.allows(topic));
+        }
+        Ok(topics)
+    }
+
+    /// As [`Self::topics`], but to match none is an error.
+    async fn existing_topics(&self) -> Result<Vec<String>, Exception> {
+        let topics = self.topics().await?;
+        match self.args.value("topic")?.filter(|pattern| !pattern.is_empty()) {
+            Some(pattern) if topics.is_empty() && !self.args.has("if-exists") => {
+                Err(Exception::illegal_argument(format!(
+                    "Topic '{pattern}' does not exist as expected"
+                )))
+            }
+            _ => Ok(topics),
+        }
+    }
+
+    /// Reads `1:2,2:3` as the replicas of two partitions.
+    fn assignment(&self) -> Result<Option<Vec<Vec<BrokerId>>>, Exception> {
+        let text = self.args.value("replica-assignment")?.filter(|text| !text.is_empty());
+        let mut lists: Vec<Vec<BrokerId>> = Vec::new();
+        for (index, list) in text.iter().flat_map(|text| split(text, ',')).enumerate() {
+            let ids = split(list, ':').into_iter().map(|id| parse_number(id.trim()));
+            let ids: Vec<BrokerId> = ids.collect::<Result<_, _>>()?;
+            let repeated = joined(duplicates(&ids), ",");
+            if !repeated.is_empty() {
+                return Err(Exception::command_failed(format!(
+                    "Partition replica lists may not contain duplicate entries: {repeated}"
+                )));
+            } else if lists.first().is_some_and(|first| first.len() != ids.len()) {
+                return Err(Exception::operation_failed(format!(
+                    "Partition {index} has different replication factor: {}",
+                    listed(ids)
+                )));
+            }
+            lists.push(ids);
+        }
+        Ok((!lists.is_empty()).then_some(lists))
+    }
+
+    fn config(&self) -> Result<BTreeMap<String, String>, Exception> {
+        let pair = |entry| match split(entry, '=')[..] {
+            [key, value] => Ok((key.trim().to_owned(), value.trim().to_owned())),
+            _ => Err(Exception::illegal_argument(
+                "requirement failed: Invalid topic config: all configs to be added must be in the \
+                 format \"key=val\".",
+            )),
+        };
+        let config = self.args.values("config").map(pair).collect::<Result<_, _>>()?;
+        // The tool checks them itself, with the broker's code, before it asks the cluster.
+        kdrill_sim::check_topic_config(&config).map_err(|error| {
+            match error.message.starts_with("Invalid value") {
+                true => Exception::new(class::CONFIG, error.message),
+                false => error.into(),
+            }
+        })?;
+        Ok(config)
+    }
+}
