@@ -131,7 +131,8 @@ fn choose_leader(state: &mut PartitionState, proposal: &Proposal, rules: &Rules<
     };
     let mut candidates = preferred.into_iter().chain(&state.leader).chain(&state.replicas);
     let clean = candidates.find(|id| trusted.contains(id) && can_lead(id)).copied();
-    let last_resort = state.last_known_leader.filter(|id| trusted.is_empty() && can_lead(id));
+    let last_resort = (state.last_known_leader)
+        .filter(|id| trusted.is_empty() && state.replicas.contains(id) && can_lead(id));
     let anyone = || state.replicas.iter().copied().find(|id| allow_unclean && can_lead(id));
     let winner = clean.or(last_resort).or_else(anyone);
 

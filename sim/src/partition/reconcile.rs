@@ -117,7 +117,7 @@ impl Cluster {
         let mut lost = None;
         if let Some(log) = other_log {
             let Partition { replicas, log: old, committed, .. } = partition;
-            let kept = log.agreement_with(old, now).offset.max(old.start().offset);
+            let kept = log.agreement_with(old, now).offset;
             lost = (kept < *committed)
                 .then_some(PartitionEvent::RecordsLost { from: kept, to: *committed });
             *committed = kept.min(*committed).clamp(log.start().offset, log.end(now).offset);

@@ -1,0 +1,10 @@
+//! The model's rules, through its public interface. Each test's name states the rule it checks.
+
+mod configs;
+mod disks;
+mod failures;
+mod harness;
+mod placement;
+mod properties;
+mod reassignment;
+mod throttles;
