@@ -10,12 +10,16 @@ pub mod fs;
 mod interpreter;
 pub mod limits;
 mod os;
+mod pattern;
 pub mod regex;
 mod shell;
+mod syntax;
 
 pub use editor::{Assist, Completion, Edited, Key, LineEditor};
 pub use os::{
     Channel, Child, EditRequest, Launch, LocalFuture, Output, Process, Program, Signal, SpawnError,
     Status, Stream, System, Terminal, Time, either,
 };
+pub use pattern::Pattern;
 pub use shell::{Activity, Settings, Shell, Snapshot};
+pub use syntax::is_valid;

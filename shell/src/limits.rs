@@ -1,6 +1,6 @@
 //! The sizes past which the shell refuses. All are far above what a runbook needs.
 
-/// Bytes in one file, one variable or one line, and in whatever a program reads whole.
+/// Bytes in one file or one line, and in whatever a program reads whole.
 pub const FILE_SIZE: usize = 64 << 20;
 
 /// Bytes in all the files of one host.
@@ -18,3 +18,18 @@ pub const PROCESSES: usize = 1024;
 /// Units of work that one job may do in one simulated millisecond. A unit is about one line of
 /// input or output.
 pub const WORK_PER_MILLISECOND: u64 = 100_000;
+
+/// Constructs inside one another in the source text, and operators in one arithmetic expression.
+pub const NESTING: u32 = 48;
+
+/// Calls of functions, `eval`, `source` and aliases inside one another.
+pub const CALL_DEPTH: u32 = 1000;
+
+/// Words that one word expands to, and elements of one array.
+pub const WORDS: usize = 1_000_000;
+
+/// Bytes that one command's words expand to, and bytes in one variable.
+pub const VALUE_SIZE: usize = 16 << 20;
+
+/// Commands that the history keeps.
+pub const HISTORY: usize = 10_000;

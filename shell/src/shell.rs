@@ -190,7 +190,7 @@ impl Shell {
     pub fn activity(&self) -> Activity {
         let console = &self.kernel.console;
         if self.foreground.is_none() {
-            let has_exited = Session::with_current(&self.kernel, |session| session.has_exited());
+            let has_exited = self.kernel.machine.borrow().has_exited;
             if has_exited { Activity::Exited(self.status()) } else { Activity::Prompt }
         } else if let Some(request) = console.edit_request() {
             Activity::Editing(request)
@@ -241,7 +241,7 @@ impl Assist for Shell {
     }
 
     fn is_complete(&self, text: &str) -> bool {
-        interpreter::is_complete(text)
+        crate::syntax::is_complete(text)
     }
 }
 

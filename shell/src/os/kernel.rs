@@ -23,6 +23,8 @@ pub(crate) struct Machine {
     /// The first login, and then one for each interactive `ssh` that is still open.
     pub(crate) sessions: Vec<Session>,
     pub(crate) history: Rc<Vec<Rc<str>>>,
+    /// Whether the latest command ended the first session.
+    pub(crate) has_exited: bool,
     random: Pcg64Mcg,
     last_pid: Pid,
 }
@@ -34,6 +36,7 @@ impl Machine {
             disks: BTreeMap::new(),
             sessions: Vec::new(),
             history: Rc::default(),
+            has_exited: false,
             random: Pcg64Mcg::seed_from_u64(seed),
             last_pid: FIRST_PID,
         }

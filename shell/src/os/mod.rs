@@ -15,8 +15,8 @@ use std::pin::Pin;
 use std::rc::Rc;
 
 pub use console::{Channel, EditRequest, Output, Terminal};
-pub(crate) use executor::Executor;
 pub use executor::either;
+pub(crate) use executor::{Executor, OnDrop};
 pub(crate) use kernel::{Access, Kernel, Machine};
 pub use launch::{Launch, SpawnError};
 pub(crate) use launch::{find_in_path, program_file};

@@ -70,6 +70,15 @@ impl Child {
         self.fate.status.get()
     }
 
+    /// Leaves a signal for the process to catch.
+    pub(crate) fn deliver(&self, signal: Signal) {
+        let mut caught = self.fate.caught.borrow_mut();
+        if !caught.contains(&signal) {
+            caught.push(signal);
+        }
+        self.fate.waiters.wake_all();
+    }
+
     /// Takes the oldest caught signal of those that `wanted` accepts.
     pub(crate) fn take_signal(&self, wanted: impl Fn(Signal) -> bool) -> Option<Signal> {
         let mut caught = self.fate.caught.borrow_mut();
@@ -154,12 +163,11 @@ impl Kernel {
         let mut targets = vec![pid];
         while let Some(pid) = targets.pop() {
             targets.extend(self.pids_where(|entry| entry.parent == Some(pid)));
-            let Some(Child { fate, .. }) = self.process(pid) else { continue };
-            if signal == Signal::Kill || fate.catchers.get() == 0 {
+            let Some(process) = self.process(pid) else { continue };
+            if signal == Signal::Kill || process.fate.catchers.get() == 0 {
                 self.finish(pid, signal.status());
-            } else if !fate.caught.borrow().contains(&signal) {
-                fate.caught.borrow_mut().push(signal);
-                fate.waiters.wake_all();
+            } else {
+                process.deliver(signal);
             }
         }
     }

@@ -1,0 +1,110 @@
+//! The commands that are part of the shell. Each is an async function and a line in [`BUILTINS`].
+
+mod control;
+mod declare;
+mod directory;
+mod flags;
+mod getopts;
+mod input;
+mod names;
+mod output;
+mod process;
+mod settings;
+mod test;
+
+pub(super) use declare::{Operand, declare_operands};
+
+use super::{Interpreter, Run, Unwind};
+use crate::LocalFuture;
+
+type Builtin = for<'a> fn(&'a mut Interpreter, &'a [String]) -> LocalFuture<'a, Run>;
+
+macro_rules! table {
+    ($($name:literal => $run:path,)*) => {
+        &[$(($name, |shell, args| Box::pin($run(shell, args))),)*]
+    };
+}
+
+const BUILTINS: &[(&str, Builtin)] = table! {
+    "." => control::source,
+    ":" => control::succeed,
+    "[" => test::bracket,
+    "alias" => names::alias,
+    "bg" => unsupported,
+    "bind" => unsupported,
+    "break" => control::break_loop,
+    "builtin" => names::builtin,
+    "caller" => unsupported,
+    "cd" => directory::cd,
+    "command" => names::command,
+    "compgen" => unsupported,
+    "complete" => unsupported,
+    "continue" => control::continue_loop,
+    "declare" => declare::declare,
+    "dirs" => directory::dirs,
+    "disown" => process::disown,
+    "echo" => output::echo,
+    "enable" => unsupported,
+    "eval" => control::eval,
+    "exec" => control::exec,
+    "exit" => control::exit,
+    "export" => declare::export,
+    "false" => control::fail,
+    "fc" => unsupported,
+    "fg" => process::fg,
+    "getopts" => getopts::getopts,
+    "hash" => names::hash,
+    "history" => settings::history,
+    "jobs" => process::jobs,
+    "kill" => process::kill,
+    "let" => control::compute,
+    "local" => declare::local,
+    "logout" => control::exit,
+    "mapfile" => input::mapfile,
+    "popd" => directory::popd,
+    "printf" => output::printf,
+    "pushd" => directory::pushd,
+    "pwd" => directory::pwd,
+    "read" => input::read,
+    "readarray" => input::mapfile,
+    "readonly" => declare::readonly,
+    "return" => control::return_status,
+    "set" => settings::set,
+    "shift" => settings::shift,
+    "shopt" => settings::shopt,
+    "source" => control::source,
+    "suspend" => unsupported,
+    "test" => test::test,
+    "times" => unsupported,
+    "trap" => process::trap,
+    "true" => control::succeed,
+    "type" => names::describe,
+    "typeset" => declare::declare,
+    "ulimit" => unsupported,
+    "umask" => unsupported,
+    "unalias" => names::unalias,
+    "unset" => declare::unset,
+    "wait" => process::wait,
+};
+
+pub(super) fn find(name: &str) -> Option<Builtin> {
+    BUILTINS.binary_search_by_key(&name, |entry| entry.0).ok().map(|index| BUILTINS[index].1)
+}
+
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    BUILTINS.iter().map(|entry| entry.0)
+}
+
+async fn unsupported(_: &mut Interpreter, _: &[String]) -> Run {
+    Err(Unwind::Usage("not supported by this shell".to_owned()))
+}
+
+/// Fails the builtin with 1.
+fn error<T>(message: impl Into<String>) -> Run<T> {
+    Err(Unwind::Error(message.into()))
+}
+
+#[test]
+fn the_table_is_sorted_for_searching() {
+    assert!(names().is_sorted());
+}

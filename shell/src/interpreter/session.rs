@@ -1,0 +1,169 @@
+//! The state of one shell between its commands.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::jobs::Jobs;
+use super::options::{Flag, Options};
+use super::subshell::Event;
+use super::variables::{Attribute, Reach, Value, Variables};
+use crate::fs::{Files, HOME, USER};
+use crate::os::{Descriptors, End, Kernel, Pid};
+use crate::syntax::ast::Function;
+use crate::syntax::is_name;
+use crate::{Channel, Settings, Status, Time};
+
+#[derive(Clone, Default)]
+pub(crate) struct Session {
+    pub(super) host: Rc<str>,
+    pub(super) cwd: Rc<str>,
+    pub(super) descriptors: Descriptors,
+    pub(super) variables: Variables,
+    pub(super) functions: Rc<BTreeMap<String, Rc<Function>>>,
+    pub(super) exported_functions: BTreeSet<String>,
+    pub(super) aliases: Rc<BTreeMap<String, String>>,
+    pub(super) traps: BTreeMap<Event, Rc<str>>,
+    pub(super) options: Options,
+    pub(super) jobs: Jobs,
+    /// What `pushd` has put aside.
+    pub(super) directories: Vec<Rc<str>>,
+    /// `$0`
+    pub(super) name: Rc<str>,
+    /// The file that this shell was started to run.
+    pub(super) script: Option<Rc<str>>,
+    pub(super) args: Rc<[String]>,
+    pub(super) status: Status,
+    /// `$PIPESTATUS`
+    pub(super) statuses: Vec<Status>,
+    /// `$_`
+    pub(super) last_argument: String,
+    /// `$$`
+    pub(super) pid: Pid,
+    /// The process that a signal for `$$` reaches: at the prompt, each line has its own.
+    pub(super) process: Pid,
+    /// When `$SECONDS` was zero, in milliseconds since 1970.
+    pub(super) seconds_origin: i64,
+    /// How far `getopts` is into a word of several options.
+    pub(super) option_offset: usize,
+    pub(super) is_interactive: bool,
+    /// What is printed when a remote session ends.
+    pub(super) farewell: Rc<str>,
+}
+
+/// The environment of a fresh login on `host`.
+pub(crate) fn login_environment(kernel: &Kernel, host: &str) -> BTreeMap<String, String> {
+    let usual = [
+        ("HOME", HOME),
+        ("HOSTNAME", host),
+        ("LANG", "C.UTF-8"),
+        ("LOGNAME", USER),
+        ("PATH", "/usr/bin:/bin"),
+        ("SHELL", "/bin/bash"),
+        ("TERM", "xterm-256color"),
+        ("USER", USER),
+    ];
+    let usual = usual.map(|(name, value)| (name.to_owned(), value.to_owned()));
+    usual.into_iter().chain(kernel.system.environment(host)).collect()
+}
+
+impl Session {
+    pub(super) fn new(host: &str, cwd: &str, env: &BTreeMap<String, String>, now: Time) -> Self {
+        let mut variables = Variables::default();
+        let inherited = env.iter().map(|(name, value)| (&**name, &**value));
+        for (name, value) in inherited.chain([("PWD", cwd)]).filter(|(name, _)| is_name(name)) {
+            let variable = variables.entry(name, Reach::Global);
+            variable.value = Value::of(value);
+            variable.mark(Attribute::Exported, true);
+        }
+        let user_id = if env.get("USER").is_some_and(|user| user == "root") { "0" } else { "1000" };
+        let own = [
+            ("BASH", "/bin/bash"),
+            ("BASH_VERSION", "5.2.15(1)-release"),
+            ("EUID", user_id),
+            ("HOSTNAME", host),
+            ("IFS", " \t\n"),
+            ("OPTIND", "1"),
+            ("OSTYPE", "linux-gnu"),
+            ("PS4", "+ "),
+            ("UID", user_id),
+        ];
+        for (name, value) in own {
+            variables.put(name, Value::of(value));
+        }
+        variables.put("BASH_VERSINFO", Value::list(["5", "2", "15", "1", "release"]));
+        let (host, cwd, name) = (host.into(), cwd.into(), "bash".into());
+        Self { host, cwd, name, variables, seconds_origin: now.0 as i64, ..Self::default() }
+    }
+
+    pub(crate) fn open_first(kernel: &Kernel, settings: &Settings) {
+        Self::open(kernel, &settings.host, &settings.cwd, "");
+        Self::with_current(kernel, |session| session.is_interactive = settings.interactive);
+    }
+
+    /// Puts a new login on top of the stack of sessions.
+    pub(crate) fn open(kernel: &Kernel, host: &str, cwd: &str, farewell: &str) {
+        let env = login_environment(kernel, host);
+        let mut session = Self::new(host, cwd, &env, kernel.executor.now());
+        let mut machine = kernel.machine.borrow_mut();
+        session.pid = machine.fresh_pid();
+        session.descriptors = End::standard();
+        session.is_interactive = machine.sessions.first().is_some_and(|it| it.is_interactive);
+        session.options.set(Flag::ExpandAliases, true);
+        session.farewell = farewell.into();
+        machine.sessions.push(session);
+    }
+
+    /// Acts on the session that the prompt is in.
+    pub(crate) fn with_current<T>(kernel: &Kernel, action: impl FnOnce(&mut Self) -> T) -> T {
+        action(kernel.machine.borrow_mut().sessions.last_mut().expect("the first session stays"))
+    }
+
+    /// Notes how a submitted text ended, and tells of jobs that have ended meanwhile.
+    pub(crate) fn conclude_command(kernel: &Kernel, status: Status) {
+        Self::with_current(kernel, |session| {
+            session.status = status;
+            if session.is_interactive {
+                let news = session.jobs.report(|job| job.child.status().is_some(), false);
+                if !news.is_empty() {
+                    kernel.console.write(Channel::Stderr, news.as_bytes());
+                }
+            }
+        });
+    }
+
+    pub(crate) fn set_arguments(&mut self, name: &str, args: &[String]) {
+        (self.name, self.args) = (name.into(), args.into());
+        self.script = (name != "bash").then(|| name.into());
+    }
+
+    /// Stops sharing read positions with the session that this is a clone of.
+    pub(crate) fn detach(&mut self) {
+        self.descriptors.values_mut().for_each(|end| *end = end.detached());
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        self.status
+    }
+
+    pub(crate) fn set_status(&mut self, status: Status) {
+        self.status = status;
+    }
+
+    pub(crate) fn files(&self, kernel: &Rc<Kernel>) -> Files {
+        kernel.files(&self.host, &self.cwd)
+    }
+
+    /// An ordinary variable's value as a scalar.
+    pub(super) fn text_of(&self, name: &str) -> Option<Rc<str>> {
+        self.variables.get(self.variables.resolve(name))?.value.get(None)
+    }
+
+    /// The working directory, with `~` for the home directory.
+    pub(super) fn abbreviated(&self, directory: &str) -> String {
+        let home = self.text_of("HOME").filter(|home| home.len() > 1);
+        match home.and_then(|home| directory.strip_prefix(&*home)) {
+            Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("~{rest}"),
+            _ => directory.to_owned(),
+        }
+    }
+}

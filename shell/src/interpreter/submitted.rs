@@ -1,0 +1,128 @@
+//! Running the text that the driver submits. Each line goes to the session that is then on top,
+//! so a pasted `ssh host`, `ls`, `exit` does what it would if typed.
+
+use std::rc::Rc;
+
+use super::options::Flag;
+use super::subshell::final_status;
+use super::{Interpreter, Position, Session, Unwind, history};
+use crate::os::Kernel;
+use crate::syntax::ast::List;
+use crate::syntax::{Script, SyntaxError};
+use crate::{Channel, LocalFuture, Signal, Status};
+
+/// What becomes of the text after a line.
+#[derive(PartialEq)]
+enum Rest {
+    Run,
+    Dropped,
+}
+
+pub(crate) fn run_submitted(
+    kernel: Rc<Kernel>,
+    text: String,
+    is_last: bool,
+) -> LocalFuture<'static, Status> {
+    Box::pin(async move {
+        kernel.machine.borrow_mut().has_exited = is_last;
+        let is_typed = Session::with_current(&kernel, |session| session.is_interactive);
+        let text = if is_typed { history::record(&kernel, text) } else { Some(text) };
+        for line in Script::new(&text.unwrap_or_default(), 1) {
+            if Login::current(&kernel).run_line(line).await == Rest::Dropped {
+                break;
+            }
+        }
+        let mut status = Session::with_current(&kernel, |session| session.status);
+        if is_last {
+            kernel.machine.borrow_mut().sessions.truncate(1);
+            status = Login::current(&kernel).close(status).await;
+        }
+        status
+    })
+}
+
+/// An interpreter for one of the machine's sessions.
+struct Login {
+    shell: Interpreter,
+    depth: usize,
+}
+
+impl Login {
+    fn current(kernel: &Rc<Kernel>) -> Self {
+        let mut session = Session::with_current(kernel, |session| session.clone());
+        session.process = kernel.executor.running();
+        let depth = kernel.machine.borrow().sessions.len() - 1;
+        Self { shell: Interpreter::new(kernel.clone(), session), depth }
+    }
+
+    async fn run_line(mut self, line: Result<List, SyntaxError>) -> Rest {
+        let is_interactive = self.shell.session.is_interactive;
+        let list = match line {
+            Ok(list) if list.is_empty() => return Rest::Run,
+            Ok(list) => list,
+            Err(error) => {
+                let status = self.shell.report_syntax(error).await;
+                return self.stop(status, !is_interactive).await;
+            }
+        };
+        let ran = self
+            .shell
+            .until_signal(|shell| Box::pin(async move { shell.run_list(&list).await }))
+            .await;
+        self.shell.restore_descriptors(0);
+        match ran {
+            Ok(Err(Unwind::Exit(status))) if self.depth > 0 => {
+                self.close(status).await;
+                Rest::Run
+            }
+            Ok(Err(Unwind::Exit(status))) => self.stop(status, true).await,
+            Ok(outcome) => {
+                self.save(final_status(outcome));
+                Rest::Run
+            }
+            Err(signal) => {
+                self.stop(signal.status(), !is_interactive && signal != Signal::Interrupt).await
+            }
+        }
+    }
+
+    async fn stop(self, status: Status, exits: bool) -> Rest {
+        if exits {
+            self.close(status).await;
+        } else {
+            self.save(status);
+        }
+        Rest::Dropped
+    }
+
+    /// Puts the session back, without what an interrupted function had set up.
+    fn save(self, status: Status) {
+        let Interpreter { kernel, mut session, at: Position { frames, .. }, .. } = self.shell;
+        session.variables.close_scopes(1);
+        if let Some(args) = frames.into_iter().find_map(|frame| frame.caller_args) {
+            session.args = args;
+        }
+        session.status = status;
+        if let Some(slot) = kernel.machine.borrow_mut().sessions.get_mut(self.depth) {
+            *slot = session;
+        }
+    }
+
+    async fn close(mut self, status: Status) -> Status {
+        let status = self.shell.exit(status).await;
+        let kernel = self.shell.kernel.clone();
+        if self.depth == 0 {
+            // The driver may carry on in this session, as if a new terminal had been opened.
+            let session = &mut self.shell.session;
+            session.options.set(Flag::ErrExit, false);
+            session.descriptors = crate::os::End::standard();
+            self.save(status);
+            kernel.machine.borrow_mut().has_exited = true;
+        } else {
+            kernel.console.write(Channel::Stderr, self.shell.session.farewell.as_bytes());
+            kernel.machine.borrow_mut().sessions.remove(self.depth);
+            Session::with_current(&kernel, |session| session.status = status);
+        }
+        status
+    }
+}
