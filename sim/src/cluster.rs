@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::broker::Broker;
+use crate::clients::Clients;
 use crate::config::{BrokerConfigs, ClusterSettings};
 use crate::random::Random;
 use crate::replication::Replication;
@@ -31,6 +32,7 @@ pub struct Cluster {
     pub(crate) brokers: BTreeMap<BrokerId, Broker>,
     pub(crate) topics: Topics,
     pub(crate) replication: Replication,
+    pub(crate) clients: Clients,
     /// What a broker that is added later gets, unless it says otherwise.
     pub(crate) hardware: Hardware,
     /// The brokers that wait under a profile.
@@ -75,6 +77,7 @@ impl Cluster {
             Timer::SessionExpiry(id) => self.fence(id, Cause::SessionExpired(id)),
             Timer::LifeCycle(id) => self.advance_life_cycle(id),
             Timer::Fetch => self.run_fetchers(),
+            Timer::Reshare => self.reshare(),
             Timer::LagCheck => self.expel_laggards(),
             Timer::LeaderRebalance => self.rebalance_leaders(),
             Timer::UncleanElection => self.revive_offline_partitions(Cause::UncleanElectionTimer),

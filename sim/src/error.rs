@@ -18,8 +18,12 @@ pub enum ErrorKind {
     /// The call must go to this broker, which is listed but does not answer.
     Unreachable(BrokerId, ConnectError),
     BrokerIdNotRegistered,
+    CoordinatorNotAvailable,
     ElectionNotNeeded,
     EligibleLeadersNotAvailable,
+    GroupIdNotFound,
+    GroupNotEmpty,
+    GroupSubscribedToTopic,
     InvalidConfiguration,
     InvalidPartitions,
     InvalidRecord,
@@ -35,12 +39,14 @@ pub enum ErrorKind {
     NotEnoughReplicasAfterAppend,
     NotLeaderOrFollower,
     OffsetNotAvailable,
+    OffsetOutOfRange,
     PolicyViolation,
     PreferredLeaderNotAvailable,
     RecordTooLarge,
     ReplicaNotAvailable,
     TopicDeletionDisabled,
     TopicExists,
+    UnknownMemberId,
     UnknownTopicId,
     UnknownTopicOrPartition,
 }
@@ -70,6 +76,7 @@ impl ErrorKind {
             self,
             Self::NoSuchNode
                 | Self::Unreachable(..)
+                | Self::CoordinatorNotAvailable
                 | Self::KafkaStorage
                 | Self::LeaderNotAvailable
                 | Self::NotEnoughReplicas
@@ -90,6 +97,12 @@ impl From<ErrorKind> for ApiError {
         use ErrorKind as K;
         kind.saying(match kind {
             K::NoSuchNode | K::Unreachable(..) => "Timed out waiting for a node assignment.",
+            K::CoordinatorNotAvailable => "The coordinator is not available.",
+            K::GroupIdNotFound => "The group id does not exist.",
+            K::GroupNotEmpty => "The group is not empty.",
+            K::GroupSubscribedToTopic => "Deleting offsets of a topic is forbidden while the consumer group is actively subscribed to it.",
+            K::OffsetOutOfRange => "The requested offset is not within the range of offsets maintained by the server.",
+            K::UnknownMemberId => "The coordinator is not aware of this member.",
             K::ElectionNotNeeded => "Leader election not needed for topic partition.",
             K::EligibleLeadersNotAvailable => "Eligible topic partition leaders are not available.",
             K::KafkaStorage => "Disk error when trying to access log file on the disk.",
@@ -142,6 +155,8 @@ pub enum LabError {
     NotPaused(BrokerId),
     #[error("there is no topic {0}")]
     NoSuchTopic(String),
+    #[error("the cluster file has no group {0}")]
+    NoSuchGroup(String),
     #[error("there is no profile {0}")]
     NoSuchProfile(String),
     #[error("there is no {0}")]

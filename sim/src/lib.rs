@@ -6,6 +6,7 @@
 
 mod admin;
 mod broker;
+mod clients;
 mod cluster;
 mod config;
 mod controller;
@@ -28,6 +29,7 @@ pub use admin::{
     Receipt, ReplicaInfo, TopicDescription, propose_placement,
 };
 pub use broker::{Process, Standing};
+pub use clients::{Harm, QuotaEntity, QuotaName};
 pub use cluster::Cluster;
 pub use config::{
     ConfigChange, ConfigEntry, ConfigResource, ConfigSource, ConfigSynonym, broker_config_names,
@@ -36,13 +38,13 @@ pub use config::{
 pub use controller::PartitionState;
 pub use error::{ApiError, ConnectError, ErrorKind, LabError, SpecError};
 pub use event::{
-    BrokerEvent, Cause, Event, EventKind, History, PartitionEvent, Severity, TopicEvent,
+    BrokerEvent, Cause, Event, EventKind, GroupEvent, History, PartitionEvent, Severity, TopicEvent,
 };
 pub use ids::{BrokerId, LeaderEpoch, Offset, PartitionIndex, TopicPartition, Uuid};
-pub use log::{Batch, Record, Segment};
+pub use log::{Batch, Record, Segment, StoredRecord};
 pub use topic::check_topic_name;
 pub use units::{ByteRate, Bytes, Timestamp};
 pub use view::{
-    BrokerView, DirKind, Health, LogDirView, NetworkUse, PartitionDir, PartitionView,
-    ReplicaStatus, ReplicaView, TopicView,
+    BrokerView, DirKind, GroupView, Health, LogDirView, MemberView, NetworkUse, PartitionDir,
+    PartitionView, ReplicaStatus, ReplicaView, TopicView,
 };

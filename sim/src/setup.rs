@@ -46,6 +46,7 @@ impl Cluster {
             brokers: BTreeMap::new(),
             topics: Default::default(),
             replication: Default::default(),
+            clients: Default::default(),
             hardware: spec.hardware.clone(),
             reserve: reserve.into(),
         };
@@ -59,7 +60,12 @@ impl Cluster {
             let in_topic = |fault| SpecError(format!("topic {}: {fault}", topic.name));
             cluster.load_topic(topic).map_err(in_topic)?;
         }
+        for group in &spec.groups {
+            let in_group = |fault| SpecError(format!("group {}: {fault}", group.name));
+            cluster.load_group(group).map_err(in_group)?;
+        }
         cluster.check_data_fits()?;
+        cluster.reshare();
         cluster.history = History::default();
         cluster.plan_retention();
         cluster.check_disks();
@@ -138,6 +144,7 @@ impl Cluster {
             format!("a record of {record_size} is larger than max.message.bytes allows")
         })?;
         (topic.traffic, topic.traffic_batch) = (spec.traffic, batch.clone());
+        topic.producer = spec.producer.clone();
         let records_each = spec.size.0 / record_size.0.max(1) / spec.replicas.len() as u64;
         let age = match spec.traffic {
             ByteRate(0) => IDLE_DATA_AGE,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::{BrokerId, ByteRate, Bytes};
+use crate::{Acks, BrokerId, ByteRate, Bytes};
 
 /// The port on which every broker listens.
 pub const PORT: u16 = 9092;
@@ -33,6 +33,8 @@ pub struct ClusterSpec {
     pub brokers: Vec<BrokerSpec>,
     #[serde(default, rename = "topic")]
     pub topics: Vec<TopicSpec>,
+    #[serde(default, rename = "group")]
+    pub groups: Vec<GroupSpec>,
 }
 
 /// The machine under a broker.
@@ -89,7 +91,41 @@ pub struct TopicSpec {
     pub size: Bytes,
     /// The size of a record's value, in the starting data and the traffic; 1 kB unless given.
     pub record_size: Option<Bytes>,
-    /// What producers write to the topic with acks=all, spread evenly over its partitions.
+    /// What producers write to the topic, spread evenly over its partitions.
     #[serde(default)]
     pub traffic: ByteRate,
+    #[serde(default)]
+    pub producer: ProducerSpec,
+}
+
+/// How a topic's steady traffic is written.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProducerSpec {
+    /// `TOPIC-producer` unless given.
+    pub client_id: Option<String>,
+    pub acks: Acks,
+    /// Whether a write that is refused is tried again for two minutes, or fails at once.
+    pub retries: bool,
+}
+
+impl Default for ProducerSpec {
+    fn default() -> Self {
+        Self { client_id: None, acks: Acks::All, retries: true }
+    }
+}
+
+/// A consumer group whose members read all the time.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GroupSpec {
+    pub name: String,
+    pub topics: Vec<String>,
+    /// With none, the group has offsets but is empty.
+    pub members: u32,
+    /// The most that it can read from each topic; about three times the traffic unless given.
+    pub rate: Option<ByteRate>,
+    /// How far behind it starts in each topic.
+    #[serde(default)]
+    pub lag: Bytes,
 }

@@ -13,6 +13,7 @@ pub(crate) enum Timer {
     /// The next stage of a broker's start or shutdown.
     LifeCycle(BrokerId),
     Fetch,
+    Reshare,
     LagCheck,
     LeaderRebalance,
     UncleanElection,

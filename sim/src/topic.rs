@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use crate::config::{Properties, TopicSettings};
 use crate::partition::Partition;
+use crate::spec::ProducerSpec;
 use crate::{ApiError, Batch, ByteRate, ErrorKind, PartitionIndex, TopicPartition, Uuid};
 
 const LONGEST_NAME: usize = 249;
@@ -19,10 +20,15 @@ pub(crate) struct Topic {
     /// What producers offer, spread evenly over the partitions in batches like `traffic_batch`.
     pub traffic: ByteRate,
     pub traffic_batch: Batch,
+    pub producer: ProducerSpec,
     pub partitions: Vec<Partition>,
 }
 
 impl Topic {
+    pub(crate) fn producer_id(&self) -> String {
+        self.producer.client_id.clone().unwrap_or_else(|| format!("{}-producer", self.name))
+    }
+
     pub(crate) fn is_internal(&self) -> bool {
         matches!(&*self.name, "__consumer_offsets" | "__transaction_state" | "__share_group_state")
     }

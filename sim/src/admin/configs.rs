@@ -1,7 +1,9 @@
-//! Reading and changing the configs of topics and brokers.
+//! Reading and changing the configs of topics and brokers, and the quotas of clients.
+
+use std::collections::BTreeMap;
 
 use super::{Admin, Endpoint};
-use crate::{ApiError, ConfigChange, ConfigEntry, ConfigResource};
+use crate::{ApiError, ConfigChange, ConfigEntry, ConfigResource, QuotaEntity};
 
 impl Admin<'_> {
     /// Every config of a topic or broker, or the dynamic defaults for all brokers; sorted by name.
@@ -30,5 +32,19 @@ impl Admin<'_> {
     /// Whether the controller holds dynamic configs for the resource, even one that is gone.
     pub fn has_dynamic_configs(&self, resource: &ConfigResource) -> bool {
         self.cluster.overrides(resource).is_some_and(|overrides| !overrides.is_empty())
+    }
+
+    /// Every entity that has a quota, with its values.
+    pub fn describe_quotas(&self) -> &BTreeMap<QuotaEntity, BTreeMap<String, f64>> {
+        &self.cluster.clients.quotas
+    }
+
+    /// Sets quotas or, with no value, deletes them: all, or none.
+    pub fn alter_quotas(
+        &mut self,
+        entity: &QuotaEntity,
+        changes: &[(String, Option<f64>)],
+    ) -> Result<(), ApiError> {
+        self.cluster.alter_quotas(entity, changes)
     }
 }

@@ -4,6 +4,7 @@
 //! [retriable](crate::ErrorKind::is_retriable), and the waiting is left to the caller.
 
 mod configs;
+mod groups;
 mod log_dirs;
 mod partitions;
 mod records;

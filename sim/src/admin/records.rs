@@ -1,14 +1,21 @@
-//! Calls that go to a partition's leader: writing records and looking up offsets.
+//! Calls that go to a partition's leader: writing and reading records, and looking up offsets.
+
+use std::time::Duration;
 
 use super::Admin;
 use crate::topic::PartitionKey;
-use crate::{ApiError, Batch, ErrorKind, LeaderEpoch, Offset, Timestamp, TopicPartition};
+use crate::{
+    ApiError, Batch, Bytes, ErrorKind, LeaderEpoch, Offset, StoredRecord, Timestamp, TopicPartition,
+};
 
 /// How many copies a producer waits for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
 pub enum Acks {
+    #[serde(rename = "0")]
     None,
+    #[serde(rename = "1")]
     Leader,
+    #[serde(rename = "all")]
     All,
 }
 
@@ -79,6 +86,33 @@ impl Admin<'_> {
             return Some(Err(ErrorKind::NotLeaderOrFollower.into()));
         }
         (held.high_watermark(now) >= receipt.end).then_some(Ok(()))
+    }
+
+    /// Counts a write against its client's quota, and returns how long the client must now leave
+    /// that partition's leader alone.
+    pub fn throttle_time(
+        &mut self,
+        client_id: &str,
+        partition: &TopicPartition,
+        size: Bytes,
+    ) -> Duration {
+        let leader = self.cluster.partition(partition).and_then(|view| view.state().leader);
+        leader.map_or(Duration::ZERO, |id| self.cluster.charge_client(id, client_id, size))
+    }
+
+    /// The committed records from an offset on. They are made as they are taken.
+    pub fn fetch(
+        &self,
+        partition: &TopicPartition,
+        from: Offset,
+    ) -> Result<impl Iterator<Item = StoredRecord>, ApiError> {
+        let held = self.cluster.topics.partition(self.reach_leader(partition)?);
+        let now = self.cluster.now;
+        if from < held.log.start().offset || from > held.log.end(now).offset {
+            return Err(ErrorKind::OffsetOutOfRange.into());
+        }
+        Ok((from.0..held.high_watermark(now).0)
+            .filter_map(|offset| held.log.record(Offset(offset))))
     }
 
     /// `None` when no committed record matches.

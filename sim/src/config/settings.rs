@@ -25,6 +25,8 @@ pub(crate) struct ClusterSettings {
     pub response_size: Bytes,
     pub default_partitions: i32,
     pub default_replication_factor: i16,
+    pub offsets_partitions: i32,
+    pub offsets_replication_factor: i16,
     pub auto_create_topics: bool,
     pub delete_topics: bool,
 }
@@ -96,6 +98,9 @@ impl BrokerConfigs {
             response_size: Bytes(number("replica.fetch.response.max.bytes")),
             default_partitions: typed(levels.value("num.partitions")).unwrap_or(1),
             default_replication_factor: typed(levels.value("default.replication.factor"))
+                .unwrap_or(1),
+            offsets_partitions: typed(levels.value("offsets.topic.num.partitions")).unwrap_or(1),
+            offsets_replication_factor: typed(levels.value("offsets.topic.replication.factor"))
                 .unwrap_or(1),
             auto_create_topics: enabled("auto.create.topics.enable"),
             delete_topics: enabled("delete.topic.enable"),

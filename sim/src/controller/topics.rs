@@ -32,6 +32,10 @@ impl Cluster {
         let slot = self.establish_topic(new, cause)?;
         let partitions = self.topics.topic(slot).partitions.len() as u32;
         self.record(EventKind::Topic(new.name.clone(), TopicEvent::Created { partitions }), cause);
+        // A group may be waiting for a topic of this name.
+        if !self.clients.groups.is_empty() {
+            self.reshare();
+        }
         Ok(())
     }
 
@@ -56,6 +60,7 @@ impl Cluster {
             settings: self.configs.topic_settings(&new.config),
             traffic: ByteRate(0),
             traffic_batch: Batch::filler(1, DEFAULT_RECORD_SIZE),
+            producer: Default::default(),
             partitions: Vec::new(),
         });
         self.add_partitions(slot, assignment, cause);
@@ -199,6 +204,7 @@ impl Cluster {
         let grown = TopicEvent::Grown { partitions: count.unsigned_abs() };
         self.record(EventKind::Topic(name.to_owned(), grown), Cause::Operator);
         self.add_partitions(slot, assignment, Cause::Operator);
+        self.reshare();
         Ok(())
     }
 
@@ -212,6 +218,7 @@ impl Cluster {
             self.dissolve_partition(key);
         }
         self.topics.remove(slot);
+        self.reshare();
         Ok(())
     }
 }

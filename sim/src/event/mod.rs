@@ -5,7 +5,9 @@ mod words;
 
 pub use history::History;
 
-use crate::{BrokerId, ByteRate, ConfigResource, LeaderEpoch, Offset, Timestamp, TopicPartition};
+use crate::{
+    BrokerId, ByteRate, ConfigResource, LeaderEpoch, Offset, QuotaEntity, Timestamp, TopicPartition,
+};
 
 /// One change. It displays as a sentence in plain words.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +23,12 @@ pub enum EventKind {
     Broker(BrokerId, BrokerEvent),
     Topic(String, TopicEvent),
     Partition(TopicPartition, PartitionEvent),
+    Group(String, GroupEvent),
+    QuotaChanged {
+        entity: QuotaEntity,
+        name: String,
+        value: Option<f64>,
+    },
     /// A dynamic config was set, or with no value, deleted.
     ConfigChanged {
         resource: ConfigResource,
@@ -48,6 +56,9 @@ pub enum BrokerEvent {
     Crashed,
     Paused,
     Resumed,
+    /// Replicas that are catching up take all that its network can carry, and clients get less.
+    NetworkSaturated,
+    NetworkRelieved,
     DisksLost,
     LogDirFormatted {
         path: String,
@@ -67,6 +78,15 @@ pub enum TopicEvent {
     Grown { partitions: u32 },
     Deleted,
     TrafficSet(ByteRate),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum GroupEvent {
+    Rebalanced { members: u32 },
+    OffsetReset { partition: TopicPartition, to: Offset },
+    OffsetDeleted { partition: TopicPartition },
+    Deleted,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -154,6 +174,7 @@ pub enum Cause {
     LeaderRebalance,
     UncleanElectionTimer,
     Retention,
+    Replication,
 }
 
 /// How much an event should worry an operator.
@@ -177,7 +198,10 @@ impl Event {
                 | P::LeaderChanged { to: None, .. }
                 | P::LeaderChanged { unclean: true, .. },
             ) => Severity::Alarm,
-            EventKind::Broker(_, B::Fenced | B::Paused | B::RegistrationRefused)
+            EventKind::Broker(
+                _,
+                B::Fenced | B::NetworkSaturated | B::Paused | B::RegistrationRefused,
+            )
             | EventKind::Partition(_, P::Truncated { .. }) => Severity::Warning,
             EventKind::Partition(_, P::IsrChanged { from, to })
                 if to.len() < from.len()

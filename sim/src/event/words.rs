@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::{BrokerEvent, Cause, Event, EventKind, PartitionEvent, TopicEvent};
+use super::{BrokerEvent, Cause, Event, EventKind, GroupEvent, PartitionEvent, TopicEvent};
 use crate::ids::joined;
 use crate::{BrokerId, ByteRate, ConfigResource};
 
@@ -12,6 +12,13 @@ impl Display for Event {
             EventKind::Broker(id, event) => write!(f, "Broker {id} {event}")?,
             EventKind::Topic(name, event) => write!(f, "Topic {name} {event}")?,
             EventKind::Partition(partition, event) => write!(f, "{partition}: {event}")?,
+            EventKind::Group(name, event) => write!(f, "Group {name} {event}")?,
+            EventKind::QuotaChanged { entity, name, value: Some(value) } => {
+                write!(f, "Quota for {entity}: {name} set to {value}")?;
+            }
+            EventKind::QuotaChanged { entity, name, value: None } => {
+                write!(f, "Quota for {entity}: {name} removed")?;
+            }
             EventKind::ConfigChanged { resource, name, value } => {
                 match resource {
                     ConfigResource::Topic(topic) => write!(f, "Topic {topic}")?,
@@ -51,6 +58,8 @@ impl Display for BrokerEvent {
             Self::Crashed => write!(f, "crashed"),
             Self::Paused => write!(f, "froze"),
             Self::Resumed => write!(f, "resumed"),
+            Self::NetworkSaturated => write!(f, "has its network saturated by copies"),
+            Self::NetworkRelieved => write!(f, "has room on its network again"),
             Self::DisksLost => write!(f, "lost everything on its disks"),
             Self::LogDirFormatted { path } => write!(f, "had {path} formatted"),
             Self::LogDirFailed { path } => write!(f, "took {path} offline"),
@@ -68,6 +77,21 @@ impl Display for TopicEvent {
             Self::Deleted => write!(f, "was deleted"),
             Self::TrafficSet(ByteRate(0)) => write!(f, "gets no more traffic"),
             Self::TrafficSet(rate) => write!(f, "now gets {rate} of traffic"),
+        }
+    }
+}
+
+impl Display for GroupEvent {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self {
+            Self::Rebalanced { members: 0 } => write!(f, "is empty"),
+            Self::Rebalanced { members: 1 } => write!(f, "now has 1 member"),
+            Self::Rebalanced { members } => write!(f, "now has {members} members"),
+            Self::OffsetReset { partition, to } => {
+                write!(f, "was reset to offset {to} of {partition}")
+            }
+            Self::OffsetDeleted { partition } => write!(f, "lost its offset in {partition}"),
+            Self::Deleted => write!(f, "was deleted"),
         }
     }
 }
@@ -141,6 +165,7 @@ impl Display for Cause {
             Self::LeaderRebalance => write!(f, "automatic leader rebalance"),
             Self::UncleanElectionTimer => write!(f, "unclean elections are enabled"),
             Self::Retention => write!(f, "retention"),
+            Self::Replication => write!(f, "replicas are catching up"),
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::Bytes;
+use crate::random::Random;
+use crate::{Bytes, Offset, Timestamp};
 
 const BATCH_HEADER: u64 = 61;
 
@@ -18,8 +19,22 @@ pub struct Record {
 pub struct Batch {
     records: u64,
     size: Bytes,
-    /// Only records that someone typed keep their contents.
-    payload: Option<Rc<[Record]>>,
+    payload: Payload,
+}
+
+/// Only records that someone typed keep their contents.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Payload {
+    Typed(Rc<[Record]>),
+    Filler { value_size: u64 },
+}
+
+/// A record as a consumer gets it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StoredRecord {
+    pub offset: Offset,
+    pub timestamp: Timestamp,
+    pub record: Record,
 }
 
 impl Batch {
@@ -27,7 +42,7 @@ impl Batch {
     pub fn of(records: Vec<Record>) -> Option<Self> {
         let size = Self::size_of(&records);
         let count = records.len() as u64;
-        (count > 0).then(|| Self { records: count, size, payload: Some(records.into()) })
+        (count > 0).then(|| Self { records: count, size, payload: Payload::Typed(records.into()) })
     }
 
     /// The size that a batch of these records would have.
@@ -50,7 +65,7 @@ impl Batch {
         let value_size = value_size.0.min(i32::MAX as u64);
         let fields = field_size(None) + field_size(Some(value_size)) + varint_size(0);
         let size = (0..records).map(|index| record_size(index, fields)).sum::<u64>();
-        Self { records, size: Bytes(BATCH_HEADER + size), payload: None }
+        Self { records, size: Bytes(BATCH_HEADER + size), payload: Payload::Filler { value_size } }
     }
 
     pub fn records(&self) -> u64 {
@@ -62,8 +77,19 @@ impl Batch {
     }
 
     pub(crate) fn is_keyed(&self) -> bool {
-        let all_keyed = |records: &[Record]| records.iter().all(|record| record.key.is_some());
-        self.payload.as_deref().is_some_and(all_keyed)
+        matches!(&self.payload, Payload::Typed(records) if records.iter().all(|record| record.key.is_some()))
+    }
+
+    /// Filler reads as capital letters, like the values of Kafka's own load generator.
+    pub(super) fn record(&self, index: u64, offset: Offset) -> Record {
+        match &self.payload {
+            Payload::Typed(records) => records[index as usize].clone(),
+            Payload::Filler { value_size } => {
+                let mut random = Random::new(offset.0);
+                let letters = (0..*value_size).map(|_| b'A' + random.index(26) as u8);
+                Record { value: Some(letters.collect()), ..Record::default() }
+            }
+        }
     }
 }
 

@@ -6,7 +6,7 @@ mod segments;
 
 use std::time::Duration;
 
-pub use batch::{Batch, Record};
+pub use batch::{Batch, Record, StoredRecord};
 pub(crate) use run::RollPolicy;
 use run::{Extent, Run};
 pub use segments::Segment;
@@ -147,10 +147,27 @@ impl Log {
         self.point_at(from.position + limit.max(one_batch), now)
     }
 
-    pub(crate) fn epoch_at(&self, offset: Offset, now: Timestamp) -> Option<LeaderEpoch> {
+    fn run_of(&self, offset: Offset) -> Option<&Run> {
         let after = self.runs.partition_point(|run| run.base.offset <= offset);
-        let run = self.runs.get(after.checked_sub(1)?)?;
-        (offset < run.end(now).offset).then_some(run.epoch)
+        self.runs.get(after.checked_sub(1)?)
+    }
+
+    /// The last boundary at or before an offset.
+    pub(crate) fn point_of(&self, offset: Offset, now: Timestamp) -> Point {
+        let within = |run: &Run| run.point(run.index_of(offset).min(run.batches(now)));
+        self.run_of(offset).map_or(self.start, within).max(self.start)
+    }
+
+    pub(crate) fn epoch_at(&self, offset: Offset, now: Timestamp) -> Option<LeaderEpoch> {
+        self.run_of(offset).filter(|run| offset < run.end(now).offset).map(|run| run.epoch)
+    }
+
+    /// The record at an offset before the log's end.
+    pub(crate) fn record(&self, offset: Offset) -> Option<StoredRecord> {
+        let run = self.run_of(offset)?;
+        let index = run.index_of(offset);
+        let record = run.batch.record(offset.0 - run.point(index).offset.0, offset);
+        Some(StoredRecord { offset, timestamp: run.written_at(index), record })
     }
 
     /// Each epoch that wrote something, with its first offset.

@@ -102,6 +102,11 @@ impl Run {
         (position - self.base.position).0 / self.batch.size().0
     }
 
+    /// The number of the batch that holds the record at `offset`.
+    pub(super) fn index_of(&self, offset: Offset) -> u64 {
+        (offset.0 - self.base.offset.0) / self.batch.records()
+    }
+
     pub(super) fn written_at(&self, index: u64) -> Timestamp {
         match self.extent {
             Extent::Closed { batches: ..=1, first, .. } => first,

@@ -61,13 +61,4 @@ impl Log {
             None => needed,
         }
     }
-
-    /// The boundary at or before an offset.
-    fn point_of(&self, offset: Offset, now: Timestamp) -> Point {
-        let run = self.runs.iter().rfind(|run| run.base.offset <= offset);
-        run.map_or(self.start, |run| {
-            let index = (offset.0 - run.base.offset.0) / run.batch.records();
-            run.point(index.min(run.batches(now))).max(self.start)
-        })
-    }
 }

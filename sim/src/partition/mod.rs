@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 pub(crate) use replica::{Lag, Progress, Replica};
 
+use crate::clients::{Inflow, Pressure, Reader};
 use crate::log::Log;
 use crate::{BrokerId, Offset, PartitionState, Timestamp};
 
@@ -24,6 +25,9 @@ pub(crate) struct Partition {
     pub epoch_start: Offset,
     /// The copies on disk, including those on stopped brokers that the partition has since left.
     pub replicas: Vec<Replica>,
+    pub inflow: Inflow,
+    pub readers: Vec<Reader>,
+    pub pressure: Pressure,
     /// The high watermark as of the last change.
     committed: Offset,
     /// The minimum in force, which is never more than the number of replicas.
@@ -39,10 +43,20 @@ impl Partition {
             log: Log::default(),
             working_leader: None,
             epoch_start: Offset(0),
+            inflow: Inflow::default(),
+            readers: Vec::new(),
+            pressure: Pressure::NONE,
             committed: Offset(0),
             min_isr: 1,
             expired: None,
         }
+    }
+
+    /// Writes down what time has done since the last change, before the next alters the rates.
+    fn settle(&mut self, now: Timestamp) {
+        self.readers = self.readers.iter().map(|reader| reader.at(self, now)).collect();
+        self.inflow = self.inflow.at(now);
+        self.committed = self.high_watermark(now);
     }
 
     pub(crate) fn replica(&self, broker: BrokerId) -> Option<&Replica> {

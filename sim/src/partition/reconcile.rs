@@ -7,7 +7,7 @@ use crate::controller::Proposal;
 use crate::log::Log;
 use crate::replication::{Listed, Pace};
 use crate::topic::{PartitionKey, TopicSlot};
-use crate::{BrokerId, Cause, Cluster, PartitionEvent, Standing};
+use crate::{Acks, BrokerId, Cause, Cluster, PartitionEvent, Standing};
 
 impl Cluster {
     /// The one door through which a partition is edited, apart from a fetch's progress. It brings
@@ -20,7 +20,7 @@ impl Cluster {
     ) -> T {
         self.withdraw_from_replication(key);
         let partition = self.topics.partition_mut(key);
-        partition.committed = partition.high_watermark(self.now);
+        partition.settle(self.now);
         let old_leadership = partition.working_leader.zip(Some(partition.state.leader_epoch));
         let result = edit(partition);
         let is_new = partition.state.partition_epoch == 0 && partition.replicas.is_empty();
@@ -30,7 +30,9 @@ impl Cluster {
         self.seat_leader(key, leadership != old_leadership, cause);
         self.attach_followers(key, cause);
         self.apply_topic_settings(key);
+        self.serve_clients(key);
         self.enrol_in_replication(key);
+        self.plan_reshare(key);
         self.plan_elections(key);
         self.admit_level_follower(key);
         result
@@ -52,6 +54,9 @@ impl Cluster {
     /// For a partition whose topic is being deleted.
     pub(crate) fn dissolve_partition(&mut self, key: PartitionKey) {
         self.withdraw_from_replication(key);
+        let (topic, partition) = self.topics.get(key);
+        let harm = partition.inflow.at(self.now).harm(topic.traffic_batch.size());
+        self.clients.past_harm = self.clients.past_harm + harm;
         for replica in std::mem::take(&mut self.topics.partition_mut(key).replicas) {
             self.retire(key, &replica, Cause::Operator);
         }
@@ -111,15 +116,18 @@ impl Cluster {
         let other_log: Option<Log> = (leader.filter(|replica| replica.progress != Progress::Level))
             .map(|replica| replica.own_log(&partition.log, now));
         let leader = leader.map(|replica| replica.broker);
+        let acks = self.topics.topic(key.topic).producer.acks;
 
         let partition = self.topics.partition_mut(key);
         partition.working_leader = leader;
         let mut lost = None;
         if let Some(log) = other_log {
-            let Partition { replicas, log: old, committed, .. } = partition;
+            let Partition { replicas, log: old, committed, inflow, .. } = partition;
             let kept = log.agreement_with(old, now).offset;
             lost = (kept < *committed)
                 .then_some(PartitionEvent::RecordsLost { from: kept, to: *committed });
+            let acknowledged = if acks == Acks::All { *committed } else { old.end(now).offset };
+            inflow.lost_records += acknowledged.0.saturating_sub(kept.0);
             *committed = kept.min(*committed).clamp(log.start().offset, log.end(now).offset);
             for replica in replicas {
                 match Some(replica.broker) == leader {
@@ -172,9 +180,7 @@ impl Cluster {
     }
 
     fn apply_topic_settings(&mut self, key: PartitionKey) {
-        let now = self.now;
         let topic = self.topics.topic_mut(key.topic);
-        let offered = crate::ByteRate(topic.traffic.0 / topic.partitions.len() as u64);
         let (settings, partition) = (&topic.settings, &mut topic.partitions[key.index.0 as usize]);
         partition.min_isr = settings.min_isr.min(partition.state.replicas.len());
         for replica in &mut partition.replicas {
@@ -182,12 +188,6 @@ impl Cluster {
                 as_leader: settings.throttled_leaders.names(key.index, replica.broker),
                 as_follower: settings.throttled_followers.names(key.index, replica.broker),
             };
-        }
-        // Steady traffic is written with acks=all.
-        if partition.working_leader.is_some() && !partition.is_under_min_isr() {
-            partition.log.set_flow(offered, &topic.traffic_batch, partition.writer(settings), now);
-        } else {
-            partition.log.stop_flow(now);
         }
     }
 

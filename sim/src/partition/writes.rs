@@ -12,7 +12,7 @@ use crate::{
 };
 
 impl Partition {
-    pub(super) fn writer(&self, settings: &TopicSettings) -> Writer {
+    pub(crate) fn writer(&self, settings: &TopicSettings) -> Writer {
         Writer { epoch: self.state.leader_epoch, roll: settings.roll }
     }
 }
@@ -56,6 +56,7 @@ impl Cluster {
                 Cause::Operator,
             );
             self.refresh_topic(slot, Cause::Operator);
+            self.reshare();
             self.check_disks_soon();
         }
         Ok(())

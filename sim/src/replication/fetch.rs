@@ -27,6 +27,7 @@ impl Cluster {
         while !turns.is_empty() {
             turns.retain(|&(_, route)| self.fetch(route));
         }
+        self.watch_saturation();
         self.copy_between_dirs();
         self.replication.fetchers.retain(|_, fetcher| !fetcher.queue.is_empty());
         self.plan_fetching();
@@ -55,6 +56,9 @@ impl Cluster {
             response.listed_on_follower,
             now,
         );
+        if response.bytes >= can_send.min(can_take) {
+            self.replication.busy.extend([route.leader, route.follower]);
+        }
         self.replication.copied += response.bytes;
         for key in response.arrivals {
             self.arrive(key, route.follower);

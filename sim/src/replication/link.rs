@@ -8,6 +8,8 @@ use crate::{ByteRate, Bytes, Timestamp};
 
 /// Copies get what steady traffic leaves of a link, but no less than one part in this many.
 const LEAST_SHARE: u64 = 10;
+/// A link counts as saturated after this many full rounds, and as free after as many others.
+const ROUNDS_TO_SATURATE: u8 = 4;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Link {
@@ -20,6 +22,10 @@ pub(crate) struct Link {
     debt: Bytes,
     round: Timestamp,
     pace: Pace,
+    /// Rises with each round in which copies fill the link, and falls with each other.
+    strain: u8,
+    saturated: bool,
+    carried_listed: bool,
 }
 
 impl Link {
@@ -32,6 +38,9 @@ impl Link {
             debt: Bytes(0),
             round: Timestamp::default(),
             pace: Pace::from(Timestamp::START),
+            strain: 0,
+            saturated: false,
+            carried_listed: false,
         }
     }
 
@@ -66,9 +75,33 @@ impl Link {
         self.debt += bytes - self.allowance;
         self.allowance -= bytes;
         self.pace.note(bytes, now);
+        self.carried_listed = listed_bytes == bytes;
         if listed_bytes > Bytes(0) {
             self.quota.charge(listed_bytes, now);
         }
+    }
+
+    /// Ends a round. A throttle's burst does not count, if the throttle leaves room for clients.
+    pub(super) fn note_strain(&mut self, now: Timestamp) {
+        let bounded = self.carried_listed
+            && self
+                .quota
+                .limit
+                .is_some_and(|limit| limit + self.steady - self.quota.steady() < self.bandwidth);
+        self.strain = if self.allowance(now) == Bytes(0) && !bounded {
+            (self.strain + 1).min(ROUNDS_TO_SATURATE)
+        } else {
+            self.strain.saturating_sub(1)
+        };
+        self.saturated = self.strain == ROUNDS_TO_SATURATE || self.saturated && self.strain > 0;
+    }
+
+    pub(super) fn is_strained(&self) -> bool {
+        self.strain > 0
+    }
+
+    pub(crate) fn is_saturated(&self) -> bool {
+        self.saturated
     }
 
     pub(crate) fn copy_rate(&self, now: Timestamp) -> ByteRate {

@@ -7,6 +7,7 @@ mod fetch;
 mod lag_check;
 mod link;
 mod quota;
+mod saturation;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
@@ -55,6 +56,8 @@ struct Fetcher {
 pub(crate) struct Replication {
     fetchers: BTreeMap<Route, Fetcher>,
     pub dir_moves: BTreeSet<(BrokerId, PartitionKey)>,
+    /// The brokers whose links copies have filled of late.
+    busy: BTreeSet<BrokerId>,
     responses: u64,
     pub copied: Bytes,
 }
@@ -112,7 +115,8 @@ impl Cluster {
     }
 
     fn plan_fetching(&mut self) {
-        if !self.replication.fetchers.is_empty() || !self.replication.dir_moves.is_empty() {
+        let Replication { fetchers, dir_moves, busy, .. } = &self.replication;
+        if !(fetchers.is_empty() && dir_moves.is_empty() && busy.is_empty()) {
             self.timers.set_by(Timer::Fetch, self.now + FETCH_INTERVAL);
         }
     }
@@ -127,6 +131,9 @@ impl Cluster {
         let Some(leader) = partition.working_leader.filter(|_| rate > ByteRate(0)) else { return };
         if let Some(broker) = self.brokers.get_mut(&leader) {
             apply(&mut broker.incoming, rate, false, now);
+            for reader in &partition.readers {
+                apply(&mut broker.outgoing, rate.min(reader.speed), false, now);
+            }
         }
         Self::each_level_link(&mut self.brokers, partition, |link, listed| {
             apply(link, rate, listed, now)

@@ -1,4 +1,4 @@
-//! A replication throttle, measured as Kafka measures it.
+//! A replication throttle or a client's quota, measured as Kafka measures it.
 //!
 //! The check comes before a fetch and the charge after it, and old samples are forgotten. So data
 //! moves in bursts, the first fetch is free, and a very low limit is overshot.
@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use crate::units::scale;
 use crate::{ByteRate, Bytes, Timestamp};
 
 const SAMPLE_LENGTH: Duration = Duration::from_secs(1);
@@ -35,7 +36,7 @@ impl Quota {
         Self { samples_when_idle: true, ..Self::default() }
     }
 
-    pub(super) fn steady(&self) -> ByteRate {
+    pub(crate) fn steady(&self) -> ByteRate {
         self.steady
     }
 
@@ -77,9 +78,22 @@ impl Quota {
 
     pub(crate) fn is_exceeded(&mut self, now: Timestamp) -> bool {
         let Some(limit) = self.limit else { return false };
+        let (spent, window) = self.measure(now);
+        spent > limit.over(window.max(SAMPLE_LENGTH))
+    }
+
+    /// How long a client must pause to get back under its limit. A client's rate is always taken
+    /// over a full window, so its first ten seconds' worth go through at once.
+    pub(crate) fn client_delay(&mut self, now: Timestamp) -> Duration {
+        let Some(limit) = self.limit else { return Duration::ZERO };
+        let (spent, window) = self.measure(now);
+        let due = Duration::from_millis(scale(spent.0, 1000, limit.0.max(1)));
+        due.saturating_sub(window.max(SAMPLE_LIFE - SAMPLE_LENGTH))
+    }
+
+    fn measure(&mut self, now: Timestamp) -> (Bytes, Duration) {
         self.catch_up(now);
         let window = self.samples.front().map_or(Duration::ZERO, |oldest| now.since(oldest.began));
-        let spent: Bytes = self.samples.iter().map(|sample| sample.bytes).sum();
-        spent > limit.over(window.max(SAMPLE_LENGTH))
+        (self.samples.iter().map(|sample| sample.bytes).sum(), window)
     }
 }

@@ -14,14 +14,19 @@ pub struct BrokerView<'a> {
 
 /// One direction of a broker's network.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct NetworkUse {
-    /// Producers' writes, and their replication to followers that keep up.
+    /// Clients' traffic, and its replication to followers that keep up.
     pub steady: ByteRate,
     /// Replicas catching up, averaged over the last few seconds.
     pub copies: ByteRate,
     pub bandwidth: ByteRate,
     /// The replication throttle in force, if a rate is set.
     pub throttle: Option<ByteRate>,
+    /// The steady traffic of listed replicas, which the throttle counts but cannot hold back.
+    pub steady_under_throttle: ByteRate,
+    /// Whether copies fill it, so that clients get less than they want.
+    pub saturated: bool,
 }
 
 impl<'a> BrokerView<'a> {
@@ -83,6 +88,8 @@ impl<'a> BrokerView<'a> {
             copies: link.copy_rate(self.cluster.now),
             bandwidth: link.bandwidth,
             throttle: link.quota.limit,
+            steady_under_throttle: link.quota.steady(),
+            saturated: link.is_saturated(),
         }
     }
 }

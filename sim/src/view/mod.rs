@@ -2,13 +2,15 @@
 
 mod broker;
 mod disk;
+mod group;
 mod partition;
 
 pub use broker::{BrokerView, NetworkUse};
 pub use disk::{DirKind, LogDirView, PartitionDir};
+pub use group::{GroupView, MemberView};
 pub use partition::{PartitionView, ReplicaStatus, ReplicaView, TopicView};
 
-use crate::{BrokerId, Bytes, Cluster, TopicPartition};
+use crate::{BrokerId, Bytes, Cluster, Harm, TopicPartition};
 
 /// The counts that an operator watches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,6 +53,16 @@ impl Cluster {
     pub fn partition(&self, name: &TopicPartition) -> Option<PartitionView<'_>> {
         let (topic, partition) = self.topics.get(self.topics.key(name)?);
         Some(PartitionView { cluster: self, topic, index: name.partition, partition })
+    }
+
+    /// Sorted by name.
+    pub fn groups(&self) -> impl Iterator<Item = GroupView<'_>> {
+        self.clients.groups.iter().map(|(name, group)| GroupView { cluster: self, name, group })
+    }
+
+    /// What clients have suffered since the start, in deleted topics too.
+    pub fn harm(&self) -> Harm {
+        self.clients.past_harm + self.partitions().map(PartitionView::harm).sum()
     }
 
     pub fn health(&self) -> Health {

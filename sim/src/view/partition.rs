@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use crate::partition::{Partition, Progress};
 use crate::topic::Topic;
 use crate::{
-    BrokerId, ByteRate, Bytes, Cluster, Offset, PartitionIndex, PartitionState, TopicPartition,
-    Uuid,
+    BrokerId, ByteRate, Bytes, Cluster, Harm, Offset, PartitionIndex, PartitionState,
+    TopicPartition, Uuid,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +32,11 @@ impl<'a> TopicView<'a> {
     /// What producers try to write to the whole topic.
     pub fn traffic(self) -> ByteRate {
         self.topic.traffic
+    }
+
+    /// The client id under which the traffic is written.
+    pub fn producer_id(self) -> String {
+        self.topic.producer_id()
     }
 
     pub fn partitions(self) -> impl ExactSizeIterator<Item = PartitionView<'a>> {
@@ -127,6 +132,15 @@ impl<'a> PartitionView<'a> {
     /// The traffic that the leader accepts; zero while writes fail.
     pub fn write_rate(self) -> ByteRate {
         self.partition.log.flow()
+    }
+
+    /// The traffic that is offered and does not get in. It waits, and after two minutes fails.
+    pub fn refused_rate(self) -> ByteRate {
+        self.partition.inflow.shortfall()
+    }
+
+    pub fn harm(self) -> Harm {
+        self.partition.inflow.at(self.cluster.now).harm(self.topic.traffic_batch.size())
     }
 
     /// In the order of the replica list.

@@ -1,5 +1,6 @@
 //! The model's rules, through its public interface. Each test's name states the rule it checks.
 
+mod clients;
 mod configs;
 mod disks;
 mod failures;

@@ -69,8 +69,17 @@ fn actions() -> impl Strategy<Value = Vec<Action>> {
 }
 
 fn start() -> Lab {
-    let topic = "replicas = [[1, 2, 3], [2, 3, 4], [5, 1, 2]]\nsize = '30 MB'\ntraffic = '90 kB/s'";
-    Lab::with("log_dirs = ['/a', '/b']", topic)
+    let topic = "replicas = [[1, 2, 3], [2, 3, 4], [5, 1, 2]]
+        size = '30 MB'
+        traffic = '90 kB/s'
+        [[topic]]
+        name = '__consumer_offsets'
+        replicas = [[3, 4, 5]]
+        [[group]]
+        name = 'billing'
+        topics = ['orders']
+        members = 2";
+    Lab::with("log_dirs = ['/a', '/b']\nnetwork = '2 MB/s'", topic)
 }
 
 /// Refusals are part of the game, so their results are dropped.
@@ -149,7 +158,7 @@ fn heal(lab: &mut Lab) {
     lab.client().elect_all_leaders(ElectionType::Unclean);
     lab.wait(60);
     (0..3).for_each(|p| drop(lab.client().cancel_reassignment(&orders(p))));
-    lab.wait(400);
+    lab.wait(900);
 }
 
 proptest! {
@@ -179,11 +188,12 @@ proptest! {
             check_disks(&lab);
         }
         heal(&mut lab);
-        prop_assert_eq!(lab.health(), Health { partitions: 3, ..Health::default() });
+        prop_assert_eq!(lab.health(), Health { partitions: 4, ..Health::default() });
         for partition in lab.partitions() {
             prop_assert!(partition.state().has_preferred_leader(), "{:?}", partition.state());
             prop_assert!(partition.replicas().all(|replica| replica.size == partition.size()));
         }
+        prop_assert!(lab.partitions().all(|partition| partition.refused_rate() == ByteRate(0)));
         let flowing: u64 = lab.partitions().map(|p| p.write_rate().0 * p.state().replicas.len() as u64).sum();
         prop_assert_eq!(lab.brokers().map(|broker| broker.incoming().steady.0).sum::<u64>(), flowing);
     }

@@ -1,0 +1,73 @@
+//! A consumer group.
+
+use std::collections::BTreeMap;
+
+use crate::clients::Group;
+use crate::{BrokerId, Cluster, Offset, PartitionView, TopicPartition};
+
+#[derive(Clone, Copy, Debug)]
+pub struct GroupView<'a> {
+    pub(super) cluster: &'a Cluster,
+    pub(super) name: &'a str,
+    pub(super) group: &'a Group,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemberView {
+    pub id: String,
+    pub client_id: String,
+    pub host: String,
+    pub assignment: Vec<TopicPartition>,
+}
+
+impl<'a> GroupView<'a> {
+    pub fn name(self) -> &'a str {
+        self.name
+    }
+
+    /// The partition of `__consumer_offsets` that holds its state.
+    pub fn home(self) -> Option<PartitionView<'a>> {
+        let key = self.cluster.home_of_group(self.name)?;
+        self.cluster.partition(&self.cluster.topics.name(key))
+    }
+
+    /// The leader of its home, if that is in service.
+    pub fn coordinator(self) -> Option<BrokerId> {
+        self.home()?.partition.working_leader
+    }
+
+    /// Sorted by id. A group with none is `Empty`, and any other `Stable`.
+    pub fn members(self) -> Vec<MemberView> {
+        let mut assignments: BTreeMap<&str, Vec<TopicPartition>> = BTreeMap::new();
+        for view in self.cluster.partitions() {
+            if let Some((id, _)) =
+                self.group.owner(view.topic(), view.index, view.topic.partitions.len())
+            {
+                assignments.entry(id).or_default().push(view.name());
+            }
+        }
+        let members = self.group.members.iter().map(|(id, member)| MemberView {
+            id: id.clone(),
+            client_id: member.client_id.clone(),
+            host: member.host.clone(),
+            assignment: assignments.remove(id.as_str()).unwrap_or_default(),
+        });
+        members.collect()
+    }
+
+    /// Its committed offsets, sorted by topic and partition.
+    pub fn offsets(self) -> impl Iterator<Item = (PartitionView<'a>, Offset)> {
+        self.cluster.partitions().filter_map(move |view| {
+            Some((
+                view,
+                view.partition.reader(self.name)?.committed(view.partition, self.cluster.now),
+            ))
+        })
+    }
+
+    /// How many committed records lie beyond its offsets.
+    pub fn lag(self) -> u64 {
+        self.offsets().map(|(view, offset)| view.high_watermark().0.saturating_sub(offset.0)).sum()
+    }
+}
