@@ -85,6 +85,11 @@ impl PipeEnd {
         Ok(())
     }
 
+    /// Whether the other end has closed.
+    pub(super) fn is_alone(&self) -> bool {
+        self.0.one_end_closed.get()
+    }
+
     pub(super) fn unread(&self) -> Vec<u8> {
         self.0.buffer.borrow().iter().copied().collect()
     }

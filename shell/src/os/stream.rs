@@ -81,6 +81,16 @@ impl Stream {
         matches!(self.end, End::Console(_))
     }
 
+    /// The length of the file behind it; `None` for a pipe or terminal.
+    pub fn size(&self) -> Option<u64> {
+        if let End::Contents { bytes, .. } = &self.end { Some(bytes.len() as u64) } else { None }
+    }
+
+    /// Whether this is a pipe that nobody reads any more.
+    pub fn is_broken(&self) -> bool {
+        matches!(&self.end, End::PipeWriter(pipe) if pipe.is_alone())
+    }
+
     /// The next bytes, as soon as there are any; `None` at the end.
     pub async fn read(&self) -> Option<Vec<u8>> {
         self.read_at_most(CAPACITY).await

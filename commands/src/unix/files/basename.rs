@@ -1,0 +1,23 @@
+//! `basename`.
+
+use kdrill_shell::fs::base_name;
+
+use crate::unix::support::{Call, Order, Outcome, Tool};
+
+pub(crate) const TOOL: Tool =
+    Tool::new("basename", "Print the last part of a path", |call| Box::pin(run(call)))
+        .usage("[OPTION]... NAME [SUFFIX]")
+        .options("a|multiple s|suffix=")
+        .order(Order::OptionsFirst);
+
+async fn run(call: &Call) -> Outcome {
+    let mut names = call.required_operands()?;
+    let mut suffix = call.value("s").unwrap_or_default();
+    if names.len() > 1 && call.last_of(&["a", "s"]).is_none() {
+        (names, suffix) = (&names[..1], call.two_operands()?[1]);
+    }
+    for name in names.iter().map(|name| base_name(name)) {
+        call.println(name.strip_suffix(suffix).filter(|it| !it.is_empty()).unwrap_or(name)).await;
+    }
+    Ok(())
+}

@@ -1,0 +1,29 @@
+//! `chmod`.
+
+use super::mode::change_mode;
+use crate::unix::support::{Call, Outcome, Tool, Walk};
+
+pub(crate) const TOOL: Tool = Tool::new("chmod", "Change permissions", |call| Box::pin(run(call)))
+    .usage("[OPTION]... MODE FILE...")
+    .options("R|recursive r w x");
+
+async fn run(call: &Call) -> Outcome {
+    // A mode such as `-x` arrives as an option.
+    let removed: String = ["r", "w", "x"].into_iter().filter(|bit| call.has(bit)).collect();
+    let (change, names) = match call.required_operands()? {
+        names if !removed.is_empty() => (format!("-{removed}"), names),
+        [change] => return Err(call.misuse(format!("missing operand after ‘{change}’"))),
+        operands => (operands[0].clone(), &operands[1..]),
+    };
+    for name in names {
+        let walk = call.check(format!("cannot access '{name}'"), Walk::new(call.files(), name));
+        let Some(walk) = walk.await else { continue };
+        for file in walk.entering().take(if call.has("R") { usize::MAX } else { 1 }) {
+            let mode = change_mode(&change, file.metadata.mode, file.metadata.is_dir())
+                .ok_or_else(|| call.misuse(format!("invalid mode: ‘{change}’")))?;
+            let changed = call.files().set_mode(&file.path, mode);
+            call.check(format!("changing permissions of '{}'", file.path), changed).await;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,54 @@
+//! `du`.
+
+use crate::unix::support::numbers::{human_size, parse_size};
+use crate::unix::support::{Call, Outcome, Tool, Walk};
+
+pub(crate) const TOOL: Tool = Tool::new("du", "Sum up disk use", |call| Box::pin(run(call)))
+    .options(
+        "a|all s|summarize c|total d|max-depth= h|human-readable k m b|bytes B|block-size= \
+         apparent-size x|one-file-system L|dereference",
+    );
+
+async fn run(call: &Call) -> Outcome {
+    let block = call.value("B").unwrap_or("1");
+    let (unit, suffix) = match call.last_of(&["h", "k", "m", "b", "B"]) {
+        Some("h") => (None, ""),
+        Some("m") => (Some(1 << 20), ""),
+        Some("b") => (Some(1), ""),
+        Some("B") => {
+            let unit = parse_size(block).filter(|unit| *unit > 0);
+            let suffix = if block.starts_with(char::is_alphabetic) { block } else { "" };
+            (Some(unit.ok_or(format!("invalid -B argument '{block}'"))?), suffix)
+        }
+        _ => (Some(1024), ""),
+    };
+    let line = |bytes: u64, name: &str| match unit {
+        Some(unit) => format!("{}{suffix}\t{name}", bytes.div_ceil(unit)),
+        None => format!("{}\t{name}", human_size(bytes, 1024)),
+    };
+    let max_depth = call.number("d", "maximum depth")?.or(call.has("s").then_some(0));
+    let (apparent, all) = (call.has("b") || call.has("apparent-size"), call.has("a"));
+    let mut total = 0;
+    for name in call.operands_or(".") {
+        let walk = call.check(format!("cannot access '{name}'"), Walk::new(call.files(), name));
+        // The running total as each directory above the present file was entered.
+        let mut totals_on_entry = Vec::new();
+        for visit in walk.await.into_iter().flatten() {
+            if !visit.leaving {
+                totals_on_entry.push(total);
+                total += if apparent { visit.metadata.size } else { visit.metadata.allocated };
+                continue;
+            }
+            let size = total - totals_on_entry.pop().unwrap_or(0);
+            let listed = all || visit.depth == 0 || visit.metadata.is_dir();
+            if listed && max_depth.is_none_or(|max: usize| visit.depth <= max) {
+                call.println(line(size, &visit.path)).await;
+            }
+            call.work(1).await;
+        }
+    }
+    if call.has("c") {
+        call.println(line(total, "total")).await;
+    }
+    Ok(())
+}

@@ -1,0 +1,31 @@
+//! `mkdir`.
+
+use super::mode::change_mode;
+use crate::unix::support::{Call, Outcome, Tool};
+
+pub(crate) const TOOL: Tool = Tool::new("mkdir", "Make directories", |call| Box::pin(run(call)))
+    .usage("[OPTION]... DIRECTORY...")
+    .options("p|parents m|mode= v|verbose");
+
+async fn run(call: &Call) -> Outcome {
+    let files = call.files();
+    let change = call.value("m").unwrap_or("755");
+    let mode = change_mode(change, 0o777, true).ok_or(format!("invalid mode ‘{change}’"))?;
+    for name in call.required_operands()? {
+        let parents = name.match_indices('/').map(|(end, _)| &name[..=end]);
+        for path in parents.filter(|_| call.has("p")).chain([name.as_str()]) {
+            if call.has("p") && files.metadata(path).is_ok_and(|it| it.is_dir()) {
+                continue;
+            }
+            let mode = if path == name { mode } else { 0o755 };
+            let path = if path == name { path } else { path.trim_end_matches('/') };
+            let made = files.create_dir(path).and_then(|()| files.set_mode(path, mode));
+            if call.check(format!("cannot create directory ‘{path}’"), made).await.is_none() {
+                break;
+            } else if call.has("v") {
+                call.println(format!("mkdir: created directory '{path}'")).await;
+            }
+        }
+    }
+    Ok(())
+}

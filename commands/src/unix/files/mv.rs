@@ -1,0 +1,23 @@
+//! `mv`.
+
+use super::transfer::{destinations, is_possible, may_write};
+use crate::unix::support::{Call, Outcome, Tool};
+
+pub(crate) const TOOL: Tool = Tool::new("mv", "Move or rename files", |call| Box::pin(run(call)))
+    .usage("[OPTION]... SOURCE... DESTINATION")
+    .options(
+        "f|force i|interactive n|no-clobber v|verbose t|target-directory= T|no-target-directory",
+    );
+
+async fn run(call: &Call) -> Outcome {
+    for (from, to) in destinations(call)? {
+        if is_possible(call, from, &to).await && may_write(call, &to).await {
+            let moved = call.files().rename(from, &to);
+            let moved = call.check(format!("cannot move '{from}' to '{to}'"), moved).await;
+            if moved.is_some() && call.has("v") {
+                call.println(format!("renamed '{from}' -> '{to}'")).await;
+            }
+        }
+    }
+    Ok(())
+}

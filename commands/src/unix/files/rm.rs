@@ -1,0 +1,46 @@
+//! `rm`.
+
+use kdrill_shell::fs::{FsError, base_name};
+
+use crate::unix::support::{Call, Outcome, Tool, Walk};
+
+pub(crate) const TOOL: Tool = Tool::new("rm", "Remove files", |call| Box::pin(run(call)))
+    .options("r|R|recursive f|force i d|dir v|verbose");
+
+async fn run(call: &Call) -> Outcome {
+    let force = call.last_of(&["f", "i"]) == Some("f");
+    for name in if force { call.operands() } else { call.required_operands()? } {
+        if call.has("r") && [".", ".."].contains(&base_name(name)) {
+            let refusal = format!("refusing to remove '.' or '..' directory: skipping '{name}'");
+            call.complain(refusal).await;
+        } else if call.has("r") && !name.is_empty() && call.files().absolute(name) == "/" {
+            call.complain("it is dangerous to operate recursively on '/'".into()).await;
+        } else {
+            let removed = remove(call, name).await;
+            if !(force && matches!(removed, Err(FsError::NotFound | FsError::NotADirectory))) {
+                call.check(format!("cannot remove '{name}'"), removed).await;
+            }
+        }
+    }
+    Ok(())
+}
+
+async fn remove(call: &Call, name: &str) -> Result<(), FsError> {
+    let files = call.files();
+    if files.metadata(name)?.is_dir() && call.last_of(&["r", "d"]).is_none() {
+        return Err(FsError::IsADirectory);
+    }
+    if call.last_of(&["f", "i"]) == Some("i") && !call.confirm(format!("remove '{name}'")).await {
+        return Ok(());
+    }
+    let listed = Walk::new(call.files(), name)?.take_while(|_| call.has("v"));
+    let report: String = (listed.filter(|visit| visit.leaving))
+        .map(|visit| {
+            let kind = if visit.metadata.is_dir() { "directory " } else { "" };
+            format!("removed {kind}'{}'\n", visit.path)
+        })
+        .collect();
+    if call.has("r") { files.remove_all(name) } else { files.remove(name) }?;
+    call.print(report).await;
+    Ok(())
+}

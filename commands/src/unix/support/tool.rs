@@ -1,0 +1,99 @@
+//! The shape of every tool.
+
+use std::cell::Cell;
+
+use kdrill_shell::{LocalFuture, Status};
+
+use super::options::{Arguments, Grammar, Order};
+use super::{Call, Outcome};
+use crate::{Command, Context};
+
+/// For each tool, a line with the names of the real tool's options that it lacks.
+const UNSUPPORTED: &str = include_str!("unsupported.txt");
+
+type Run = for<'a> fn(&'a Call) -> LocalFuture<'a, Outcome>;
+
+pub(crate) struct Tool {
+    name: &'static str,
+    /// The name of the tool that this is an alias of, or its own.
+    real_name: &'static str,
+    about: &'static str,
+    usage: &'static str,
+    options: &'static str,
+    order: Order,
+    trouble: Status,
+    run: Run,
+}
+
+impl Tool {
+    pub(crate) const fn new(name: &'static str, about: &'static str, run: Run) -> Self {
+        let usage = "[OPTION]... [FILE]...";
+        Self {
+            name,
+            real_name: name,
+            about,
+            usage,
+            options: "",
+            order: Order::Anywhere,
+            trouble: Status(1),
+            run,
+        }
+    }
+
+    pub(crate) const fn alias(self, name: &'static str) -> Self {
+        Self { name, ..self }
+    }
+
+    pub(crate) const fn usage(self, usage: &'static str) -> Self {
+        Self { usage, ..self }
+    }
+
+    /// Declares options such as `r|reverse k|key= color?`.
+    pub(crate) const fn options(self, options: &'static str) -> Self {
+        Self { options, ..self }
+    }
+
+    pub(crate) const fn order(self, order: Order) -> Self {
+        Self { order, ..self }
+    }
+
+    /// Sets the exit code for errors, where it is not 1.
+    pub(crate) const fn trouble(self, code: u8) -> Self {
+        Self { trouble: Status(code), ..self }
+    }
+
+    pub(crate) fn command(&'static self) -> Command {
+        Command::new(self.name, self.about, |context| self.start(context))
+            .completing(|| self.grammar().spellings().collect())
+    }
+
+    fn grammar(&self) -> Grammar {
+        let lacking = |line: &'static str| line.strip_prefix(self.real_name)?.strip_prefix(": ");
+        let unsupported = UNSUPPORTED.lines().find_map(lacking).unwrap_or_default();
+        Grammar { supported: self.options, unsupported, order: self.order }
+    }
+
+    fn help(&self) -> String {
+        let Self { name, usage, about, .. } = self;
+        let options: String = self.grammar().synopses().map(|it| format!("  {it}\n")).collect();
+        format!("Usage: {name} {usage}\n{about}.\n\nOptions:\n{options}")
+    }
+
+    async fn start(&self, context: Context) -> Outcome<Status> {
+        let (arguments, trouble) = (Arguments::default(), self.trouble);
+        let mut call = Call { context, arguments, status: Cell::default(), trouble };
+        let outcome = match self.grammar().parse(call.args()).map(|parsed| call.arguments = parsed)
+        {
+            Err(message) => Err(call.misuse(message)),
+            Ok(()) if call.has("help") => {
+                call.print(self.help()).await;
+                Ok(())
+            }
+            Ok(()) => (self.run)(&call).await,
+        };
+        outcome.map(|()| call.status.get()).map_err(|failure| match failure.status {
+            Status::FAILURE => failure.with_status(trouble),
+            _ => failure,
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! `column`.
+
+use crate::unix::support::{Call, Outcome, Tool};
+
+pub(crate) const TOOL: Tool =
+    Tool::new("column", "Line text up in columns", |call| Box::pin(run(call))).options(
+        "t|table s|separator= o|output-separator= N|table-columns= R|table-right= c|output-width=",
+    );
+
+async fn run(call: &Call) -> Outcome {
+    let mut lines = call.lines().collect().await?;
+    lines.retain(|line| !line.trim().is_empty());
+    if call.has("t") { table(call, &lines).await } else { fill(call, &lines).await }
+}
+
+fn width(text: &str) -> usize {
+    text.chars().count()
+}
+
+async fn table(call: &Call, lines: &[String]) -> Outcome {
+    let names: Option<Vec<_>> = call.value("N").map(|names| names.split(',').collect());
+    let split = lines.iter().map(|line| match call.value("s") {
+        Some(separators) => line.split(|c| separators.contains(c)).collect(),
+        None => line.split_ascii_whitespace().collect(),
+    });
+    let rows: Vec<Vec<&str>> = names.clone().into_iter().chain(split).collect();
+    let mut widths: Vec<usize> = Vec::new();
+    for row in &rows {
+        widths.resize(widths.len().max(row.len()), 0);
+        widths.iter_mut().zip(row).for_each(|(widest, cell)| *widest = width(cell).max(*widest));
+    }
+    let is_right = |column: usize| {
+        let name = names.as_ref().and_then(|names| names.get(column));
+        let mut listed = call.values("R").flat_map(|list| list.split(','));
+        listed.any(|item| item.parse() == Ok(column + 1) || Some(&item) == name)
+    };
+    for row in &rows {
+        let cells = widths.iter().enumerate().map(|(column, widest)| {
+            let cell = row.get(column).copied().unwrap_or_default();
+            let gap = " ".repeat(widest - width(cell));
+            match is_right(column) {
+                true => gap + cell,
+                false if column + 1 == widths.len() => cell.to_owned(),
+                false => cell.to_owned() + &gap,
+            }
+        });
+        call.println(cells.collect::<Vec<_>>().join(call.value("o").unwrap_or("  "))).await;
+    }
+    Ok(())
+}
+
+/// Fills columns downwards, at tab stops.
+async fn fill(call: &Call, lines: &[String]) -> Outcome {
+    let room =
+        call.number("c", "columns argument")?.unwrap_or(usize::from(call.terminal().columns));
+    let stops = lines.iter().map(|line| width(line) / 8 + 1).max().unwrap_or(1);
+    let rows = lines.len().div_ceil((room / 8 / stops).max(1));
+    for row in 0..rows {
+        let cells = lines[row..].iter().step_by(rows);
+        let padded = cells.map(|cell| cell.clone() + &"\t".repeat(stops - width(cell) / 8));
+        call.println(padded.collect::<String>().trim_end_matches('\t')).await;
+    }
+    Ok(())
+}

@@ -1,0 +1,22 @@
+//! `head`.
+
+use super::portion::{Headers, Portion};
+use crate::unix::support::{Call, Outcome, Tool};
+
+pub(crate) const TOOL: Tool =
+    Tool::new("head", "Print the first lines", |call| Box::pin(run(call)))
+        .options("n|lines= c|bytes= # q|quiet|silent v|verbose");
+
+async fn run(call: &Call) -> Outcome {
+    let (portion, mut headers, out) = (Portion::of(call)?, Headers::new(call), call.stdout());
+    for name in call.operands_or("-") {
+        match headers.open(name).await {
+            Some(input) if portion.sign == Some('-') => {
+                drop(portion.keep_last(&input, Some(&out)).await?)
+            }
+            Some(input) => portion.take_first(&input, Some(&out)).await,
+            None => {}
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,34 @@
+//! `nl`.
+
+use crate::unix::support::{Call, Outcome, Tool};
+
+pub(crate) const TOOL: Tool = Tool::new("nl", "Number lines", |call| Box::pin(run(call))).options(
+    "b|body-numbering= n|number-format= s|number-separator= w|number-width= \
+     v|starting-line-number=",
+);
+
+async fn run(call: &Call) -> Outcome {
+    let width = usize::from(call.number::<u8>("w", "line number field width")?.unwrap_or(6));
+    let mut number = i64::from(call.number::<i32>("v", "starting line number")?.unwrap_or(1));
+    let separator = call.value("s").unwrap_or("\t");
+    let numbers_blank_lines = match call.value("b").unwrap_or("t") {
+        style @ ("a" | "t") => style == "a",
+        style => return Err(format!("the numbering style ‘{style}’ is not supported").into()),
+    };
+    let mut lines = call.lines();
+    while let Some(line) = lines.next().await {
+        if line.is_empty() && !numbers_blank_lines {
+            call.println(" ".repeat(width + separator.len())).await;
+            continue;
+        }
+        let label = match call.value("n").unwrap_or("rn") {
+            "rn" => format!("{number:width$}"),
+            "rz" => format!("{number:0width$}"),
+            "ln" => format!("{number:<width$}"),
+            format => return Err(call.misuse(format!("invalid line numbering format: ‘{format}’"))),
+        };
+        call.println(label + separator + &line).await;
+        number += 1;
+    }
+    Ok(())
+}

@@ -1,0 +1,13 @@
+//! `rev`.
+
+use crate::unix::support::{Call, Outcome, Tool};
+
+pub(crate) const TOOL: Tool = Tool::new("rev", "Reverse each line", |call| Box::pin(run(call)));
+
+async fn run(call: &Call) -> Outcome {
+    let mut lines = call.lines();
+    while let Some(line) = lines.next().await {
+        call.println(line.chars().rev().collect::<String>()).await;
+    }
+    Ok(())
+}

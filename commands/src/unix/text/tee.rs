@@ -1,0 +1,22 @@
+//! `tee`.
+
+use crate::unix::support::{Call, Outcome, Tool};
+
+pub(crate) const TOOL: Tool =
+    Tool::new("tee", "Copy the input to files and onwards", |call| Box::pin(run(call)))
+        .options("a|append");
+
+async fn run(call: &Call) -> Outcome {
+    let mut outputs = vec![call.stdout()];
+    for name in call.operands() {
+        let opened = if call.has("a") { call.append(name) } else { call.create(name) };
+        outputs.extend(call.check(name, opened).await);
+    }
+    let input = call.stdin();
+    while let Some(bytes) = input.read().await {
+        for output in &outputs {
+            output.write(&bytes).await;
+        }
+    }
+    Ok(())
+}
