@@ -12,6 +12,7 @@ mod config;
 mod controller;
 mod error;
 mod event;
+mod forecast;
 mod ids;
 mod log;
 mod partition;
@@ -40,11 +41,12 @@ pub use error::{ApiError, ConnectError, ErrorKind, LabError, SpecError};
 pub use event::{
     BrokerEvent, Cause, Event, EventKind, GroupEvent, History, PartitionEvent, Severity, TopicEvent,
 };
+pub use forecast::{Finish, Forecast, Task};
 pub use ids::{BrokerId, LeaderEpoch, Offset, PartitionIndex, TopicPartition, Uuid};
 pub use log::{Batch, Record, Segment, StoredRecord};
 pub use topic::check_topic_name;
 pub use units::{ByteRate, Bytes, Timestamp};
 pub use view::{
-    BrokerView, DirKind, GroupView, Health, LogDirView, MemberView, NetworkUse, PartitionDir,
-    PartitionView, ReplicaStatus, ReplicaView, TopicView,
+    Bottleneck, BrokerView, DirKind, GroupView, Health, Limit, LogDirView, MemberView, NetworkUse,
+    PartitionDir, PartitionView, ReplicaStatus, ReplicaView, TopicView,
 };

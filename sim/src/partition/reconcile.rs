@@ -7,7 +7,7 @@ use crate::controller::Proposal;
 use crate::log::Log;
 use crate::replication::{Listed, Pace};
 use crate::topic::{PartitionKey, TopicSlot};
-use crate::{Acks, BrokerId, Cause, Cluster, PartitionEvent, Standing};
+use crate::{Acks, BrokerId, Bytes, Cause, Cluster, PartitionEvent, Standing};
 
 impl Cluster {
     /// The one door through which a partition is edited, apart from a fetch's progress. It brings
@@ -169,6 +169,7 @@ impl Cluster {
                     Progress::Behind(Box::new(Lag {
                         end,
                         caught_up_at: *caught_up_at,
+                        fetched: Bytes(0),
                         pace: Pace::from(now),
                     }))
                 };

@@ -32,6 +32,8 @@ pub(crate) enum Progress {
 pub(crate) struct Lag {
     pub end: Point,
     pub caught_up_at: Timestamp,
+    /// Unlike `end`, this does not jump when retention overtakes the replica.
+    pub fetched: Bytes,
     pub pace: Pace,
 }
 

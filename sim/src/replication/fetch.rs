@@ -110,6 +110,7 @@ impl Cluster {
         let end = partition.log.read(lag.end, limit, now);
         let bytes = end.position - lag.end.position;
         lag.end = end;
+        lag.fetched += bytes;
         lag.pace.note(bytes, now);
 
         let partition = self.topics.partition(key);

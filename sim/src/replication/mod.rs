@@ -32,16 +32,16 @@ pub(crate) struct Listed {
 
 /// A follower has one fetcher for each leader that it copies from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Route {
-    leader: BrokerId,
-    follower: BrokerId,
+pub(crate) struct Route {
+    pub leader: BrokerId,
+    pub follower: BrokerId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Wanted {
-    key: PartitionKey,
-    listed: Listed,
-    in_isr: bool,
+pub(crate) struct Wanted {
+    pub key: PartitionKey,
+    pub listed: Listed,
+    pub in_isr: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -60,6 +60,15 @@ pub(crate) struct Replication {
     busy: BTreeSet<BrokerId>,
     responses: u64,
     pub copied: Bytes,
+}
+
+impl Replication {
+    /// Every replica that is catching up.
+    pub(crate) fn copies(&self) -> impl Iterator<Item = (Route, &Wanted)> {
+        self.fetchers
+            .iter()
+            .flat_map(|(&route, fetcher)| fetcher.queue.iter().map(move |copy| (route, copy)))
+    }
 }
 
 /// Each follower that a working leader feeds.

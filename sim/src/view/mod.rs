@@ -1,10 +1,12 @@
 //! Read-only views of the cluster as it is now, for pictures, disks and checks.
 
+mod bottleneck;
 mod broker;
 mod disk;
 mod group;
 mod partition;
 
+pub use bottleneck::{Bottleneck, Limit};
 pub use broker::{BrokerView, NetworkUse};
 pub use disk::{DirKind, LogDirView, PartitionDir};
 pub use group::{GroupView, MemberView};

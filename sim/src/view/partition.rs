@@ -55,7 +55,7 @@ pub struct PartitionView<'a> {
     pub(super) cluster: &'a Cluster,
     pub(super) topic: &'a Topic,
     pub(super) index: PartitionIndex,
-    pub(super) partition: &'a Partition,
+    pub(crate) partition: &'a Partition,
 }
 
 /// An entry of a partition's replica list.

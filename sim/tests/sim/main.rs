@@ -4,6 +4,7 @@ mod clients;
 mod configs;
 mod disks;
 mod failures;
+mod forecasts;
 mod harness;
 mod placement;
 mod properties;
