@@ -67,8 +67,20 @@ impl fmt::Display for TopicPartition {
 }
 
 /// The id of a cluster, topic or log directory; displays as 22 characters of base64.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Uuid(pub u128);
+
+impl TryFrom<String> for Uuid {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let bytes = URL_SAFE_NO_PAD.decode(&text).ok().and_then(|bytes| bytes.try_into().ok());
+        bytes
+            .map(|bytes| Self(u128::from_be_bytes(bytes)))
+            .ok_or_else(|| format!("`{text}` is not an id of 22 base64 characters"))
+    }
+}
 
 impl fmt::Display for Uuid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::{Acks, BrokerId, ByteRate, Bytes};
+use crate::{Acks, BrokerId, ByteRate, Bytes, PartitionIndex, Uuid};
 
 /// The port on which every broker listens.
 pub const PORT: u16 = 9092;
@@ -27,6 +27,9 @@ pub struct ClusterSpec {
     /// Lines of `server.properties` that the controller and all brokers share.
     #[serde(default)]
     pub config: BTreeMap<String, String>,
+    /// The defaults for all brokers that someone has set with `kafka-configs`.
+    #[serde(default)]
+    pub dynamic_config: BTreeMap<String, String>,
     #[serde(default)]
     pub hardware: Hardware,
     #[serde(rename = "broker")]
@@ -70,6 +73,12 @@ pub struct BrokerSpec {
     pub profile: Option<String>,
     /// Replaces the cluster's hardware for this broker.
     pub hardware: Option<Hardware>,
+    /// It has crashed and is fenced, but its disks are whole.
+    #[serde(default)]
+    pub down: bool,
+    /// What someone has set on this broker with `kafka-configs`.
+    #[serde(default)]
+    pub dynamic_config: BTreeMap<String, String>,
 }
 
 impl BrokerSpec {
@@ -86,7 +95,7 @@ pub struct TopicSpec {
     pub replicas: Vec<Vec<BrokerId>>,
     #[serde(default)]
     pub config: BTreeMap<String, String>,
-    /// What one copy of the topic holds at the start, spread evenly over its partitions.
+    /// The values that one copy of the topic holds at the start, spread evenly over its partitions.
     #[serde(default)]
     pub size: Bytes,
     /// The size of a record's value, in the starting data and the traffic; 1 kB unless given.
@@ -96,6 +105,47 @@ pub struct TopicSpec {
     pub traffic: ByteRate,
     #[serde(default)]
     pub producer: ProducerSpec,
+    pub id: Option<Uuid>,
+    /// The partitions that are not simply healthy and of even size.
+    #[serde(default, rename = "partition")]
+    pub partitions: Vec<PartitionSpec>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PartitionSpec {
+    pub index: PartitionIndex,
+    /// The size of its log files, to the next whole record.
+    pub size: Option<Bytes>,
+    /// Unless given, every replica that is up is in sync, and the first of them leads.
+    pub state: Option<StateSpec>,
+    #[serde(default, rename = "copy")]
+    pub copies: Vec<CopySpec>,
+}
+
+/// The columns of a row of `kafka-topics --describe`.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StateSpec {
+    pub leader: Option<BrokerId>,
+    pub isr: Vec<BrokerId>,
+    pub adding: Vec<BrokerId>,
+    pub removing: Vec<BrokerId>,
+    pub elr: Vec<BrokerId>,
+    pub last_known_leader: Option<BrokerId>,
+}
+
+/// One replica on its broker's disks.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CopySpec {
+    pub broker: BrokerId,
+    pub dir: Option<String>,
+    /// How much it has, if it is outside the ISR. Unless given: nothing if it is being added,
+    /// and otherwise all.
+    pub size: Option<Bytes>,
+    /// The log dir to which its broker has begun to move it.
+    pub moving_to: Option<String>,
 }
 
 /// How a topic's steady traffic is written.

@@ -50,11 +50,13 @@ impl Cluster {
         }
     }
 
-    /// Puts a broker of the starting cluster in service, with no delay and no events.
-    pub(crate) fn begin_running(&mut self, id: BrokerId) {
+    /// Makes a broker of the starting cluster what it has been for long: running, or dead.
+    pub(crate) fn begin_as(&mut self, id: BrokerId, process: Process) {
         self.format_empty_dirs(id);
         self.enter(id, Stage::Serving, None);
-        self.broker_mut(id).standing = Standing::Active;
+        let standing = if process.is_down() { Standing::Fenced } else { Standing::Active };
+        let broker = self.broker_mut(id);
+        (broker.process, broker.standing) = (process, standing);
     }
 
     pub(super) fn launch(&mut self, id: BrokerId) {

@@ -51,7 +51,7 @@ impl Cluster {
     }
 
     /// Fenced and cordoned brokers pass, and racks are not looked at.
-    pub(super) fn check_replica_list(&self, replicas: &[BrokerId]) -> Result<(), ApiError> {
+    pub(crate) fn check_replica_list(&self, replicas: &[BrokerId]) -> Result<(), ApiError> {
         let mut sorted = replicas.to_vec();
         sorted.sort();
         let fault = sorted.iter().enumerate().find_map(|(i, &id)| {

@@ -3,7 +3,8 @@
 use super::PartitionState;
 use super::placement::{Candidate, place};
 use super::reassignment::bad_assignment;
-use crate::config::check_topic_config_on_controller;
+use crate::config::{Properties, check_topic_config_on_controller};
+use crate::log::Log;
 use crate::partition::Partition;
 use crate::spec::DEFAULT_RECORD_SIZE;
 use crate::topic::{Topic, TopicSlot, check_topic_name};
@@ -29,23 +30,7 @@ impl Cluster {
             let message = "Excessively large number of partitions per request.";
             return Err(ErrorKind::PolicyViolation.saying(message));
         }
-        let slot = self.establish_topic(new, cause)?;
-        let partitions = self.topics.topic(slot).partitions.len() as u32;
-        self.record(EventKind::Topic(new.name.clone(), TopicEvent::Created { partitions }), cause);
-        // A group may be waiting for a topic of this name.
-        if !self.clients.groups.is_empty() {
-            self.reshare();
-        }
-        Ok(())
-    }
-
-    pub(crate) fn establish_topic(
-        &mut self,
-        new: &NewTopic,
-        cause: Cause,
-    ) -> Result<TopicSlot, ApiError> {
-        self.check_new_name(&new.name)?;
-        check_topic_config_on_controller(&new.config)?;
+        self.check_new_topic(&new.name, &new.config)?;
         let assignment = match &new.placement {
             Placement::Manual(assignment) => self.vet_assignment(assignment, None, 0)?,
             &Placement::Automatic { partitions, replication_factor } => {
@@ -53,18 +38,31 @@ impl Cluster {
             }
         };
         self.check_room_for(assignment.len())?;
-        let slot = self.topics.insert(Topic {
-            name: new.name.clone(),
+        let created = TopicEvent::Created { partitions: assignment.len() as u32 };
+        self.record(EventKind::Topic(new.name.clone(), created), cause);
+        let topic = self.new_topic(&new.name, &new.config);
+        let slot = self.topics.insert(topic);
+        self.add_partitions(slot, assignment, cause);
+        Ok(())
+    }
+
+    /// A topic with no partitions and no traffic yet.
+    pub(crate) fn new_topic(&mut self, name: &str, config: &Properties) -> Topic {
+        Topic {
+            name: name.to_owned(),
             id: self.random.uuid(),
-            overrides: new.config.clone(),
-            settings: self.configs.topic_settings(&new.config),
+            overrides: config.clone(),
+            settings: self.configs.topic_settings(config),
             traffic: ByteRate(0),
             traffic_batch: Batch::filler(1, DEFAULT_RECORD_SIZE),
             producer: Default::default(),
             partitions: Vec::new(),
-        });
-        self.add_partitions(slot, assignment, cause);
-        Ok(slot)
+        }
+    }
+
+    pub(crate) fn check_new_topic(&self, name: &str, config: &Properties) -> Result<(), ApiError> {
+        self.check_new_name(name)?;
+        check_topic_config_on_controller(config)
     }
 
     fn check_new_name(&self, name: &str) -> Result<(), ApiError> {
@@ -147,7 +145,7 @@ impl Cluster {
         Ok(assignment.to_vec())
     }
 
-    fn check_room_for(&self, partitions: usize) -> Result<(), ApiError> {
+    pub(crate) fn check_room_for(&self, partitions: usize) -> Result<(), ApiError> {
         if partitions > MOST_PARTITIONS - self.topics.partition_count() {
             let message = format!("kdrill simulates at most {MOST_PARTITIONS} partitions.");
             return Err(ErrorKind::PolicyViolation.saying(message));
@@ -155,17 +153,24 @@ impl Cluster {
         Ok(())
     }
 
+    /// Every active replica is in sync, and the first of them leads.
+    pub(crate) fn fresh_state(&self, replicas: Vec<BrokerId>) -> PartitionState {
+        let active = replicas.iter().filter(|&&id| self.standing(id) == Standing::Active);
+        let isr: Vec<BrokerId> = active.copied().collect();
+        PartitionState { replicas, leader: isr.first().copied(), isr, ..PartitionState::default() }
+    }
+
     fn add_partitions(&mut self, slot: TopicSlot, assignment: Assignment, cause: Cause) {
-        let partition = |replicas: Vec<BrokerId>| {
-            let active = replicas.iter().filter(|&&id| self.standing(id) == Standing::Active);
-            let isr: Vec<BrokerId> = active.copied().collect();
-            let leader = isr.first().copied();
-            Partition::new(PartitionState { replicas, isr, leader, ..PartitionState::default() })
-        };
-        let partitions = assignment.into_iter().map(partition).collect();
+        let empty =
+            |replicas| Partition::holding(self.fresh_state(replicas), Log::default(), self.now);
+        let partitions = assignment.into_iter().map(empty).collect();
         self.topics.add_partitions(slot, partitions);
         // The old partitions too, since their share of the traffic shrinks.
         self.refresh_topic(slot, cause);
+        // A group may be waiting for them.
+        if !self.clients.groups.is_empty() {
+            self.reshare();
+        }
     }
 
     pub(crate) fn grow_topic(
@@ -204,7 +209,6 @@ impl Cluster {
         let grown = TopicEvent::Grown { partitions: count.unsigned_abs() };
         self.record(EventKind::Topic(name.to_owned(), grown), Cause::Operator);
         self.add_partitions(slot, assignment, Cause::Operator);
-        self.reshare();
         Ok(())
     }
 

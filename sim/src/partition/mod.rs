@@ -36,17 +36,18 @@ pub(crate) struct Partition {
 }
 
 impl Partition {
-    pub(crate) fn new(state: PartitionState) -> Self {
+    /// A partition with no replicas on disk yet, all of whose log is committed.
+    pub(crate) fn holding(state: PartitionState, log: Log, now: Timestamp) -> Self {
         Self {
+            committed: log.end(now).offset,
             replicas: Vec::with_capacity(state.replicas.len()),
             state,
-            log: Log::default(),
+            log,
             working_leader: None,
             epoch_start: Offset(0),
             inflow: Inflow::default(),
             readers: Vec::new(),
             pressure: Pressure::NONE,
-            committed: Offset(0),
             min_isr: 1,
             expired: None,
         }

@@ -8,7 +8,7 @@ use crate::log::Writer;
 use crate::spec::FASTEST_RATE;
 use crate::topic::PartitionKey;
 use crate::{
-    Batch, ByteRate, Cause, Cluster, EventKind, LabError, Offset, SpecError, Timestamp, TopicEvent,
+    Batch, ByteRate, Bytes, Cause, Cluster, EventKind, LabError, Offset, SpecError, TopicEvent,
 };
 
 impl Partition {
@@ -20,24 +20,13 @@ impl Partition {
 impl Cluster {
     /// Writes to a partition that has a working leader. Level followers have the records at once.
     pub(crate) fn append(&mut self, key: PartitionKey, batch: &Batch, count: u64) -> Range<Offset> {
-        let written = self.write_since(self.now, key, batch, count);
-        self.charge_replicated_write(key, crate::Bytes(batch.size().0.saturating_mul(count)));
-        self.writes += 1;
-        written
-    }
-
-    pub(crate) fn write_since(
-        &mut self,
-        since: Timestamp,
-        key: PartitionKey,
-        batch: &Batch,
-        count: u64,
-    ) -> Range<Offset> {
         let (topic, partition) = self.topics.get(key);
         let (now, writer) = (self.now, partition.writer(&topic.settings));
+        self.charge_replicated_write(key, Bytes(batch.size().0.saturating_mul(count)));
+        self.writes += 1;
         self.update_partition(key, Cause::Operator, |Partition { log, .. }| {
             let base = log.end(now).offset;
-            log.append(batch, count, writer, since, now);
+            log.append(batch, count, writer, now, now);
             base..log.end(now).offset
         })
     }

@@ -9,4 +9,5 @@ mod harness;
 mod placement;
 mod properties;
 mod reassignment;
+mod setup;
 mod throttles;

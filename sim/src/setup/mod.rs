@@ -1,0 +1,92 @@
+//! Building a cluster from its description.
+
+mod machines;
+mod topics;
+
+use std::collections::BTreeMap;
+
+use crate::config::BrokerConfigs;
+use crate::random::Random;
+use crate::spec::ClusterSpec;
+use crate::{
+    BrokerId, Cluster, ConfigChange, ConfigResource, Endpoint, History, SpecError, Timestamp,
+};
+
+fn ensure(holds: bool, fault: impl FnOnce() -> String) -> Result<(), SpecError> {
+    if holds { Ok(()) } else { Err(SpecError(fault())) }
+}
+
+impl Cluster {
+    /// The cluster at [`Timestamp::START`]. The seed decides ids and random placement.
+    pub fn new(spec: &ClusterSpec, seed: u64) -> Result<Self, SpecError> {
+        let configs = BrokerConfigs::new(spec.config.clone()).map_err(SpecError)?;
+        let mut random = Random::new(seed);
+        let (reserve, running): (Vec<_>, Vec<_>) =
+            spec.brokers.iter().cloned().partition(|broker| broker.profile.is_some());
+        let mut cluster = Self {
+            id: random.uuid(),
+            now: Timestamp::START,
+            random,
+            timers: Default::default(),
+            history: History::default(),
+            writes: 0,
+            settings: configs.cluster_settings(),
+            configs,
+            brokers: BTreeMap::new(),
+            topics: Default::default(),
+            replication: Default::default(),
+            clients: Default::default(),
+            hardware: spec.hardware.clone(),
+            reserve: reserve.into(),
+        };
+        ensure(!running.is_empty(), || "a cluster needs at least one broker".to_owned())?;
+        for broker in &running {
+            cluster.install_running(broker)?;
+        }
+        cluster.preset_configs(&ConfigResource::BrokerDefaults, &spec.dynamic_config)?;
+        cluster.reserve.iter().try_for_each(|broker| cluster.check_broker(broker))?;
+        for topic in &spec.topics {
+            let in_topic = |fault| SpecError(format!("topic {}: {fault}", topic.name));
+            cluster.load_topic(topic).map_err(in_topic)?;
+        }
+        for group in &spec.groups {
+            let in_group = |fault| SpecError(format!("group {}: {fault}", group.name));
+            cluster.load_group(group).map_err(in_group)?;
+        }
+        cluster.check_data_fits()?;
+        cluster.reshare();
+        cluster.history = History::default();
+        cluster.plan_retention();
+        cluster.check_disks();
+        Ok(cluster)
+    }
+
+    fn preset_configs(
+        &mut self,
+        resource: &ConfigResource,
+        configs: &BTreeMap<String, String>,
+    ) -> Result<(), SpecError> {
+        let set = |(name, value): (&String, &String)| ConfigChange {
+            name: name.clone(),
+            value: Some(value.clone()),
+        };
+        let changes: Vec<ConfigChange> = configs.iter().map(set).collect();
+        // Any broker will do as the way in: it only selects the checks that a broker makes.
+        self.alter_configs(resource, &changes, Endpoint::Broker(BrokerId(0)))
+            .map_err(|error| SpecError(error.message))
+    }
+
+    fn check_data_fits(&self) -> Result<(), SpecError> {
+        for (id, used) in self.use_of_every_dir() {
+            for (dir, used) in self.brokers[&id].dirs.iter().zip(used) {
+                ensure(used < dir.capacity, || {
+                    format!(
+                        "broker {id}: {used} of replicas do not fit on a disk of {}",
+                        dir.capacity
+                    )
+                })?;
+            }
+        }
+        Ok(())
+    }
+}
