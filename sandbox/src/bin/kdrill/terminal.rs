@@ -15,9 +15,9 @@ const RESTORE: &str = "\x1b[?2004l\x1b[?25h";
 
 pub(crate) fn run(mut sandbox: Sandbox) -> io::Result<u8> {
     let mut stdout = io::stdout();
-    writeln!(stdout, "{}", greeting(&sandbox))?;
     let _raw = RawMode::enter()?;
     sandbox.keep_scrollback();
+    sandbox.remark(&greeting(&sandbox));
     let (mut last_tick, mut notes_shown) = (Instant::now(), sandbox.notes());
     loop {
         if let Ok((columns @ 1.., rows)) = terminal::size() {
