@@ -86,7 +86,7 @@ fn replay(setup: &Rc<Setup>, branch: &Branch, end: Place) -> (Vec<Deed>, Cluster
                     || matches!(shell.activity(), Activity::Exited(_))
                 {
                     deed.omitted = Some("");
-                } else if !kdrill_shell::Assist::is_complete(shell, &deed.command) {
+                } else if !kdrill_shell::is_valid(&deed.command) {
                     deed.omitted = Some("A syntax error:");
                 }
             }
