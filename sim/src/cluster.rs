@@ -1,9 +1,8 @@
 //! The whole cluster, and the passing of time.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crate::broker::Broker;
+use crate::broker::Roster;
 use crate::clients::Clients;
 use crate::config::{BrokerConfigs, ClusterSettings};
 use crate::random::Random;
@@ -29,7 +28,7 @@ pub struct Cluster {
     pub(crate) writes: u64,
     pub(crate) configs: BrokerConfigs,
     pub(crate) settings: ClusterSettings,
-    pub(crate) brokers: BTreeMap<BrokerId, Broker>,
+    pub(crate) brokers: Roster,
     pub(crate) topics: Topics,
     pub(crate) replication: Replication,
     pub(crate) clients: Clients,
@@ -85,10 +84,6 @@ impl Cluster {
             Timer::DirCleanup(id) => self.clear_deleted_dirs(id),
             Timer::DiskCheck => self.check_disks(),
         }
-    }
-
-    pub(crate) fn broker_mut(&mut self, id: BrokerId) -> &mut Broker {
-        self.brokers.get_mut(&id).expect("machines are never removed")
     }
 
     pub(crate) fn record(&mut self, kind: EventKind, cause: Cause) {

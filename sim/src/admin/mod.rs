@@ -51,7 +51,7 @@ impl Cluster {
                 .then_some(Endpoint::Controller)
                 .ok_or(ConnectError::Refused);
         }
-        let mut machines = self.brokers.values();
+        let mut machines = self.brokers.iter();
         let broker =
             machines.find(|broker| broker.host == host).ok_or(ConnectError::UnknownHost)?;
         if port != PORT {
@@ -81,12 +81,12 @@ impl Admin<'_> {
             rack: broker.rack.clone(),
             fenced: broker.standing == Standing::Fenced,
         };
-        self.cluster.brokers.values().filter(registered).map(node).collect()
+        self.cluster.brokers.iter().filter(registered).map(node).collect()
     }
 
     /// Checks that a call addressed to one broker would get an answer.
     pub fn reach(&self, id: BrokerId) -> Result<(), ApiError> {
-        let broker = self.cluster.brokers.get(&id).filter(|broker| broker.standing.is_listed());
+        let broker = self.cluster.brokers.get(id).filter(|broker| broker.standing.is_listed());
         let answer = broker.ok_or(ErrorKind::NoSuchNode)?.answers();
         answer.map_err(|why| ErrorKind::Unreachable(id, why).into())
     }

@@ -36,7 +36,7 @@ impl Cluster {
         name: &TopicPartition,
         path: &str,
     ) -> Result<(), ApiError> {
-        let broker = &self.brokers[&id];
+        let broker = &self.brokers[id];
         let dir = broker.find_dir(path).ok_or(ErrorKind::LogDirNotFound)?;
         if !broker.dir(dir).online {
             return Err(ErrorKind::KafkaStorage.into());
@@ -88,19 +88,19 @@ impl Cluster {
             let mut budget = DISK_SPEED.over(FETCH_INTERVAL);
             while let Some((_, key)) = moves.next_if(|&(broker, _)| broker == id) {
                 while budget > Bytes(0)
-                    && !self.broker_mut(id).dir_moves.is_exceeded(now)
-                    && let Some(copied) = self.copy_to_future(key, id)
+                    && let Some(headroom) = self.brokers[id].dir_moves.headroom(now)
+                    && let Some(copied) = self.copy_to_future(key, id, headroom.min(budget))
                 {
-                    self.broker_mut(id).dir_moves.charge(copied, now);
+                    self.brokers[id].dir_moves.charge(copied, now);
                     budget -= copied;
                 }
             }
         }
     }
 
-    /// Copies one fetch's worth. Returns `None` if the move is over.
-    fn copy_to_future(&mut self, key: PartitionKey, id: BrokerId) -> Option<Bytes> {
-        let (now, fetch_size) = (self.now, self.settings.fetch_size.max(Bytes(1)));
+    /// Copies up to `wanted`, and at least one fetch's worth. Returns `None` if the move is over.
+    fn copy_to_future(&mut self, key: PartitionKey, id: BrokerId, wanted: Bytes) -> Option<Bytes> {
+        let (now, fetch_size) = (self.now, self.settings.fetch_size.max(wanted).max(Bytes(1)));
         let partition = self.topics.partition_mut(key);
         let (start, end) = (partition.log.start(), partition.replica(id)?.end(&partition.log, now));
         let future = partition.replica_mut(id)?.future.as_mut()?;
@@ -118,7 +118,7 @@ impl Cluster {
         let replica = self.topics.partition_mut(key).replica_mut(id)?;
         let old = replica.clone();
         replica.dir = dir;
-        let new_home = self.broker_mut(id).dir_mut(dir);
+        let new_home = self.brokers[id].dir_mut(dir);
         new_home.replicas += 1;
         let completed = PartitionEvent::DirMoveCompleted { broker: id, to: new_home.path.clone() };
         self.record_for(key, completed, cause);

@@ -7,7 +7,7 @@ use crate::{BrokerEvent, BrokerId, Cause, Cluster, DirKind, LabError, Process};
 
 impl Cluster {
     fn machine(&self, id: BrokerId) -> Result<&Broker, LabError> {
-        self.brokers.get(&id).ok_or(LabError::NoSuchBroker(id))
+        self.brokers.get(id).ok_or(LabError::NoSuchBroker(id))
     }
 
     fn live_process(&self, id: BrokerId) -> Result<Process, LabError> {
@@ -29,7 +29,7 @@ impl Cluster {
         if self.live_process(id)? == Process::Paused {
             self.resume(id)?;
         }
-        match self.brokers[&id].process {
+        match self.brokers[id].process {
             Process::Running => self.begin_shutdown(id),
             Process::Starting => self.end_process(id, Process::Stopped, Cause::Operator),
             _ => {}
@@ -58,8 +58,8 @@ impl Cluster {
             return Err(LabError::NotPaused(id));
         }
         self.record_of(id, BrokerEvent::Resumed, Cause::Operator);
-        let stage = self.brokers[&id].stage;
-        self.broker_mut(id).process = stage.process();
+        let stage = self.brokers[id].stage;
+        self.brokers[id].process = stage.process();
         if stage != Stage::Serving {
             self.timers.set(Timer::LifeCycle(id), self.now + self.settings.heartbeat_interval);
         }
@@ -81,7 +81,7 @@ impl Cluster {
         for key in self.topics.keys_where(|partition| partition.replica(id).is_some()) {
             self.destroy_replica(key, id);
         }
-        let broker = self.broker_mut(id);
+        let broker = &mut self.brokers[id];
         broker.clean_shutdown_epoch = None;
         for dir in &mut broker.dirs {
             dir.id = None;
@@ -103,8 +103,8 @@ impl Cluster {
         let missing = || LabError::NoSuchPath(path.clone());
         let index = self.machine(id)?.find_dir(dir).ok_or_else(missing)?;
         let deleted = match name {
-            "meta.properties" => self.broker_mut(id).dir_mut(index).id.take().is_some(),
-            ".kafka_cleanshutdown" => self.broker_mut(id).clean_shutdown_epoch.take().is_some(),
+            "meta.properties" => self.brokers[id].dir_mut(index).id.take().is_some(),
+            ".kafka_cleanshutdown" => self.brokers[id].clean_shutdown_epoch.take().is_some(),
             _ => self.delete_partition_dir(id, index, name),
         };
         if !deleted {
@@ -115,7 +115,7 @@ impl Cluster {
     }
 
     fn delete_partition_dir(&mut self, id: BrokerId, index: DirIndex, name: &str) -> bool {
-        let leftovers = &mut self.broker_mut(id).dir_mut(index).leftovers;
+        let leftovers = &mut self.brokers[id].dir_mut(index).leftovers;
         if let Some(place) = leftovers.iter().position(|old| old.dir_name() == name) {
             leftovers.remove(place);
             return true;
@@ -125,7 +125,7 @@ impl Cluster {
         else {
             return false;
         };
-        let broker = &self.brokers[&id];
+        let broker = &self.brokers[id];
         if !broker.process.is_down() && broker.dir(index).online {
             self.fail_dir(id, index, Cause::FilesMissing(id));
         }

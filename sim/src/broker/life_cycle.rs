@@ -43,7 +43,7 @@ impl Stage {
 
 impl Cluster {
     fn enter(&mut self, id: BrokerId, stage: Stage, lasting: Option<Duration>) {
-        let broker = self.broker_mut(id);
+        let broker = &mut self.brokers[id];
         (broker.stage, broker.process) = (stage, stage.process());
         if let Some(duration) = lasting {
             self.timers.set(Timer::LifeCycle(id), self.now + duration);
@@ -55,18 +55,18 @@ impl Cluster {
         self.format_empty_dirs(id);
         self.enter(id, Stage::Serving, None);
         let standing = if process.is_down() { Standing::Fenced } else { Standing::Active };
-        let broker = self.broker_mut(id);
+        let broker = &mut self.brokers[id];
         (broker.process, broker.standing) = (process, standing);
     }
 
     pub(super) fn launch(&mut self, id: BrokerId) {
-        self.broker_mut(id).process_since = self.now;
+        self.brokers[id].process_since = self.now;
         self.record_of(id, BrokerEvent::Launched, Cause::Operator);
         self.enter(id, Stage::Booting, Some(BOOT_TIME));
     }
 
     pub(crate) fn advance_life_cycle(&mut self, id: BrokerId) {
-        match self.brokers[&id].stage {
+        match self.brokers[id].stage {
             Stage::Booting | Stage::Retrying => self.try_to_register(id),
             Stage::Recovering => self.finish_starting(id),
             Stage::Serving => {}
@@ -75,7 +75,7 @@ impl Cluster {
     }
 
     fn try_to_register(&mut self, id: BrokerId) {
-        let (broker, cause) = (&self.brokers[&id], Cause::StartUp(id));
+        let (broker, cause) = (&self.brokers[id], Cause::StartUp(id));
         let old_session_alive = broker.standing != Standing::Unregistered
             && self.timers.is_set(Timer::SessionExpiry(id));
         if !old_session_alive {
@@ -93,7 +93,7 @@ impl Cluster {
     }
 
     fn finish_starting(&mut self, id: BrokerId) {
-        let broker = self.broker_mut(id);
+        let broker = &mut self.brokers[id];
         broker.clean_shutdown_epoch = None;
         broker.dirs.iter_mut().for_each(|dir| dir.online = true);
         self.set_aside_strays(id);
@@ -105,7 +105,7 @@ impl Cluster {
     /// The process answers again: its heartbeat unfences it, and it acts on what it missed.
     pub(super) fn take_up_work(&mut self, id: BrokerId, cause: Cause) {
         self.resume_housekeeping(id);
-        if self.brokers[&id].process == Process::Running {
+        if self.brokers[id].process == Process::Running {
             self.unfence(id, cause);
         }
         self.refresh_partitions_of(id, cause);
@@ -123,7 +123,7 @@ impl Cluster {
 
     fn finish_shutdown(&mut self, id: BrokerId) {
         self.fence(id, Cause::Shutdown(id));
-        let broker = self.broker_mut(id);
+        let broker = &mut self.brokers[id];
         broker.clean_shutdown_epoch = Some(broker.epoch);
         self.end_process(id, Process::Stopped, Cause::Operator);
     }
@@ -133,11 +133,11 @@ impl Cluster {
             if end == Process::Stopped { BrokerEvent::Stopped } else { BrokerEvent::Crashed };
         self.record_of(id, event, cause);
         self.fall_silent(id, end);
-        self.broker_mut(id).process_since = self.now;
+        self.brokers[id].process_since = self.now;
     }
 
     pub(super) fn fall_silent(&mut self, id: BrokerId, process: Process) {
-        let broker = &self.brokers[&id];
+        let broker = &self.brokers[id];
         if broker.stage.is_registered() && broker.process != Process::Paused {
             // A clean stop ends with a heartbeat, so its session lasts the full time too.
             let last_heartbeat = match process {
@@ -150,7 +150,7 @@ impl Cluster {
             self.timers.set_next_turn(timer, timeout / CHECKS_PER_SESSION, expiry);
         }
         self.timers.cancel(Timer::LifeCycle(id));
-        self.broker_mut(id).process = process;
+        self.brokers[id].process = process;
         self.refresh_partitions_of(id, Cause::Outage(id));
     }
 

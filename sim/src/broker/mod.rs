@@ -4,12 +4,14 @@ mod dir_moves;
 mod disk;
 mod faults;
 mod life_cycle;
+mod roster;
 mod storage;
 
 use std::time::Duration;
 
 pub(crate) use dir_moves::FutureReplica;
 pub(crate) use disk::{DirIndex, Fate, Leftover, LogDir, suffixed_name};
+pub(crate) use roster::Roster;
 
 use crate::replication::{Link, Quota};
 use crate::spec::{BrokerSpec, Hardware};

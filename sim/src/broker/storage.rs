@@ -27,10 +27,10 @@ impl Broker {
 
 impl Cluster {
     pub(super) fn format_empty_dirs(&mut self, id: BrokerId) {
-        for index in (0..self.brokers[&id].dirs.len()).map(DirIndex) {
-            if self.brokers[&id].dir(index).id.is_none() {
+        for index in (0..self.brokers[id].dirs.len()).map(DirIndex) {
+            if self.brokers[id].dir(index).id.is_none() {
                 let directory_id = self.random.uuid();
-                let dir = self.broker_mut(id).dir_mut(index);
+                let dir = self.brokers[id].dir_mut(index);
                 dir.id = Some(directory_id);
                 let path = dir.path.clone();
                 self.record_of(id, BrokerEvent::LogDirFormatted { path }, Cause::Operator);
@@ -41,7 +41,7 @@ impl Cluster {
     /// Turns a replica that its partition has let go of into a leftover.
     pub(crate) fn retire(&mut self, key: PartitionKey, replica: &Replica, cause: Cause) {
         let log = replica.own_log(&self.topics.partition(key).log, self.now);
-        self.broker_mut(replica.broker).dir_mut(replica.dir).replicas -= 1;
+        self.brokers[replica.broker].dir_mut(replica.dir).replicas -= 1;
         if let Some(future) = &replica.future {
             self.leave_behind(
                 key,
@@ -62,7 +62,7 @@ impl Cluster {
         log: Log,
         cause: Cause,
     ) {
-        let broker = &self.brokers[&replica.broker];
+        let broker = &self.brokers[replica.broker];
         let fate =
             if broker.serves(dir) { broker.deletion_from(self.now) } else { Fate::Unnoticed };
         let leftover = Leftover {
@@ -78,7 +78,7 @@ impl Cluster {
             let (broker, dir_name) = (replica.broker, leftover.dir_name());
             self.record_for(key, PartitionEvent::ReplicaRetired { broker, dir_name }, cause);
         }
-        self.broker_mut(replica.broker).dir_mut(dir).leftovers.push(leftover);
+        self.brokers[replica.broker].dir_mut(dir).leftovers.push(leftover);
     }
 
     /// At start-up a broker cannot tell why it has a replica that the metadata does not give it,
@@ -93,15 +93,14 @@ impl Cluster {
                 self.retire(key, &replica, cause);
             }
         }
-        let deletion = self.brokers[&id].deletion_from(self.now);
+        let deletion = self.brokers[id].deletion_from(self.now);
         self.rename_unnoticed(id, Fate::Stray, cause);
-        let unfinished = self.broker_mut(id).leftovers_mut().filter(|old| old.fate != Fate::Stray);
+        let unfinished = self.brokers[id].leftovers_mut().filter(|old| old.fate != Fate::Stray);
         unfinished.for_each(|old| old.fate = deletion);
     }
 
     fn rename_unnoticed(&mut self, id: BrokerId, fate: Fate, cause: Cause) {
-        let unnoticed =
-            self.broker_mut(id).leftovers_mut().filter(|old| old.fate == Fate::Unnoticed);
+        let unnoticed = self.brokers[id].leftovers_mut().filter(|old| old.fate == Fate::Unnoticed);
         let rename = |old: &mut Leftover| {
             old.fate = fate;
             let event = PartitionEvent::ReplicaRetired { broker: id, dir_name: old.dir_name() };
@@ -113,7 +112,7 @@ impl Cluster {
     }
 
     pub(super) fn resume_housekeeping(&mut self, id: BrokerId) {
-        let deletion = self.brokers[&id].deletion_from(self.now);
+        let deletion = self.brokers[id].deletion_from(self.now);
         self.rename_unnoticed(id, deletion, Cause::Resumption(id));
         self.clear_deleted_dirs(id);
         self.check_disks_soon();
@@ -125,7 +124,7 @@ impl Cluster {
             Fate::Deleted { gone_at } => Some(gone_at),
             Fate::Unnoticed | Fate::Stray => None,
         };
-        let broker = self.broker_mut(id);
+        let broker = &mut self.brokers[id];
         if !broker.is_up() {
             return;
         }
@@ -145,7 +144,7 @@ impl Cluster {
             dirs.map(|dir| dir.leftovers.iter().map(|old| old.log.size(now)).sum()).collect()
         };
         let mut used: BTreeMap<BrokerId, Vec<Bytes>> =
-            self.brokers.values().map(|broker| (broker.id, leftovers(broker))).collect();
+            self.brokers.iter().map(|broker| (broker.id, leftovers(broker))).collect();
         for partition in self.topics.iter().flat_map(|topic| &topic.partitions) {
             for replica in &partition.replicas {
                 let Some(dirs) = used.get_mut(&replica.broker) else { continue };
@@ -169,7 +168,7 @@ impl Cluster {
     pub(crate) fn check_disks(&mut self) {
         for (id, dirs) in self.use_of_every_dir() {
             for (index, used) in dirs.into_iter().enumerate() {
-                let (broker, index) = (&self.brokers[&id], DirIndex(index));
+                let (broker, index) = (&self.brokers[id], DirIndex(index));
                 if !broker.serves(index) {
                     continue;
                 }
@@ -189,12 +188,12 @@ impl Cluster {
     /// A broker goes on without a failed dir, but halts when it has lost the first, which holds
     /// its copy of the cluster's metadata.
     pub(super) fn fail_dir(&mut self, id: BrokerId, index: DirIndex, cause: Cause) {
-        let path = self.brokers[&id].dir(index).path.clone();
+        let path = self.brokers[id].dir(index).path.clone();
         self.record_of(id, BrokerEvent::LogDirFailed { path }, cause);
         if index == DirIndex(0) {
             return self.end_process(id, Process::Crashed, cause);
         }
-        self.broker_mut(id).dir_mut(index).online = false;
+        self.brokers[id].dir_mut(index).online = false;
         self.refresh_partitions_of(id, cause);
         let on_dir = |replica: &Replica| replica.dir == index;
         for key in self.topics.keys_where(|partition| partition.replica(id).is_some_and(on_dir)) {

@@ -95,7 +95,7 @@ impl Cluster {
     pub(crate) fn plan_reshare(&mut self, key: PartitionKey) {
         let (topic, partition) = self.topics.get(key);
         let overloaded = |replica: &crate::partition::Replica| {
-            let broker = &self.brokers[&replica.broker];
+            let broker = &self.brokers[replica.broker];
             [&broker.incoming, &broker.outgoing].iter().any(|link| link.steady > link.bandwidth)
         };
         if self.clients.under_pressure
@@ -160,8 +160,8 @@ impl Cluster {
         let Some(leader) = partition.working_leader else {
             return Pressure { quota, ..Pressure::NONE };
         };
-        let incoming = |id| Share::of_link(&self.brokers[&id].incoming, demands[&id].incoming);
-        let reading = Share::of_link(&self.brokers[&leader].outgoing, demands[&leader].outgoing);
+        let incoming = |id| Share::of_link(&self.brokers[id].incoming, demands[&id].incoming);
+        let reading = Share::of_link(&self.brokers[leader].outgoing, demands[&leader].outgoing);
         // A write is only as fast as the slowest link on its way to the followers.
         let replication = level_followers(partition).map(|id| incoming(id).min(reading));
         Pressure { quota, writing: replication.fold(incoming(leader), Ord::min), reading }

@@ -99,7 +99,7 @@ impl Cluster {
         };
         let cordoned: Vec<&str> =
             new.get(CORDONED_DIRS).map_or(vec![], |list| list_items(list).collect());
-        let dirs = self.brokers.get(id).map_or(&[][..], |broker| &broker.dirs);
+        let dirs = self.brokers.get(*id).map_or(&[][..], |broker| &broker.dirs);
         let is_unknown = |item: &&str| *item != "*" && !dirs.iter().any(|dir| dir.path == *item);
         let unknown: Vec<&str> = cordoned.iter().copied().filter(is_unknown).collect();
         if cordoned.contains(&"*") && cordoned.len() > 1 {
@@ -165,11 +165,11 @@ impl Cluster {
             }
             ConfigResource::Broker(id) => {
                 self.configs.per_broker.insert(*id, new);
-                self.brokers.get_mut(id).into_iter().for_each(|one| self.configs.configure(one));
+                self.configs.configure(&mut self.brokers[*id]);
             }
             ConfigResource::BrokerDefaults => {
                 self.configs.defaults = new;
-                self.brokers.values_mut().for_each(|broker| self.configs.configure(broker));
+                self.brokers.iter_mut().for_each(|broker| self.configs.configure(broker));
                 for slot in self.topics.slots().collect::<Vec<_>>() {
                     self.reconfigure_topic(slot, clear_elr);
                 }

@@ -132,7 +132,7 @@ impl Cluster {
                 Ok(listed.map(|config| shared.topic_entry(config, overrides)).collect())
             }
             ConfigResource::Broker(id) => {
-                let broker = self.brokers.get(id).ok_or(ErrorKind::NoSuchNode)?;
+                let broker = self.brokers.get(*id).ok_or(ErrorKind::NoSuchNode)?;
                 let fixed = &self.configs.static_for(broker);
                 let levels = Levels { fixed, ..self.configs.levels(Some(*id)) };
                 let set = [levels.own, Some(levels.defaults), Some(fixed)].into_iter().flatten();

@@ -184,7 +184,7 @@ impl Cluster {
         let can_lead = |id| {
             let on_failed_disk = partition
                 .replica(id)
-                .is_some_and(|replica| !self.brokers[&id].dir(replica.dir).online);
+                .is_some_and(|replica| !self.brokers[id].dir(replica.dir).online);
             self.standing(id) == Standing::Active && !on_failed_disk
         };
         let rules = Rules {

@@ -5,13 +5,13 @@ use crate::{ApiError, BrokerEvent, BrokerId, Cause, Cluster, ErrorKind, Standing
 
 impl Cluster {
     pub(crate) fn standing(&self, id: BrokerId) -> Standing {
-        self.brokers.get(&id).map_or(Standing::Unregistered, |broker| broker.standing)
+        self.brokers.get(id).map_or(Standing::Unregistered, |broker| broker.standing)
     }
 
     /// Only now does the controller learn whether the broker's last stop was clean.
     pub(crate) fn register(&mut self, id: BrokerId) {
         let epoch = self.history.count();
-        let broker = self.broker_mut(id);
+        let broker = &mut self.brokers[id];
         let after_clean_stop = broker.standing != Standing::Unregistered
             && broker.clean_shutdown_epoch == Some(broker.epoch);
         broker.standing = Standing::Fenced;
@@ -29,7 +29,7 @@ impl Cluster {
 
     pub(crate) fn unfence(&mut self, id: BrokerId, cause: Cause) {
         if self.standing(id) == Standing::Fenced {
-            self.broker_mut(id).standing = Standing::Active;
+            self.brokers[id].standing = Standing::Active;
             self.record_of(id, BrokerEvent::Unfenced, cause);
             self.revive_offline_partitions(cause);
         }
@@ -55,7 +55,7 @@ impl Cluster {
 
     /// Takes a broker out of every ISR, and so out of every leadership.
     pub(crate) fn demote(&mut self, id: BrokerId, standing: Standing, cause: Cause) {
-        self.broker_mut(id).standing = standing;
+        self.brokers[id].standing = standing;
         for key in self.topics.keys_where(|partition| partition.state.isr.contains(&id)) {
             self.change_partition(key, &Proposal::Remove(id), cause);
         }

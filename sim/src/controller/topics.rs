@@ -108,7 +108,7 @@ impl Cluster {
 
     fn place_replicas(&mut self, partitions: usize, factor: usize) -> Result<Assignment, ApiError> {
         self.check_room_for(partitions)?;
-        let usable = self.brokers.values().filter(|broker| {
+        let usable = self.brokers.iter().filter(|broker| {
             matches!(broker.standing, Standing::Active | Standing::Fenced)
                 && broker.dirs.iter().any(|dir| !dir.cordoned)
         });

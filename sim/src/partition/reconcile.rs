@@ -67,12 +67,12 @@ impl Cluster {
         if let Some(replica) =
             self.update_partition(key, Cause::Operator, |p| p.take_replica(broker))
         {
-            self.broker_mut(broker).dir_mut(replica.dir).replicas -= 1;
+            self.brokers[broker].dir_mut(replica.dir).replicas -= 1;
         }
     }
 
     fn is_in_service(&self, replica: &Replica) -> bool {
-        self.brokers[&replica.broker].serves(replica.dir)
+        self.brokers[replica.broker].serves(replica.dir)
     }
 
     fn create_and_retire_replicas(&mut self, key: PartitionKey, announce: bool, cause: Cause) {
@@ -83,7 +83,7 @@ impl Cluster {
             .map(|replica| replica.broker)
             .collect();
         let missing: Vec<BrokerId> = (assigned.iter().copied())
-            .filter(|&id| partition.replica(id).is_none() && self.brokers[&id].is_up())
+            .filter(|&id| partition.replica(id).is_none() && self.brokers[id].is_up())
             .collect();
 
         for broker in unwanted {
@@ -92,8 +92,8 @@ impl Cluster {
             }
         }
         for broker in missing {
-            let Some(dir) = self.brokers[&broker].dir_for_new_replica() else { continue };
-            self.broker_mut(broker).dir_mut(dir).replicas += 1;
+            let Some(dir) = self.brokers[broker].dir_for_new_replica() else { continue };
+            self.brokers[broker].dir_mut(dir).replicas += 1;
             self.topics.partition_mut(key).replicas.push(Replica {
                 broker,
                 dir,
@@ -152,7 +152,7 @@ impl Cluster {
         let Partition { replicas, log, state, working_leader, .. } = self.topics.partition_mut(key);
         let mut truncations = Vec::new();
         for replica in replicas {
-            if !self.brokers[&replica.broker].serves(replica.dir) {
+            if !self.brokers[replica.broker].serves(replica.dir) {
                 replica.detach(log, now);
             } else if let Progress::Detached { log: own, caught_up_at } = &replica.progress
                 && working_leader.is_some()

@@ -1,10 +1,32 @@
 //! A round of fetching for the replicas that are behind.
 
-use super::{Listed, Route, Wanted};
+use super::{Fetcher, Link, Route, Wanted};
 use crate::controller::Proposal;
 use crate::partition::Progress;
 use crate::topic::PartitionKey;
-use crate::{BrokerId, Bytes, Cause, Cluster};
+use crate::{BrokerId, Bytes, Cause, Cluster, Timestamp};
+
+/// Where budgets are ample, one turn stands for many fetches and takes up to one part in this
+/// many of what is left. So a round's cost hardly grows with its bytes.
+const TURNS_PER_BUDGET: u64 = 4;
+
+/// What one end of a route can still take in this round.
+#[derive(Clone, Copy)]
+struct Budget {
+    network: Bytes,
+    /// `None` once the throttle is exceeded.
+    throttle: Option<Bytes>,
+}
+
+impl Budget {
+    fn of(link: &mut Link, now: Timestamp) -> Self {
+        Self { network: link.allowance(now), throttle: link.quota.headroom(now) }
+    }
+
+    fn for_partition(self, throttled: bool) -> Option<Bytes> {
+        Some(if throttled { self.throttle?.min(self.network) } else { self.network })
+    }
+}
 
 /// What one response carried.
 #[derive(Default)]
@@ -13,96 +35,104 @@ struct Response {
     bytes: Bytes,
     listed_on_leader: Bytes,
     listed_on_follower: Bytes,
-    /// Partitions whose follower has now come far enough for its standing to change.
-    arrivals: Vec<PartitionKey>,
 }
 
+/// A follower that has come far enough for its standing to change.
+type Arrival = (PartitionKey, BrokerId);
+
 impl Cluster {
-    /// Fetchers take turns, one response each, until all have caught up or run out of budget.
+    /// Fetchers take turns, those first that have had least of late, until all have caught up or
+    /// run out of budget.
     pub(crate) fn run_fetchers(&mut self) {
-        let fetchers = &self.replication.fetchers;
-        let mut turns: Vec<_> =
-            fetchers.iter().map(|(&route, f)| (f.last_response, route)).collect();
-        turns.sort_unstable();
+        let mut fetchers = std::mem::take(&mut self.replication.fetchers);
+        let mut arrivals = Vec::new();
+        let mut turns: Vec<_> = fetchers.iter_mut().collect();
+        turns.iter_mut().for_each(|(_, fetcher)| fetcher.age());
+        turns.sort_unstable_by_key(|(route, fetcher)| (fetcher.recently_fetched, **route));
         while !turns.is_empty() {
-            turns.retain(|&(_, route)| self.fetch(route));
+            turns.retain_mut(|(route, fetcher)| self.fetch(**route, fetcher, &mut arrivals));
+        }
+        fetchers.retain(|_, fetcher| !fetcher.queue.is_empty());
+        self.replication.fetchers = fetchers;
+
+        for (key, follower) in arrivals {
+            self.arrive(key, follower);
         }
         self.watch_saturation();
         self.copy_between_dirs();
-        self.replication.fetchers.retain(|_, fetcher| !fetcher.queue.is_empty());
         self.plan_fetching();
     }
 
     /// Returns whether the fetcher got anything, and so may get more.
-    fn fetch(&mut self, route: Route) -> bool {
+    fn fetch(&mut self, route: Route, fetcher: &mut Fetcher, arrivals: &mut Vec<Arrival>) -> bool {
         let now = self.now;
-        let outgoing = &mut self.broker_mut(route.leader).outgoing;
-        let (can_send, as_leader) = (outgoing.allowance(now), outgoing.quota.is_exceeded(now));
-        let incoming = &mut self.broker_mut(route.follower).incoming;
-        let (can_take, as_follower) = (incoming.allowance(now), incoming.quota.is_exceeded(now));
-        let room = self.settings.response_size.max(Bytes(1)).min(can_send).min(can_take);
-
-        let response = self.fill_response(route, room, Listed { as_leader, as_follower });
+        let leader = Budget::of(&mut self.brokers[route.leader].outgoing, now);
+        if leader.throttle.is_none()
+            && fetcher.queue.iter().all(|wanted| wanted.throttled().as_leader)
+        {
+            return false;
+        }
+        let follower = Budget::of(&mut self.brokers[route.follower].incoming, now);
+        let response = self.respond(route.follower, fetcher, [leader, follower], arrivals);
         if response.partitions == 0 {
             return false;
         }
-        self.broker_mut(route.leader).outgoing.carry(
-            response.bytes,
-            response.listed_on_leader,
-            now,
-        );
-        self.broker_mut(route.follower).incoming.carry(
+        self.brokers[route.leader].outgoing.carry(response.bytes, response.listed_on_leader, now);
+        self.brokers[route.follower].incoming.carry(
             response.bytes,
             response.listed_on_follower,
             now,
         );
-        if response.bytes >= can_send.min(can_take) {
+        if response.bytes >= leader.network.min(follower.network) {
             self.replication.busy.extend([route.leader, route.follower]);
         }
+        fetcher.recently_fetched += response.bytes;
         self.replication.copied += response.bytes;
-        for key in response.arrivals {
-            self.arrive(key, route.follower);
-        }
         true
     }
 
-    fn fill_response(&mut self, route: Route, room: Bytes, exceeded: Listed) -> Response {
+    /// Throttles are looked at before a response and charged after it, so one can overshoot them.
+    fn respond(
+        &mut self,
+        broker: BrokerId,
+        fetcher: &mut Fetcher,
+        [leader, follower]: [Budget; 2],
+        arrivals: &mut Vec<Arrival>,
+    ) -> Response {
         let mut response = Response::default();
-        let Some(mut fetcher) = self.replication.fetchers.remove(&route) else { return response };
-        let mut next = 0;
-        for _ in 0..fetcher.queue.len() {
-            if response.bytes >= room {
-                break;
-            }
-            let Wanted { key, listed, in_isr } = fetcher.queue[next];
-            let held_back = !in_isr
-                && (listed.as_leader && exceeded.as_leader
-                    || listed.as_follower && exceeded.as_follower);
-            if held_back {
+        let (queued, mut next) = (fetcher.queue.len(), 0);
+        for _ in 0..queued {
+            let wanted @ Wanted { key, listed, .. } = fetcher.queue[next];
+            let throttled = wanted.throttled();
+            let left = leader
+                .for_partition(throttled.as_leader)
+                .min(follower.for_partition(throttled.as_follower));
+            let Some(ample) = left.map(|left| Bytes(left.0 / TURNS_PER_BUDGET)) else {
                 next += 1;
                 continue;
+            };
+            let response_limit = self.settings.response_size.max(ample).max(Bytes(1));
+            if response.bytes >= response_limit.min(leader.network).min(follower.network) {
+                break;
             }
-            let (bytes, arrived) = self.read_for(key, route.follower);
+            let limit = self.settings.fetch_size.max(Bytes(ample.0 / queued as u64));
+            let bytes = self.read_for(key, broker, limit);
             response.partitions += 1;
             response.bytes += bytes;
             response.listed_on_leader += if listed.as_leader { bytes } else { Bytes(0) };
             response.listed_on_follower += if listed.as_follower { bytes } else { Bytes(0) };
-            response.arrivals.extend(arrived.then_some(key));
-            let served = fetcher.queue.remove(next);
-            fetcher.queue.extend(served);
+            fetcher.queue.remove(next);
+            match self.milestone(key, broker) {
+                Some(_) => arrivals.push((key, broker)),
+                None => fetcher.queue.push_back(wanted),
+            }
         }
-        if response.partitions > 0 {
-            self.replication.responses += 1;
-            fetcher.last_response = self.replication.responses;
-        }
-        self.replication.fetchers.insert(route, fetcher);
         response
     }
 
-    /// Moves a follower on by one fetch. Returns the bytes, and whether it has arrived.
-    fn read_for(&mut self, key: PartitionKey, follower: BrokerId) -> (Bytes, bool) {
-        let (now, limit) = (self.now, self.settings.fetch_size);
-        let partition = self.topics.partition_mut(key);
+    /// Moves a follower on by one fetch, and returns the bytes.
+    fn read_for(&mut self, key: PartitionKey, follower: BrokerId, limit: Bytes) -> Bytes {
+        let (now, partition) = (self.now, self.topics.partition_mut(key));
         let replica = partition.replicas.iter_mut().find(|replica| replica.broker == follower);
         let Some(Progress::Behind(lag)) = replica.map(|replica| &mut replica.progress) else {
             unreachable!("only replicas that are behind are queued");
@@ -112,24 +142,40 @@ impl Cluster {
         lag.end = end;
         lag.fetched += bytes;
         lag.pace.note(bytes, now);
-
-        let partition = self.topics.partition(key);
-        let can_join =
-            partition.has_caught_up(end.offset, now) && self.may_join_isr(partition, follower);
-        (bytes, can_join || end == partition.log.end(now))
+        bytes
     }
 
-    /// The follower has reached the leader's end or, failing that, the high watermark.
-    fn arrive(&mut self, key: PartitionKey, follower: BrokerId) {
-        let (now, cause) = (self.now, Cause::CaughtUp(follower));
+    fn milestone(&self, key: PartitionKey, follower: BrokerId) -> Option<Milestone> {
         let partition = self.topics.partition(key);
-        let end = partition.replica(follower).map(|replica| replica.end(&partition.log, now));
-        if end == Some(partition.log.end(now)) {
-            self.update_partition(key, cause, |partition| {
-                partition.replica_mut(follower).map(|replica| replica.progress = Progress::Level)
-            });
-        } else {
-            self.change_partition(key, &Proposal::Admit(follower), cause);
+        let Progress::Behind(lag) = &partition.replica(follower)?.progress else { return None };
+        if lag.end == partition.log.end(self.now) {
+            return Some(Milestone::LogEnd);
+        }
+        let can_join = partition.has_caught_up(lag.end.offset, self.now)
+            && self.may_join_isr(partition, follower);
+        can_join.then_some(Milestone::HighWatermark)
+    }
+
+    /// An earlier arrival in the same round may have changed the partition, so this looks afresh.
+    fn arrive(&mut self, key: PartitionKey, follower: BrokerId) {
+        let cause = Cause::CaughtUp(follower);
+        match self.milestone(key, follower) {
+            Some(Milestone::LogEnd) => self.update_partition(key, cause, |partition| {
+                partition
+                    .replica_mut(follower)
+                    .into_iter()
+                    .for_each(|replica| replica.progress = Progress::Level);
+            }),
+            Some(Milestone::HighWatermark) => {
+                self.change_partition(key, &Proposal::Admit(follower), cause);
+            }
+            None => self.update_partition(key, cause, |_| ()),
         }
     }
+}
+
+enum Milestone {
+    LogEnd,
+    /// Enough to join the ISR, though the leader has more.
+    HighWatermark,
 }

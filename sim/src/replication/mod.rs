@@ -15,10 +15,11 @@ use std::time::Duration;
 pub(crate) use link::{Link, Pace};
 pub(crate) use quota::Quota;
 
+use crate::broker::Roster;
 use crate::partition::{Partition, Progress};
 use crate::timers::Timer;
 use crate::topic::PartitionKey;
-use crate::{BrokerId, ByteRate, Bytes, Cluster};
+use crate::{BrokerId, ByteRate, Bytes, Cluster, Timestamp};
 
 /// How long a fetch that finds nothing waits before the next: `replica.fetch.wait.max.ms`.
 pub(crate) const FETCH_INTERVAL: Duration = Duration::from_millis(500);
@@ -41,15 +42,29 @@ pub(crate) struct Route {
 pub(crate) struct Wanted {
     pub key: PartitionKey,
     pub listed: Listed,
-    pub in_isr: bool,
+    in_isr: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Fetcher {
     /// A partition that was served goes to the back.
     queue: VecDeque<Wanted>,
-    /// The number of its last response, so that fetchers which share a budget take turns.
-    last_response: u64,
+    /// Fetchers that share a budget take turns by this.
+    recently_fetched: Bytes,
+}
+
+impl Fetcher {
+    /// Forgets a little of what it has fetched.
+    fn age(&mut self) {
+        self.recently_fetched -= Bytes(self.recently_fetched.0 / 64);
+    }
+}
+
+impl Wanted {
+    /// A throttle counts an in-sync replica's bytes, but never holds it back.
+    pub(crate) fn throttled(self) -> Listed {
+        if self.in_isr { Listed::default() } else { self.listed }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -58,7 +73,6 @@ pub(crate) struct Replication {
     pub dir_moves: BTreeSet<(BrokerId, PartitionKey)>,
     /// The brokers whose links copies have filled of late.
     busy: BTreeSet<BrokerId>,
-    responses: u64,
     pub copied: Bytes,
 }
 
@@ -111,7 +125,7 @@ impl Cluster {
             }
         }
         for replica in &partition.replicas {
-            let broker = || &self.brokers[&replica.broker];
+            let broker = || &self.brokers[replica.broker];
             if let Some(future) = &replica.future
                 && broker().serves(replica.dir)
                 && broker().serves(future.dir)
@@ -133,16 +147,15 @@ impl Cluster {
     fn account_steady_load(
         &mut self,
         key: PartitionKey,
-        apply: fn(&mut Link, ByteRate, bool, crate::Timestamp),
+        apply: fn(&mut Link, ByteRate, bool, Timestamp),
     ) {
         let (partition, now) = (self.topics.partition(key), self.now);
         let rate = partition.log.flow();
         let Some(leader) = partition.working_leader.filter(|_| rate > ByteRate(0)) else { return };
-        if let Some(broker) = self.brokers.get_mut(&leader) {
-            apply(&mut broker.incoming, rate, false, now);
-            for reader in &partition.readers {
-                apply(&mut broker.outgoing, rate.min(reader.speed), false, now);
-            }
+        let broker = &mut self.brokers[leader];
+        apply(&mut broker.incoming, rate, false, now);
+        for reader in &partition.readers {
+            apply(&mut broker.outgoing, rate.min(reader.speed), false, now);
         }
         Self::each_level_link(&mut self.brokers, partition, |link, listed| {
             apply(link, rate, listed, now)
@@ -160,19 +173,15 @@ impl Cluster {
 
     /// Visits both ends of the route to each level follower, saying whether that end is listed.
     fn each_level_link(
-        brokers: &mut BTreeMap<BrokerId, crate::broker::Broker>,
+        brokers: &mut Roster,
         partition: &Partition,
         mut visit: impl FnMut(&mut Link, bool),
     ) {
         for (route, listed, _) in
             followers(partition).filter(|(.., progress)| **progress == Progress::Level)
         {
-            if let Some(leader) = brokers.get_mut(&route.leader) {
-                visit(&mut leader.outgoing, listed.as_leader);
-            }
-            if let Some(follower) = brokers.get_mut(&route.follower) {
-                visit(&mut follower.incoming, listed.as_follower);
-            }
+            visit(&mut brokers[route.leader].outgoing, listed.as_leader);
+            visit(&mut brokers[route.follower].incoming, listed.as_follower);
         }
     }
 }

@@ -23,6 +23,8 @@ struct Sample {
 pub(crate) struct Quota {
     pub limit: Option<ByteRate>,
     samples: VecDeque<Sample>,
+    /// The sum of the samples.
+    spent: Bytes,
     /// The traffic of listed replicas that keep up. It is charged late, when someone looks.
     steady: ByteRate,
     steady_charged_until: Timestamp,
@@ -47,6 +49,9 @@ impl Quota {
 
     /// Charges the steady traffic up to now, and forgets what is too old.
     fn catch_up(&mut self, now: Timestamp) {
+        if self.steady_charged_until == now {
+            return;
+        }
         if self.samples_when_idle || self.steady > ByteRate(0) {
             let mut from = self.steady_charged_until.max(now - SAMPLE_LIFE);
             while from < now {
@@ -56,8 +61,10 @@ impl Quota {
             }
         }
         self.steady_charged_until = now;
-        while self.samples.front().is_some_and(|old| now.since(old.last_charged) >= SAMPLE_LIFE) {
-            self.samples.pop_front();
+        while let Some(old) =
+            self.samples.pop_front_if(|old| now.since(old.last_charged) >= SAMPLE_LIFE)
+        {
+            self.spent -= old.bytes;
         }
     }
 
@@ -67,6 +74,7 @@ impl Quota {
     }
 
     fn add(&mut self, bytes: Bytes, at: Timestamp) {
+        self.spent += bytes;
         match self.samples.back_mut() {
             Some(sample) if at.since(sample.began) < SAMPLE_LENGTH => {
                 sample.last_charged = at;
@@ -76,24 +84,24 @@ impl Quota {
         }
     }
 
-    pub(crate) fn is_exceeded(&mut self, now: Timestamp) -> bool {
-        let Some(limit) = self.limit else { return false };
-        let (spent, window) = self.measure(now);
-        spent > limit.over(window.max(SAMPLE_LENGTH))
+    /// What can still be spent before the limit is exceeded, or `None` if it is.
+    pub(crate) fn headroom(&mut self, now: Timestamp) -> Option<Bytes> {
+        let Some(limit) = self.limit else { return Some(Bytes(u64::MAX)) };
+        let window = self.window(now).max(SAMPLE_LENGTH);
+        limit.over(window).0.checked_sub(self.spent.0).map(Bytes)
     }
 
     /// How long a client must pause to get back under its limit. A client's rate is always taken
     /// over a full window, so its first ten seconds' worth go through at once.
     pub(crate) fn client_delay(&mut self, now: Timestamp) -> Duration {
         let Some(limit) = self.limit else { return Duration::ZERO };
-        let (spent, window) = self.measure(now);
-        let due = Duration::from_millis(scale(spent.0, 1000, limit.0.max(1)));
+        let window = self.window(now);
+        let due = Duration::from_millis(scale(self.spent.0, 1000, limit.0.max(1)));
         due.saturating_sub(window.max(SAMPLE_LIFE - SAMPLE_LENGTH))
     }
 
-    fn measure(&mut self, now: Timestamp) -> (Bytes, Duration) {
+    fn window(&mut self, now: Timestamp) -> Duration {
         self.catch_up(now);
-        let window = self.samples.front().map_or(Duration::ZERO, |oldest| now.since(oldest.began));
-        (self.samples.iter().map(|sample| sample.bytes).sum(), window)
+        self.samples.front().map_or(Duration::ZERO, |oldest| now.since(oldest.began))
     }
 }

@@ -6,7 +6,7 @@ impl Cluster {
     pub(super) fn watch_saturation(&mut self) {
         let (now, mut shares_change) = (self.now, false);
         for id in std::mem::take(&mut self.replication.busy) {
-            let broker = self.broker_mut(id);
+            let broker = &mut self.brokers[id];
             let before = [broker.incoming.is_saturated(), broker.outgoing.is_saturated()];
             broker.incoming.note_strain(now);
             broker.outgoing.note_strain(now);

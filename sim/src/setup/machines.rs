@@ -30,7 +30,7 @@ impl Cluster {
         members.peek().ok_or_else(|| LabError::NoSuchProfile(profile.to_owned()))?;
         let mut launched = Vec::new();
         for spec in members {
-            match self.brokers.get(&spec.id) {
+            match self.brokers.get(spec.id) {
                 None => self.add_broker(spec)?,
                 Some(broker) if broker.process.is_down() => self.start(spec.id)?,
                 Some(_) => continue,
@@ -53,7 +53,7 @@ impl Cluster {
         let mut broker =
             Broker::new(spec, spec.hardware.as_ref().unwrap_or(&self.hardware), self.now);
         self.configs.configure(&mut broker);
-        self.brokers.insert(spec.id, broker);
+        self.brokers.insert(broker);
         Ok(())
     }
 
@@ -64,13 +64,13 @@ impl Cluster {
         })?;
         ensure(id.0 >= 0, || format!("broker {id}: an id cannot be negative"))?;
         ensure(id != CONTROLLER_ID, || format!("{id} is the controller's id"))?;
-        ensure(!self.brokers.contains_key(&id), || format!("there already is a broker {id}"))?;
+        ensure(self.brokers.get(id).is_none(), || format!("there already is a broker {id}"))?;
         let is_host_character = |c: char| c.is_ascii_alphanumeric() || "-._".contains(c);
         ensure(!host.is_empty() && host.chars().all(is_host_character), || {
             format!("broker {id}: {host:?} is not a host name")
         })?;
         let taken = ["admin", "localhost", CONTROLLER_HOST].contains(&host.as_str())
-            || self.brokers.values().any(|other| other.host == host);
+            || self.brokers.iter().any(|other| other.host == host);
         ensure(!taken, || format!("broker {id}: the host name {host} is taken"))?;
         ensure(spec.profile.is_none() || !spec.down && spec.dynamic_config.is_empty(), || {
             format!("broker {id}: under a profile it cannot be down or have dynamic configs")

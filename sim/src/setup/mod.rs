@@ -32,7 +32,7 @@ impl Cluster {
             writes: 0,
             settings: configs.cluster_settings(),
             configs,
-            brokers: BTreeMap::new(),
+            brokers: Default::default(),
             topics: Default::default(),
             replication: Default::default(),
             clients: Default::default(),
@@ -78,7 +78,7 @@ impl Cluster {
 
     fn check_data_fits(&self) -> Result<(), SpecError> {
         for (id, used) in self.use_of_every_dir() {
-            for (dir, used) in self.brokers[&id].dirs.iter().zip(used) {
+            for (dir, used) in self.brokers[id].dirs.iter().zip(used) {
                 ensure(used < dir.capacity, || {
                     format!(
                         "broker {id}: {used} of replicas do not fit on a disk of {}",

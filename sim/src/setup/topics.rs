@@ -111,7 +111,7 @@ impl Cluster {
         })?;
         if let Some(id) = leader {
             ensure(isr.contains(&id), || format!("its leader {id} is not in its ISR"))?;
-            ensure(self.brokers[&id].is_up(), || format!("its leader {id} is down"))?;
+            ensure(self.brokers[id].is_up(), || format!("its leader {id} is down"))?;
         }
         let replicas = replicas.to_vec();
         Ok(PartitionState {
@@ -134,7 +134,7 @@ impl Cluster {
     ) -> Result<Replica, SpecError> {
         let (now, Partition { state, log, .. }) = (self.now, partition);
         let copy = spec.copies.iter().find(|copy| copy.broker == broker);
-        let machine = &self.brokers[&broker];
+        let machine = &self.brokers[broker];
         let find = |path: Option<&String>| -> Result<Option<DirIndex>, SpecError> {
             let missing = |path| SpecError(format!("broker {broker} has no log dir {path}"));
             path.map(|path| machine.find_dir(path).ok_or_else(|| missing(path))).transpose()
@@ -157,7 +157,7 @@ impl Cluster {
             tag: self.random.uuid(),
             position: Bytes(0),
         });
-        self.broker_mut(broker).dir_mut(dir).replicas += 1;
+        self.brokers[broker].dir_mut(dir).replicas += 1;
         Ok(Replica {
             broker,
             dir,

@@ -41,18 +41,17 @@ impl PartitionView<'_> {
         let (route, own) =
             copies().find(|(route, copy)| route.follower == follower && copy.key == key)?;
         let (outgoing, incoming) =
-            (&cluster.brokers[&route.leader].outgoing, &cluster.brokers[&follower].incoming);
-        let throttled =
-            |listed: bool, limit: Option<ByteRate>| limit.filter(|_| listed && !own.in_isr);
+            (&cluster.brokers[route.leader].outgoing, &cluster.brokers[follower].incoming);
+        let throttled = |listed: bool, limit: Option<ByteRate>| limit.filter(|_| listed);
         let budgets = [
             (
                 Limit::LeaderThrottle,
-                throttled(own.listed.as_leader, outgoing.quota.limit),
+                throttled(own.throttled().as_leader, outgoing.quota.limit),
                 outgoing.quota.steady(),
             ),
             (
                 Limit::FollowerThrottle,
-                throttled(own.listed.as_follower, incoming.quota.limit),
+                throttled(own.throttled().as_follower, incoming.quota.limit),
                 incoming.quota.steady(),
             ),
             (Limit::LeaderNetwork, Some(outgoing.bandwidth), outgoing.steady),

@@ -27,11 +27,11 @@ pub struct Health {
 impl Cluster {
     /// Every machine, by id: stopped and unregistered ones too.
     pub fn brokers(&self) -> impl Iterator<Item = BrokerView<'_>> {
-        self.brokers.values().map(|broker| BrokerView { cluster: self, broker })
+        self.brokers.iter().map(|broker| BrokerView { cluster: self, broker })
     }
 
     pub fn broker(&self, id: BrokerId) -> Option<BrokerView<'_>> {
-        self.brokers.get(&id).map(|broker| BrokerView { cluster: self, broker })
+        self.brokers.get(id).map(|broker| BrokerView { cluster: self, broker })
     }
 
     pub fn broker_at(&self, host: &str) -> Option<BrokerView<'_>> {

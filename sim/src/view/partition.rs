@@ -153,7 +153,7 @@ impl<'a> PartitionView<'a> {
         let (state, now) = (&partition.state, cluster.now);
         let held = partition.replica(broker);
         let in_isr = state.isr.contains(&broker);
-        let in_service = held.filter(|replica| cluster.brokers[&broker].serves(replica.dir));
+        let in_service = held.filter(|replica| cluster.brokers[broker].serves(replica.dir));
         let progress = in_service.map(|replica| &replica.progress);
         let leader = partition.working_leader.and_then(|leader| partition.replica(leader));
         ReplicaView {
