@@ -2,7 +2,9 @@
 
 mod differential;
 mod record;
+mod dist;
 mod run;
+mod setup;
 mod test;
 
 use clap::Parser;
@@ -10,6 +12,15 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Builds, tests and records kdrill")]
 enum Task {
+    /// Build the page and serve it on this machine
+    Serve {
+        #[command(flatten)]
+        build: dist::Build,
+        #[arg(long, default_value_t = 8080)]
+        port: u16,
+    },
+    /// Write the static site to www/dist
+    Dist(dist::Build),
     /// Run every linter and test
     Test,
     /// Record what real programs print
@@ -17,12 +28,17 @@ enum Task {
     Record(record::Program),
     /// Run random operations on real Kafka and on the simulator, and compare
     Differential(differential::Options),
+    /// Measure the page against its targets
+    Bench,
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Serve { build, port } => dist::serve(&build, port),
+        Task::Dist(build) => dist::build(&build),
         Task::Test => test::run(),
         Task::Record(program) => record::run(&program),
         Task::Differential(options) => differential::run(&options),
+        Task::Bench => test::bench(),
     }
 }

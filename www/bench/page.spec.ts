@@ -1,0 +1,127 @@
+// The page's targets. Each is a size, or a ratio of two medians from this one run.
+
+import { readFile, writeFile } from "node:fs/promises";
+import { gzipSync } from "node:zlib";
+import { type Browser, expect, type Page, test } from "@playwright/test";
+import { build } from "esbuild";
+import { Drill } from "../tests/drill.ts";
+
+const WWW = `${import.meta.dirname}/..`;
+const ROUNDS = 15;
+
+const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
+
+/** Runs in the page: the time at which the terminal first matches, since navigation. */
+function whenShown(pattern: string): Promise<number> {
+  return new Promise((resolve) => {
+    const observer = new MutationObserver(() => {
+      if (new RegExp(pattern).test(document.querySelector(".xterm-rows")?.textContent ?? "")) {
+        observer.disconnect();
+        resolve(performance.now());
+      }
+    });
+    observer.observe(document, { childList: true, subtree: true, characterData: true });
+  });
+}
+
+/** Milliseconds from navigation to a prompt, in a new profile with nothing cached. */
+async function timeToPrompt(browser: Browser, address: string): Promise<number> {
+  const page = await browser.newPage();
+  await page.addInitScript(`window.prompted = (${whenShown.toString()})("\\\\$\\\\s*$")`);
+  await page.goto(address);
+  const time = await page.evaluate<number>("window.prompted");
+  await page.close();
+  return time;
+}
+
+test("the prompt takes at most twice as long as a bare xterm.js page's", async ({ browser }) => {
+  const outdir = `${WWW}/build/bare`;
+  const entryPoints = [`${WWW}/bench/bare.ts`, `${WWW}/node_modules/@xterm/xterm/css/xterm.css`];
+  await build({ entryPoints, entryNames: "[name]", bundle: true, minify: true, format: "esm", outdir });
+  const head = '<link rel="stylesheet" href="xterm.css"><script type="module" src="bare.js"></script>';
+  await writeFile(`${outdir}/index.html`, `<!doctype html>${head}<body style="height: 100vh">`);
+
+  const [bare, ours]: [number[], number[]] = [[], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    bare.push(await timeToPrompt(browser, "../build/bare/"));
+    ours.push(await timeToPrompt(browser, "./"));
+  }
+  const ratio = median(ours) / median(bare);
+  console.log(`prompt: ${median(ours).toFixed(0)} ms, bare xterm.js ${median(bare).toFixed(0)} ms, ratio ${ratio.toFixed(2)}`);
+  expect(ratio).toBeLessThanOrEqual(2);
+});
+
+test("at most 1.25 MB, gzipped, come before the prompt", async ({ page, context }) => {
+  const paths: string[] = [];
+  context.on("request", (request) => paths.push(new URL(request.url()).pathname.replace(/\/$/, "/index.html")));
+  await new Drill(page).open();
+  expect(paths).toContain("/dist/assets/worker.wasm");
+  let total = 0;
+  for (const path of paths) {
+    const size = gzipSync(await readFile(WWW + path), { level: 9 }).length;
+    console.log(`${String(size).padStart(9)} ${path}`);
+    total += size;
+  }
+  console.log(`${String(total).padStart(9)} bytes before the prompt`);
+  expect(total).toBeLessThanOrEqual(1_250_000);
+});
+
+/** Runs in the page: notes how long the worker takes from each request to its reply. */
+function timeWorker(): void {
+  const spans: { request: string; time: number }[] = [];
+  const asked: { request: string; time: number }[] = [];
+  window.Worker = class extends Worker {
+    constructor(...parts: ConstructorParameters<typeof Worker>) {
+      super(...parts);
+      this.addEventListener("message", () => {
+        const first = asked.shift();
+        if (first) spans.push({ request: first.request, time: performance.now() - first.time });
+      });
+    }
+
+    override postMessage(request: string): void {
+      asked.push({ request, time: performance.now() });
+      super.postMessage(request);
+    }
+  };
+  Object.assign(window, { spans });
+}
+
+/** The time that the worker took over the next request that holds `word`. */
+async function timeOf(page: Page, word: string, ask: () => Promise<void>): Promise<number> {
+  await page.evaluate("spans.length = 0");
+  await ask();
+  const found = await page.waitForFunction(`spans.find((span) => span.request.includes('${word}'))?.time`);
+  return (await found.jsonValue()) as number;
+}
+
+test("going back one command of 1,000 is at least ten times faster than replaying them", async ({ page }) => {
+  await page.addInitScript(timeWorker);
+  const drill = await new Drill(page).open();
+  for (let number = 0; number < 250; number++) {
+    for (const command of [
+      `kafka-configs --alter --topic audit --add-config retention.ms=${9_000_000 + number}`,
+      "kafka-topics --describe --topic orders | grep -c Leader",
+      "kafka-get-offsets --topic clicks > offsets",
+      `echo round $((${number} + 1))`,
+    ]) {
+      await page.keyboard.insertText(`${command}\r`);
+    }
+    await page.evaluate(whenShown, `round ${number + 1}\\D.*\\$\\s*$`);
+  }
+  await drill.button("Pause").click();
+  await drill.button("Share").click();
+  const { name, bytes } = await drill.download(drill.button("Download the session"));
+  await drill.button("Close").click();
+
+  const [replays, undos]: [number[], number[]] = [[], []];
+  for (let round = 0; round < 5; round++) {
+    replays.push(await timeOf(page, "File", () => drill.drop(name, bytes)));
+    await drill.shows("round 250");
+    undos.push(await timeOf(page, "Undo", () => drill.button("Undo the last command").click()));
+    await expect(drill.terminal).not.toContainText("round 250");
+  }
+  const ratio = median(replays) / median(undos);
+  console.log(`replay: ${median(replays).toFixed(0)} ms, undo ${median(undos).toFixed(1)} ms, ratio ${ratio.toFixed(1)}`);
+  expect(ratio).toBeGreaterThanOrEqual(10);
+});

@@ -1,0 +1,44 @@
+// What the main thread's Rust calls in JavaScript libraries.
+
+import { Idiomorph } from "idiomorph";
+import type { Terminal } from "@xterm/xterm";
+
+/** Patches a region to new markup, leaving alone what the user has opened or is changing. */
+export function morph(region: Element, html: string): void {
+  const inUse = (element: Element) => element.matches("[type=range]:active, [type=search]:focus");
+  void Idiomorph.morph(region, html, {
+    morphStyle: "innerHTML",
+    callbacks: {
+      beforeAttributeUpdated: (name, element) =>
+        name !== "open" && !(["value", "max"].includes(name) && inUse(element)),
+    },
+  });
+}
+
+/** Opens the editor, which is downloaded on first use. Gives the text to save, if any. */
+export async function edit(path: string, text: string, problem: string): Promise<string | undefined> {
+  return (await import("./editor.ts")).edit(path, text, problem);
+}
+
+/** Acts as a `<style>` element through the CSSOM, which the Content-Security-Policy allows. */
+class AdoptedStyle extends HTMLElement {
+  readonly #sheet = new CSSStyleSheet();
+
+  connectedCallback(): void {
+    document.adoptedStyleSheets = [...document.adoptedStyleSheets, this.#sheet];
+  }
+
+  override set textContent(css: string) {
+    this.#sheet.replaceSync(css);
+  }
+}
+customElements.define("adopted-style", AdoptedStyle);
+
+/** Opens xterm.js, giving it that element in place of the inline styles that the policy forbids. */
+export function openTerminal(terminal: Terminal, pane: HTMLElement): void {
+  const create = document.createElement.bind(document);
+  const value = (tag: string) => create(tag === "style" ? "adopted-style" : tag);
+  Object.defineProperty(document, "createElement", { value, configurable: true });
+  terminal.open(pane);
+  Reflect.deleteProperty(document, "createElement");
+}

@@ -1,0 +1,50 @@
+import { expect, test } from "./drill.ts";
+
+test("brokers stand by rack, with state, disk and network", async ({ drill, page }) => {
+  await drill.open();
+  await expect(page.locator(".racks th")).toHaveText(["rack-a", "rack-b", "rack-c"]);
+  await expect(page.locator(".broker .name")).toHaveText([1, 4, 2, 5, 3, 6].map((id) => `Broker ${id}`));
+  await expect(drill.broker(1)).toHaveAccessibleName(/up disk [\d.]+ GB network [\d.]+ MB\/s/);
+});
+
+test("a selected broker can be killed, which the picture, charts and events show", async ({ drill, page }) => {
+  await drill.open("?cluster=alpha");
+  await drill.broker(103).click();
+  await expect(page.locator("#details")).toContainText(/Replicas\s*42/);
+  await drill.chip("lab kill alpha-b3");
+  await drill.run("sleep 20");
+
+  await expect(drill.broker(103)).toContainText("crashed");
+  await drill.pictures("clicks-0", { 101: "leader", 103: "offline", 105: "in sync" });
+  await expect(page.locator("#health")).toHaveText("42 under-replicated");
+  const chart = page.locator(".chart", { hasText: "Under-replicated" });
+  await expect(chart).toHaveText("Under-replicated 42");
+  await expect(chart.locator(".line")).toHaveAttribute("d", /^M0 100H\d+V10H400$/);
+  await expect(page.locator("#events")).toContainText("Broker 103 was fenced");
+
+  await drill.chip("lab start alpha-b3");
+  await drill.run("sleep 60");
+  await expect(page.locator("#health")).toHaveText("42 partitions in sync");
+});
+
+test("a selected partition offers a move, then its cancellation", async ({ drill, page }) => {
+  await drill.open();
+  await drill.button(/^clicks\s?-0$/).click();
+  const details = page.locator("#details");
+  await expect(details).toContainText(/Replicas\s*2,3,4/);
+  await details.getByRole("button", { name: /--execute/ }).click();
+  await expect(page.getByRole("img", { name: /^Copying from broker 2 to 5/ })).toBeVisible();
+  await expect(drill.broker(5)).toHaveAccessibleName(/throttled/);
+  await details.getByRole("button", { name: /--cancel/ }).click();
+  await drill.shows("Successfully cancelled");
+  await expect(drill.replica("clicks-0", 5)).toBeHidden();
+});
+
+test("hundreds of partitions are summed up for each broker, and a filter finds single ones", async ({ drill, page }) => {
+  await drill.open("?cluster=bare");
+  await drill.run("kafka-topics --create --topic wide --partitions 400 --replication-factor 4");
+  await expect(page.locator(".summary tbody tr")).toHaveText(Array<RegExp>(4).fill(/400\s*100/));
+  await page.getByRole("searchbox").pressSequentially("wide-39");
+  await expect(page.locator("tr.partition")).toHaveCount(11);
+  await expect(page.getByRole("searchbox")).toHaveValue("wide-39");
+});

@@ -1,0 +1,93 @@
+//! Short ways to say what this crate keeps asking of the DOM.
+
+use wasm_bindgen::prelude::*;
+use web_sys::{Document, Element, Event, EventTarget, HtmlDialogElement, HtmlElement, Window};
+
+#[wasm_bindgen(raw_module = "../glue/libraries.ts")]
+extern "C" {
+    fn morph(region: &Element, html: &str);
+}
+
+pub(crate) fn window() -> Window {
+    web_sys::window().unwrap_throw()
+}
+
+pub(crate) fn document() -> Document {
+    window().document().unwrap_throw()
+}
+
+/// The `<html>` element, whose attributes tell the styles what state the page is in.
+pub(crate) fn root() -> Element {
+    document().document_element().unwrap_throw()
+}
+
+/// An element of the page's fixed frame.
+pub(crate) fn part<T: JsCast>(id: &str) -> T {
+    document().get_element_by_id(id).expect_throw(id).unchecked_into()
+}
+
+pub(crate) fn matches_media(query: &str) -> bool {
+    window().match_media(query).ok().flatten().is_some_and(|list| list.matches())
+}
+
+pub(crate) fn milliseconds() -> f64 {
+    window().performance().unwrap_throw().now()
+}
+
+/// A JavaScript function that lives as long as the page.
+pub(crate) fn callback<T: JsCast>(handler: impl Fn(T) + 'static) -> js_sys::Function {
+    let closure =
+        Closure::<dyn Fn(JsValue)>::new(move |value: JsValue| handler(value.unchecked_into()));
+    closure.into_js_value().unchecked_into()
+}
+
+pub(crate) fn listen<E: JsCast>(target: &EventTarget, event: &str, handler: impl Fn(E) + 'static) {
+    target.add_event_listener_with_callback(event, &callback(handler)).unwrap_throw();
+}
+
+pub(crate) fn after(milliseconds: u32, then: impl FnOnce() + 'static) {
+    let then = Closure::once_into_js(then);
+    window()
+        .set_timeout_with_callback_and_timeout_and_arguments_0(
+            then.unchecked_ref(),
+            milliseconds as i32,
+        )
+        .unwrap_throw();
+}
+
+/// The nearest element around the event's target that has `attribute`, and that attribute's value.
+pub(crate) fn marked(event: &Event, attribute: &str) -> Option<(HtmlElement, String)> {
+    let target: Element = event.target()?.dyn_into().ok()?;
+    let element = target.closest(&format!("[{attribute}]")).ok()??;
+    let value = element.get_attribute(attribute)?;
+    Some((element.unchecked_into(), value))
+}
+
+/// Shows new markup in a region. A dialog is open while it has any.
+pub(crate) fn patch(id: &str, html: &str) {
+    let region: Element = part(id);
+    let to_reveal = || region.query_selector("[data-reveal]").ok().flatten();
+    let reason = |element: Element| element.get_attribute("data-reveal");
+    let revealed = to_reveal().and_then(reason);
+    morph(&region, html);
+    if let Some(element) = to_reveal().filter(|element| reason(element.clone()) != revealed) {
+        // Later, since a region that is patched next may take some of this one's room.
+        after(0, move || reveal(&element));
+    }
+    match region.dyn_ref::<HtmlDialogElement>() {
+        Some(dialog) if html.is_empty() => dialog.close(),
+        Some(dialog) if !dialog.open() => dialog.show_modal().unwrap_throw(),
+        _ => {}
+    }
+}
+
+/// Scrolls its own panel to an element. `scrollIntoView` would also scroll a page that embeds us.
+fn reveal(element: &Element) {
+    let Ok(Some(panel)) = element.closest(".scroller") else { return };
+    let below = element.get_bounding_client_rect().top() - panel.get_bounding_client_rect().top();
+    let height = f64::from(panel.client_height());
+    // The panel's heading covers its top, and a row may have an arrow under it.
+    if !(110.0..height - 60.0).contains(&below) {
+        panel.scroll_by_with_x_and_y(0.0, below - height * 0.6);
+    }
+}

@@ -1,0 +1,25 @@
+//! The page's main thread: a terminal on a wire.
+//!
+//! It sends keys and clicks to the worker, shows the bytes and markup that come back, and keeps
+//! the journal, so that a worker that traps or hangs can be replaced.
+
+mod address;
+mod controls;
+mod dom;
+mod files;
+mod page;
+mod store;
+mod terminal;
+mod wire;
+
+use js_sys::Function;
+use wasm_bindgen::prelude::*;
+use web_sys::Worker;
+
+/// Brings the page to life with a running `worker`; `spawn` makes another.
+#[wasm_bindgen]
+pub fn start(worker: Worker, spawn: Function) {
+    let page = page::Page::open(worker, spawn);
+    controls::attach(page);
+    files::attach(page);
+}

@@ -1,0 +1,173 @@
+//! The conversation with the worker: pacing it, acting on its replies, replacing it when it fails.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use js_sys::Function;
+use kdrill_wire::{Arrival, Effect, Reply, Request, Visit};
+use wasm_bindgen::prelude::*;
+use web_sys::{HtmlElement, Worker};
+
+use crate::dom::{self, after, part};
+use crate::terminal::Terminal;
+use crate::wire::{Message, Wire};
+use crate::{address, files, store};
+
+/// How long a worker may stay silent after Ctrl-C, in milliseconds.
+const PATIENCE: u32 = 2_000;
+
+pub(crate) struct Page {
+    pub(crate) terminal: Terminal,
+    spawn: Function,
+    wire: RefCell<Option<Rc<Wire>>>,
+    arrival: Cell<Arrival>,
+    /// The journal as the worker last saved it.
+    saved: RefCell<Option<String>>,
+    store_failed: Cell<bool>,
+    /// The newest value of a slider or field that changed while the worker was busy.
+    latest_input: Cell<Option<Request>>,
+    /// Counts replies, so that only the newest one's timer ticks.
+    turn: Cell<u64>,
+    /// When the worker's clock was last brought up to date; none while it has no use for time.
+    last_tick: Cell<Option<f64>>,
+}
+
+impl Page {
+    pub(crate) fn open(worker: Worker, spawn: Function) -> &'static Self {
+        let page: &Self = Box::leak(Box::new(Self {
+            terminal: Terminal::open(),
+            spawn,
+            wire: RefCell::default(),
+            arrival: Cell::default(),
+            saved: RefCell::new(store::load_work()),
+            store_failed: Cell::default(),
+            latest_input: Cell::default(),
+            turn: Cell::default(),
+            last_tick: Cell::default(),
+        }));
+        page.connect(worker, address::arrive());
+        page.terminal.on_keys(|keys| page.type_in(keys));
+        page.terminal.on_resize(|| page.send(Request::Resize(page.terminal.size())));
+        page
+    }
+
+    fn connect(&'static self, worker: Worker, arrival: Arrival) {
+        let wire = Wire::new(worker, |message| match message {
+            Message::Reply(reply, output) => self.receive(reply, &output),
+            Message::Trap(reason) => self.recover(&reason),
+        });
+        self.wire.replace(Some(Rc::new(wire)));
+        self.arrival.set(arrival);
+        self.send(Request::Open(Box::new(Visit {
+            site: address::site(),
+            address: address::read(),
+            embedded: address::is_embedded(),
+            arrival,
+            saved: self.saved(),
+            size: self.terminal.size(),
+        })));
+    }
+
+    fn wire(&self) -> Option<Rc<Wire>> {
+        self.wire.borrow().clone()
+    }
+
+    pub(crate) fn saved(&self) -> Option<String> {
+        self.saved.borrow().clone()
+    }
+
+    pub(crate) fn send(&self, request: Request) {
+        if let Some(wire) = self.wire() {
+            wire.send(&request);
+        }
+    }
+
+    /// Sends a request that a later one of its kind makes pointless.
+    pub(crate) fn send_latest(&self, request: Request) {
+        match self.wire() {
+            Some(wire) if wire.is_idle() => wire.send(&request),
+            _ => self.latest_input.set(Some(request)),
+        }
+    }
+
+    pub(crate) fn type_in(&'static self, keys: String) {
+        if let Some(wire) = self.wire().filter(|_| keys == "\x03") {
+            let answers = wire.answers();
+            after(PATIENCE, move || {
+                let is_current = self.wire().is_some_and(|current| Rc::ptr_eq(&current, &wire));
+                if is_current && wire.answers() == answers {
+                    self.recover("it did not answer Ctrl-C");
+                }
+            });
+        }
+        self.send(Request::Keys(keys));
+    }
+
+    /// Replaces the worker, unless it failed before it had anything to leave out.
+    fn recover(&'static self, reason: &str) {
+        let Some(wire) = self.wire.take() else { return };
+        wire.close();
+        let failed_again = self.arrival.get() == Arrival::Recovery && wire.answers() == 0;
+        if failed_again || self.saved.borrow().is_none() {
+            part::<HtmlElement>("failure-reason").set_text_content(Some(reason));
+            part::<HtmlElement>("failure").set_hidden(false);
+        } else {
+            self.terminal.clear();
+            let worker = self.spawn.call0(&JsValue::NULL).unwrap_throw();
+            self.connect(worker.unchecked_into(), Arrival::Recovery);
+        }
+    }
+
+    fn receive(&'static self, reply: Reply, output: &JsValue) {
+        let Some(wire) = self.wire() else { return };
+        wire.count_answer();
+        self.turn.update(|turn| turn + 1);
+        let turn = self.turn.get();
+        let since = self.last_tick.get().unwrap_or_else(dom::milliseconds);
+        self.last_tick.set(reply.tick_in.map(|_| since));
+
+        for effect in reply.effects {
+            self.apply(effect);
+        }
+        // Waiting for the terminal keeps a command that prints without end from flooding it.
+        self.terminal.write(output, move || match reply.tick_in {
+            Some(0) => self.tick(turn),
+            Some(delay) => after(delay, move || self.tick(turn)),
+            None => {}
+        });
+        for (id, html) in &reply.regions {
+            dom::patch(id, html);
+        }
+        if let Some(request) = self.latest_input.take() {
+            self.send_latest(request);
+        }
+    }
+
+    fn tick(&self, turn: u64) {
+        let is_due = self.turn.get() == turn && self.wire().is_some_and(|wire| wire.is_idle());
+        if let Some(last) = self.last_tick.get().filter(|_| is_due) {
+            let milliseconds = (dom::milliseconds() - last) as u32;
+            self.last_tick.set(Some(last + f64::from(milliseconds)));
+            self.send(Request::Tick { milliseconds });
+        }
+    }
+
+    fn apply(&'static self, effect: Effect) {
+        match effect {
+            Effect::Keep { saved, store } => {
+                let failed = store && !store::save_work(&saved);
+                if !self.store_failed.replace(failed) && failed && !address::is_embedded() {
+                    let text = "This browser's storage is full or turned off, so a reload would lose \
+                                your work. Share can save it as a file.";
+                    self.send(Request::Notice(text.into()));
+                }
+                self.saved.replace(Some(saved));
+            }
+            Effect::Imported => address::show_imported(),
+            Effect::Step(step) => address::show_step(step),
+            Effect::ClearTerminal => self.terminal.clear(),
+            Effect::Edit { path, text, problem } => files::edit(self, path, text, problem),
+            Effect::Download { name, bytes } => files::download(&name, &bytes),
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! What the views' buttons and fields do.
+
+use std::time::Duration;
+
+use kdrill::{BranchId, Error, Sandbox};
+use kdrill_sim::{BrokerId, PartitionIndex, TopicPartition};
+use kdrill_wire::{Effect, SESSION_FILE};
+use serde::{Deserialize, Serialize};
+
+use crate::app::App;
+use crate::ui::{Dialog, Notice, Selection};
+
+/// A view writes one into an attribute, as JSON, and the main thread sends it back.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Action {
+    GoToStep(usize),
+    Play,
+    Pause,
+    Speed(u32),
+    Skip,
+    /// The value is milliseconds from the timeline's start.
+    Seek,
+    Undo,
+    Redo,
+    SwitchTo(usize),
+    CompareWith(usize),
+    SelectBroker(i32),
+    SelectPartition(String, i32),
+    Deselect,
+    /// The value is the filter's text.
+    Filter,
+    DismissNotice,
+    DismissNotes,
+    ShowShare,
+    ShowFiles,
+    ShowBranches,
+    ShowStartOver,
+    CloseDialog,
+    StartOver,
+    DownloadFile {
+        host: String,
+        path: String,
+    },
+    DownloadSession,
+    DownloadRunbook,
+}
+
+impl App {
+    pub(crate) fn perform(&mut self, action: Action, value: String) -> Result<(), Error> {
+        let Self { sandbox, ui, effects, .. } = self;
+        let mut download =
+            |name: &str, bytes| effects.push(Effect::Download { name: name.into(), bytes });
+        let mut select = |selection| {
+            ui.selection = Some(selection).filter(|new| ui.selection.as_ref() != Some(new));
+        };
+        let unless = |done: bool, text: &str| (!done).then(|| Notice::Done(text.into()));
+        // A notice is about the last thing done.
+        ui.notice = None;
+        match action {
+            Action::GoToStep(step) => sandbox.go_to_step(step)?,
+            Action::Play => sandbox.play(),
+            Action::Pause => sandbox.pause(),
+            Action::Speed(speed) => sandbox.set_speed(speed),
+            Action::Skip => ui.notice = unless(sandbox.skip_to_next_event(), "No event is due."),
+            Action::Seek => {
+                let offset = Duration::from_millis(value.parse::<f64>().unwrap_or_default() as u64);
+                sandbox.seek(sandbox.timeline().start + offset);
+            }
+            Action::Undo => ui.notice = unless(sandbox.undo(), "There is nothing to undo."),
+            Action::Redo => ui.notice = unless(sandbox.redo(), "There is nothing to redo."),
+            Action::SwitchTo(branch) => {
+                ui.dialog = None;
+                sandbox.switch_to(BranchId(branch))?;
+            }
+            Action::CompareWith(other) => {
+                let other = BranchId(other);
+                if let Some(current) = sandbox.branches().into_iter().find(|branch| branch.current)
+                {
+                    let comparison = Box::new(sandbox.compare(current.id, other)?);
+                    ui.dialog = Some(Dialog::Branches(Some((other, comparison))));
+                }
+            }
+            Action::SelectBroker(id) => select(Selection::Broker(BrokerId(id))),
+            Action::SelectPartition(topic, index) => {
+                select(Selection::Partition(TopicPartition::new(topic, PartitionIndex(index))));
+            }
+            Action::Deselect => ui.selection = None,
+            Action::Filter => ui.filter = value,
+            Action::DismissNotice => {}
+            Action::DismissNotes => ui.notes_read = sandbox.notes().len(),
+            Action::ShowShare => {
+                let link = sandbox.link().map(|fragment| format!("{}#{fragment}", ui.site));
+                ui.dialog = Some(Dialog::Share(link.map_err(|error| error.to_string())));
+            }
+            Action::ShowFiles => ui.dialog = Some(Dialog::Files),
+            Action::ShowBranches => ui.dialog = Some(Dialog::Branches(None)),
+            Action::ShowStartOver => ui.dialog = Some(Dialog::StartOver),
+            Action::CloseDialog => ui.dialog = None,
+            Action::StartOver => {
+                let fresh = Sandbox::new(sandbox.start().clone())?;
+                self.replace(fresh);
+            }
+            Action::DownloadFile { host, path } => {
+                download(
+                    path.rsplit('/').next().unwrap_or(&path),
+                    sandbox.read_file(&host, &path)?,
+                );
+            }
+            Action::DownloadSession => download(SESSION_FILE, sandbox.save().into_bytes()),
+            Action::DownloadRunbook => download("runbook.sh", sandbox.runbook().into_bytes()),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,54 @@
+//! The page's worker: it runs the sandbox and renders every view of it as HTML.
+//!
+//! The same module writes the site's static pages during the build.
+
+mod action;
+mod app;
+mod opening;
+mod site;
+mod suggestions;
+mod ui;
+mod views;
+
+use std::cell::RefCell;
+
+use js_sys::{Array, Function, Uint8Array};
+use kdrill_wire::Request;
+use wasm_bindgen::prelude::*;
+
+use crate::app::App;
+
+thread_local! {
+    static APP: RefCell<Option<App>> = const { RefCell::new(None) };
+}
+
+/// Answers a request with a pair: the reply's JSON, and bytes for the terminal.
+#[wasm_bindgen]
+pub fn receive(request: &str) -> Result<Array, JsError> {
+    let request = serde_json::from_str(request)?;
+    APP.with_borrow_mut(|slot| {
+        let (app, reply) = match (request, slot) {
+            (Request::Open(visit), slot) => {
+                let app = slot.insert(App::open(*visit));
+                let reply = app.reply();
+                (app, reply)
+            }
+            (request, Some(app)) => {
+                let reply = app.handle(request);
+                (app, reply)
+            }
+            (_, None) => return Err(JsError::new("nothing is open")),
+        };
+        let output = Uint8Array::from(app.sandbox.take_output().as_slice());
+        Ok(Array::of2(&serde_json::to_string(&reply)?.into(), &output))
+    })
+}
+
+/// Calls `write` with the path and HTML of each static page.
+#[wasm_bindgen]
+pub fn write_site(write: &Function) -> Result<(), JsValue> {
+    for (path, page) in site::pages() {
+        write.call2(&JsValue::NULL, &path.into(), &page.into_string().into())?;
+    }
+    Ok(())
+}

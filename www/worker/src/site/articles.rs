@@ -1,0 +1,114 @@
+//! The walkthroughs as pages to read. They need no script.
+
+use kdrill::Scenario;
+use maud::{Markup, Render, html};
+
+use super::Document;
+use crate::views::icons::Icon;
+use crate::views::markdown;
+use crate::views::words::counted;
+
+fn article(top: &str, title: &str, description: &str, content: Markup) -> Markup {
+    let head = html! {
+        link rel="stylesheet" href={ (top) "assets/article.css" };
+        script type="module" src={ (top) "assets/article.js" } {}
+    };
+    let body = html! {
+        header.top {
+            a.brand href=(top) { (Icon::Logo) "kdrill" }
+            a.button.quiet.switcher href={ (top) "scenarios/" } { "Walkthroughs" }
+            a.button href=(top) { (Icon::Terminal) "Open the sandbox" }
+        }
+        main { h1 { (title) } p.lead { (description) } (content) }
+    };
+    Document { top, title: &format!("{title} · kdrill"), description, embedded: false, head, body }
+        .render()
+}
+
+pub(super) fn index(scenarios: &[Scenario]) -> Markup {
+    let description = "Kafka operations step by step, with the real commands. Read one, or run it in your browser and get it wrong.";
+    article("../", "Walkthroughs", description, cards("", scenarios.iter()))
+}
+
+fn cards<'a>(folder: &str, scenarios: impl Iterator<Item = &'a Scenario>) -> Markup {
+    html! {
+        ul.cards {
+            @for scenario in scenarios {
+                li {
+                    a href={ (folder) (scenario.id) "/" } { (scenario.title) }
+                    p { (scenario.summary) }
+                    (measures(scenario))
+                }
+            }
+        }
+    }
+}
+
+fn measures(scenario: &Scenario) -> Markup {
+    html! { p.aside { (scenario.level) " · " (scenario.minutes) " min · " (counted(scenario.steps.len(), "step")) } }
+}
+
+pub(super) fn walkthrough(scenario: &Scenario, all: &[Scenario]) -> Markup {
+    let open = |step: usize| format!("../../?scenario={}&t={step}", scenario.id);
+    let content = html! {
+        .row { a.button.primary href=(open(0)) { (Icon::Play) "Run it" } (measures(scenario)) }
+        (markdown::render(&scenario.opening))
+        ol.steps start="0" {
+            @for (number, step) in scenario.steps.iter().enumerate() {
+                li id={ "step-" (number) } {
+                    h2 { (step.title) }
+                    (markdown::render(&step.text))
+                    (commands("What happens", step.actions.iter().map(|action| &action.command)))
+                    (commands("Try", step.chips.iter().map(|chip| &chip.command)))
+                    a href=(open(number)) { "Open at this step" }
+                }
+            }
+        }
+        section.takeaway { h2 { "Takeaway" } (markdown::render(&scenario.takeaway)) }
+        (references(scenario))
+        @if !scenario.related.is_empty() {
+            h2 { "Related" }
+            (cards("../", all.iter().filter(|other| scenario.related.contains(&other.id))))
+        }
+        (snippet(scenario))
+    };
+    article("../../", &scenario.title, &scenario.summary, content)
+}
+
+fn commands<'a>(caption: &str, commands: impl ExactSizeIterator<Item = &'a String>) -> Markup {
+    html! {
+        @if commands.len() > 0 {
+            figure.commands { figcaption { (caption) } @for command in commands { pre { (command) } } }
+        }
+    }
+}
+
+fn references(scenario: &Scenario) -> Markup {
+    html! {
+        @if !scenario.configs.is_empty() {
+            h2 { "Configs" }
+            dl {
+                @for config in &scenario.configs {
+                    dt { a href=(config.url) { code { (config.name) } } }
+                    dd { (markdown::render(&config.text)) }
+                }
+            }
+        }
+        @if !scenario.reading.is_empty() {
+            h2 { "Further reading" }
+            ul { @for reading in &scenario.reading { li { a href=(reading.url) { (reading.title) } } } }
+        }
+    }
+}
+
+fn snippet(scenario: &Scenario) -> Markup {
+    let frame = html! {
+        iframe src={ "SITE/embed/?scenario=" (scenario.id) } title=(scenario.title) width="100%" height="520" loading="lazy" {}
+    };
+    html! {
+        h2 { "Embed it" }
+        p { "This plays the walkthrough inside your own page. " span #snippet-hint { "Replace SITE with this site’s address." } }
+        textarea #snippet readonly rows="3" aria-label="HTML to embed" { (frame.into_string()) }
+        button #copy-snippet .button hidden { "Copy" }
+    }
+}

@@ -1,0 +1,136 @@
+//! The fixed parts of the sandbox's page, with the empty regions that the views fill.
+
+use kdrill::Scenario;
+use kdrill_wire::{Control, Key};
+use maud::{Markup, Render, html};
+
+use super::Document;
+use crate::action::Action;
+use crate::views::icons::Icon;
+use crate::views::widgets::json;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Place {
+    OwnPage,
+    Embedded,
+}
+
+pub(super) fn page(scenarios: &[Scenario], place: Place) -> Markup {
+    let embedded = place == Place::Embedded;
+    let top = if embedded { "../" } else { "./" };
+    let asset = |name| format!("{top}assets/{name}");
+    let head = html! {
+        script type="module" async src=(asset("start.js")) {}
+        link rel="stylesheet" href=(asset("app.css"));
+        link rel="modulepreload" href=(asset("window.js"));
+        link rel="preload" href=(asset("window.wasm")) as="fetch" crossorigin;
+        // Inside another site, a link must not replace the frame.
+        @if embedded { base target="_blank"; }
+    };
+    let body = html! {
+        button.button.skip data-control=(json(Control::FocusTerminal)) { "Skip to the terminal" }
+        (header(top, scenarios))
+        noscript { p.notice.problem { "The sandbox needs JavaScript. The " a href={ (top) "scenarios/" } { "walkthroughs" } " can be read without it." } }
+        (failure())
+        #notice role="status" {}
+        main {
+            section #guide aria-label="Guide" {}
+            .side {
+                #notes role="status" {}
+                section #picture aria-label="Cluster" {}
+                section #details aria-label="Details" {}
+                section #charts aria-label="Charts" {}
+                section.events aria-label="Events" tabindex="0" { h2 { "Events" } ol #events {} }
+            }
+            section #time aria-label="Time" {}
+            // Last, because Tab belongs to the shell: only Shift+Tab leads out of the terminal.
+            (terminal())
+        }
+        dialog #dialog aria-labelledby="dialog-title" data-close=(json(Action::CloseDialog)) {}
+        (editor())
+        input #file-chooser type="file" multiple hidden;
+    };
+    let description = "Practise Apache Kafka operations with its own shell tools, against a simulated cluster in your browser.";
+    Document { top, title: "kdrill: practise Kafka operations", description, embedded, head, body }
+        .render()
+}
+
+fn header(top: &str, scenarios: &[Scenario]) -> Markup {
+    html! {
+        header.top {
+            h1 { a.brand href=(top) { (Icon::Logo) "kdrill" } }
+            button.button.quiet.switcher popovertarget="places" { span #title { "Loading…" } (Icon::Chevron) }
+            nav #places .menu popover aria-label="Walkthroughs and clusters" {
+                h2 { "Walkthroughs" }
+                @for scenario in scenarios {
+                    a href={ (top) "?scenario=" (scenario.id) } { (scenario.title) span.aside { (scenario.minutes) " min" } }
+                }
+                a href={ (top) "scenarios/" } { "Read them all" (Icon::Forward) }
+                h2 { "Clusters" }
+                @for name in kdrill::clusters() { a href={ (top) "?cluster=" (name) } { (name) } }
+            }
+            button.button.quiet.wide data-action=(json(Action::ShowFiles)) { (Icon::File) "Files" }
+            button.button data-action=(json(Action::ShowShare)) { (Icon::Share) span.label { "Share" } }
+            button #more .button.quiet.square popovertarget="menu" aria-label="More" { (Icon::More) }
+            #menu .menu popover {
+                button data-control=(json(Control::ToggleTerminal)) { "Terminal" kbd { "Ctrl+`" } }
+                button.narrow data-action=(json(Action::ShowFiles)) { "Files" }
+                button data-control=(json(Control::ToggleTheme)) { "Light or dark" }
+                button #screen-reader data-control=(json(Control::ToggleScreenReader)) aria-pressed="false" {
+                    "Screen-reader mode" (Icon::Check)
+                }
+                button data-action=(json(Action::ShowStartOver)) { "Start over…" }
+            }
+        }
+    }
+}
+
+fn terminal() -> Markup {
+    let keys = [
+        (Key::Tab, "Tab", "Tab"),
+        (Key::Interrupt, "Ctrl-C", "Ctrl-C"),
+        (Key::Escape, "Esc", "Esc"),
+        (Key::Left, "←", "Left"),
+        (Key::Down, "↓", "Down"),
+        (Key::Up, "↑", "Up"),
+        (Key::Right, "→", "Right"),
+    ];
+    html! {
+        section.console aria-label="Terminal" {
+            .console-head {
+                h2 { (Icon::Terminal) "Terminal" }
+                p.wide { kbd { "Tab" } " completes " kbd { "Shift+Tab" } " leaves " kbd { "Ctrl+`" } " hides" }
+                button.button.quiet.square data-control=(json(Control::ToggleTerminal)) aria-label="Hide the terminal" { (Icon::Chevron) }
+            }
+            #terminal data-control=(json(Control::FocusTerminal)) {}
+            .keys role="group" aria-label="Keys" {
+                @for (key, face, name) in keys { button data-control=(json(Control::Key(key))) aria-label=(name) { (face) } }
+            }
+        }
+    }
+}
+
+fn editor() -> Markup {
+    html! {
+        dialog #editor aria-labelledby="editor-path" {
+            .panel-head { h2 #editor-path {} }
+            #editor-text {}
+            form.row method="dialog" {
+                p #editor-status role="status" {}
+                button.button value="discard" { "Discard" }
+                button.button.primary value="save" title="Ctrl+S" { "Save and close" }
+            }
+        }
+    }
+}
+
+fn failure() -> Markup {
+    html! {
+        #failure .notice.problem role="alert" hidden {
+            (Icon::Alert)
+            p { "The sandbox stopped and could not be restarted: " span #failure-reason {} }
+            button.button data-control=(json(Control::Rescue)) { "Download the session" }
+            button.button data-control=(json(Control::Forget)) { "Start over" }
+        }
+    }
+}

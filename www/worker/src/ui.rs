@@ -1,0 +1,45 @@
+//! What the user has chosen to look at. None of it is part of the journal.
+
+use kdrill::BranchId;
+use kdrill_sim::{BrokerId, TopicPartition};
+
+#[derive(Default)]
+pub(crate) struct Ui {
+    /// The address of the site's top.
+    pub(crate) site: String,
+    pub(crate) embedded: bool,
+    pub(crate) selection: Option<Selection>,
+    pub(crate) filter: String,
+    pub(crate) dialog: Option<Dialog>,
+    pub(crate) notice: Option<Notice>,
+    /// How many of the sandbox's notes have been dismissed.
+    pub(crate) notes_read: usize,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum Selection {
+    Broker(BrokerId),
+    Partition(TopicPartition),
+}
+
+/// A dialog holds what is costly to work out, as it was when the dialog opened.
+pub(crate) enum Dialog {
+    /// The link, or why there is none.
+    Share(Result<String, String>),
+    Files,
+    Branches(Option<(BranchId, Box<kdrill::Comparison>)>),
+    StartOver,
+}
+
+pub(crate) enum Notice {
+    Done(String),
+    Problem(String),
+    /// Work from an earlier visit was opened.
+    Resumed,
+}
+
+impl From<kdrill::Error> for Notice {
+    fn from(error: kdrill::Error) -> Self {
+        Self::Problem(error.to_string())
+    }
+}

@@ -1,0 +1,85 @@
+//! What to do next: the walkthrough's step, or first commands on a plain cluster.
+
+use kdrill::{Sandbox, Scenario, Setting, Source, Walkthrough};
+use maud::{Markup, html};
+
+use super::icons::Icon;
+use super::markdown;
+use super::widgets::{button, chips, json};
+use crate::action::Action;
+use crate::suggestions;
+use crate::ui::Ui;
+
+pub(super) fn title(sandbox: &Sandbox) -> Markup {
+    let title = match (sandbox.scenario(), &sandbox.start().setting) {
+        (Some(scenario), _) => &scenario.title,
+        (None, Setting::Cluster(Source::BuiltIn(name))) => name,
+        (None, _) => "Your cluster",
+    };
+    html! { (title) }
+}
+
+pub(super) fn view(sandbox: &Sandbox, ui: &Ui) -> Markup {
+    match sandbox.scenario().zip(sandbox.walkthrough()) {
+        Some((scenario, place)) => walkthrough(scenario, &place, &sandbox.start().setting, ui),
+        None => welcome(sandbox, ui),
+    }
+}
+
+fn welcome(sandbox: &Sandbox, ui: &Ui) -> Markup {
+    html! {
+        .guide-head {
+            h2 { "Kafka’s own tools, on a cluster that you can break and rewind" }
+            a.button href={ (ui.site) "?scenario=move-a-partition" } { "Take a walkthrough" (Icon::Forward) }
+        }
+        .guide-body {
+            p.prose { "Type in the terminal as you would in production, or press a command to run it." }
+            (chips(suggestions::first_steps(&sandbox.cluster())))
+        }
+    }
+}
+
+fn walkthrough(scenario: &Scenario, place: &Walkthrough, setting: &Setting, ui: &Ui) -> Markup {
+    let (number, last) = (place.step, scenario.steps.len() - 1);
+    let step = &scenario.steps[number];
+    html! {
+        .guide-head {
+            h2 aria-live="polite" { span.eyebrow { "Step " (number) " " } (step.title) }
+            nav.pager aria-label="Steps" {
+                button.button.quiet.square data-action=(json(Action::GoToStep(number.saturating_sub(1))))
+                    aria-label="Previous step" disabled[number == 0] { (Icon::Back) }
+                @for (index, step) in scenario.steps.iter().enumerate() {
+                    button.step.done[index < number] data-action=(json(Action::GoToStep(index)))
+                        aria-current=[(index == number).then_some("step")]
+                        aria-label={ "Step " (index) ": " (step.title) } title=(step.title) { (index) }
+                }
+                button.button.primary data-action=(json(Action::GoToStep(last.min(number + 1))))
+                    disabled[number == last] { "Next" (Icon::Forward) }
+            }
+        }
+        #fork role="status" {
+            @if place.forked {
+                .fork {
+                    (Icon::Branch)
+                    p { strong { "You have forked." } " This branch is yours, and the later steps will not happen in it." }
+                    (button("Back to the walkthrough", Action::GoToStep(number)))
+                }
+            }
+        }
+        .guide-body id={ "step-" (number) } {
+            .prose {
+                @if number == 0 { (markdown::render(&scenario.opening)) }
+                (markdown::render(&step.text))
+            }
+            (chips(step.chips.iter().map(|chip| &chip.command)))
+            @if number == last {
+                .takeaway.prose {
+                    (markdown::render(&scenario.takeaway))
+                    @if let Setting::Scenario(Source::BuiltIn(_)) = setting {
+                        p { a href={ (ui.site) "scenarios/" (scenario.id) "/" } { "Configs and further reading" } }
+                    }
+                }
+            }
+        }
+    }
+}

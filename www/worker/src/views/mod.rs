@@ -1,0 +1,36 @@
+//! The page's changing parts, as functions from the sandbox to HTML.
+
+mod charts;
+mod details;
+mod dialogs;
+mod events;
+mod guide;
+pub(crate) mod icons;
+pub(crate) mod markdown;
+mod notices;
+mod picture;
+mod time;
+pub(crate) mod widgets;
+pub(crate) mod words;
+
+use kdrill::Sandbox;
+use maud::Markup;
+
+use crate::ui::Ui;
+
+/// The contents of each region of the frame, by element id.
+pub(crate) fn regions(sandbox: &Sandbox, ui: &Ui) -> [(&'static str, Markup); 10] {
+    let (cluster, timeline) = (sandbox.cluster(), sandbox.timeline());
+    [
+        ("title", guide::title(sandbox)),
+        ("guide", guide::view(sandbox, ui)),
+        ("notice", notices::notice(ui.notice.as_ref().filter(|_| ui.dialog.is_none()))),
+        ("notes", notices::notes(sandbox, ui)),
+        ("picture", picture::view(&cluster, ui)),
+        ("details", details::view(&cluster, ui)),
+        ("charts", charts::view(&cluster, &timeline)),
+        ("events", events::view(&cluster)),
+        ("time", time::view(sandbox, &timeline)),
+        ("dialog", dialogs::view(sandbox, ui)),
+    ]
+}

@@ -1,0 +1,40 @@
+//! One row for each broker, when there are too many partitions to draw.
+
+use kdrill_sim::{Cluster, PartitionView};
+use maud::{Markup, html};
+
+use super::broker::{self, Load};
+use crate::ui::Selection;
+
+pub(super) fn view(
+    cluster: &Cluster,
+    partitions: &[PartitionView],
+    selection: Option<&Selection>,
+) -> Markup {
+    let mut loads = Load::of_each(partitions.iter().copied());
+    html! {
+        table.list.summary aria-label="What each broker holds" {
+            thead {
+                tr {
+                    th { "Rack" }
+                    th { "Broker, disk, network" }
+                    @for name in ["Replicas", "Leaders", "Behind", "In", "Out"] { th.number { (name) } }
+                }
+            }
+            tbody {
+                @for (broker, disk) in broker::by_rack(cluster) {
+                    @let load = loads.remove(&broker.id()).unwrap_or_default();
+                    tr {
+                        td { (broker.rack().unwrap_or("none")) }
+                        th scope="row" { (broker::card(broker, disk, selection)) }
+                        td.number { (load.replicas) }
+                        td.number { (load.leaders) }
+                        td.number.warn[load.out_of_sync > 0] { (load.out_of_sync) }
+                        td.number { "+" (load.arriving) }
+                        td.number { "−" (load.leaving) }
+                    }
+                }
+            }
+        }
+    }
+}

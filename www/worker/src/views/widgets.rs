@@ -1,0 +1,42 @@
+//! Small pieces that many views share.
+
+use kdrill_wire::Control;
+use maud::{Markup, html};
+use serde::Serialize;
+
+use super::icons::Icon;
+use super::words::percent;
+use crate::action::Action;
+
+/// The value of a `data-action` or `data-control` attribute.
+pub(crate) fn json(value: impl Serialize) -> String {
+    serde_json::to_string(&value).expect("actions and controls are plain data")
+}
+
+pub(crate) fn button(label: &str, action: Action) -> Markup {
+    html! { button.button data-action=(json(action)) { (label) } }
+}
+
+pub(crate) fn icon_button(icon: Icon, label: &str, action: Action) -> Markup {
+    html! { button.button.quiet.square data-action=(json(action)) aria-label=(label) title=(label) { (icon) } }
+}
+
+/// Buttons that each run their own text in the terminal.
+pub(crate) fn chips<T: AsRef<str>>(commands: impl IntoIterator<Item = T>) -> Markup {
+    html! {
+        .chips {
+            @for command in commands {
+                button.chip data-control=(json(Control::Chip)) { (command.as_ref()) }
+            }
+        }
+    }
+}
+
+/// A thin bar. Its figure is always given in words beside it.
+pub(crate) fn meter(used: u64, capacity: u64) -> Markup {
+    html! {
+        svg.meter.full[used > capacity / 100 * 85] aria-hidden="true" {
+            rect width=(percent(used, capacity)) height="100%" {}
+        }
+    }
+}
