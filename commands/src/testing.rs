@@ -40,7 +40,7 @@ impl Harness {
         let settings = Settings {
             host: ADMIN_HOST.to_owned(),
             cwd: HOME.to_owned(),
-            now: Time(Timestamp::START.0),
+            now: Time(cluster.now().0),
             seed: 0,
             terminal: Terminal::NONE,
             interactive: false,
@@ -70,6 +70,7 @@ impl Harness {
                 (Activity::ReadingLine | Activity::ReadingKey, _) => self.shell.end_input(),
                 (Activity::Editing(_), _) => self.shell.finish_edit(None),
                 (Activity::Running, Some(wake)) if wake <= deadline => {
+                    self.world.cluster().borrow_mut().advance_to(Timestamp(wake.0));
                     self.shell.advance_to(wake);
                 }
                 (Activity::Running, _) => self.shell.interrupt(),

@@ -16,6 +16,7 @@ mod shell;
 mod syntax;
 
 pub use editor::{Assist, Completion, Edited, Key, LineEditor};
+pub use interpreter::builtin_names;
 pub use os::{
     Channel, Child, EditRequest, Launch, LocalFuture, Output, Process, Program, Signal, SpawnError,
     Status, Stream, System, Terminal, Time, either,

@@ -1,44 +1,42 @@
 //! The machines: reaching them, their services, and what is on their disks.
 
-use std::rc::Rc;
+mod complete;
+mod disk;
+mod help;
+mod ssh;
 
-use kdrill_shell::fs::{Entry, FsError, HOME, Image, Metadata, Mount};
+use kdrill_shell::fs::{HOME, Image};
 use kdrill_sim::Cluster;
 
+pub(crate) use complete::complete;
+
+use crate::unix::support::Tool;
 use crate::{Command, World};
 
 /// The host that has the tools but no broker.
 pub const ADMIN_HOST: &str = "admin";
 
+const TOOLS: &[Tool] = &[help::TOOL, help::TOOL.alias("man"), ssh::TOOL];
+
 pub(crate) fn commands() -> Vec<Command> {
-    vec![]
+    TOOLS.iter().map(Tool::command).collect()
 }
 
 /// Where a login on `host` lands, or `None` if there is no such host.
-pub fn login_directory(_cluster: &Cluster, host: &str) -> Option<String> {
-    (host == ADMIN_HOST).then(|| HOME.to_owned())
+pub fn login_directory(cluster: &Cluster, host: &str) -> Option<String> {
+    match cluster.broker_at(host) {
+        Some(broker) => broker.log_dirs().next().map(|dir| dir.path().to_owned()),
+        None => (host == ADMIN_HOST).then(|| HOME.to_owned()),
+    }
 }
 
-pub(crate) fn install(_world: &World, _host: &str, _image: &mut Image) {}
-
-pub(crate) fn complete(world: &World, words: &[String], _partial: &str) -> Option<Vec<String>> {
-    Some((world.find(words.first()?)?.1.words)())
+fn host_names(cluster: &Cluster) -> impl Iterator<Item = &str> {
+    [ADMIN_HOST].into_iter().chain(cluster.brokers().map(|broker| broker.host()))
 }
 
-impl Mount for World {
-    fn metadata(&self, _host: &str, _path: &str) -> Option<Metadata> {
-        None
-    }
-
-    fn list(&self, _host: &str, _directory: &str) -> Vec<Entry> {
-        Vec::new()
-    }
-
-    fn read(&self, _host: &str, _path: &str) -> Result<Rc<Vec<u8>>, FsError> {
-        Err(FsError::NotFound)
-    }
-
-    fn remove(&self, _host: &str, _path: &str) -> Result<(), FsError> {
-        Err(FsError::NotFound)
+pub(crate) fn install(world: &World, host: &str, image: &mut Image) {
+    image.file("/etc/hostname", &format!("{host}\n"));
+    if let Some(broker) = world.cluster().borrow().broker_at(host) {
+        disk::install(broker, image);
     }
 }

@@ -3,7 +3,7 @@
 mod files;
 mod math;
 mod process;
-mod support;
+pub(crate) mod support;
 mod text;
 
 use self::support::Tool;

@@ -169,17 +169,13 @@ impl Files {
         if absolute == "/" {
             return Err(FsError::Busy);
         }
-        let own = self.with_image(|image, now| image.take(&absolute, now));
-        match self.kernel.system.metadata(&self.host, &absolute) {
-            Some(_) => self.kernel.system.remove(&self.host, &absolute).inspect_err(|_| {
-                // A directory that the view keeps has to stay writable.
-                if let Ok(mut node) = own {
-                    node.content = Content::Directory(Rc::default());
-                    self.with_image(|image, now| image.insert(&absolute, node, now)).ok();
-                }
-            }),
-            None => own.map(drop),
+        if self.kernel.system.metadata(&self.host, &absolute).is_some() {
+            self.kernel.system.remove(&self.host, &absolute)?;
         }
+        if self.is_own(&absolute) {
+            self.with_image(|image, now| image.take(&absolute, now))?;
+        }
+        Ok(())
     }
 
     /// Moves a file or directory, replacing a file or an empty directory at `to`.

@@ -118,7 +118,9 @@ impl Interpreter {
             "-nt" => return Ok(modified(left) > modified(right)),
             "-ot" => return Ok(modified(left) < modified(right)),
             "-ef" => {
-                return Ok(modified(left).is_some() && files.absolute(left) == files.absolute(right));
+                return Ok(
+                    modified(left).is_some() && files.absolute(left) == files.absolute(right)
+                );
             }
             "-eq" => Ordering::is_eq,
             "-ne" => Ordering::is_ne,

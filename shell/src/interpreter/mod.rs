@@ -25,6 +25,7 @@ mod variables;
 use std::cell::Cell;
 use std::rc::Rc;
 
+pub use builtins::names as builtin_names;
 pub(crate) use complete::complete;
 use options::Flag;
 pub(crate) use programs::{program, program_names};

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use std::str::FromStr;
 
 use kdrill_shell::fs::FsError;
-use kdrill_shell::{Launch, Process, SpawnError, Status, Stream};
+use kdrill_shell::{Launch, SpawnError, Status, Stream};
 
 use super::options::Arguments;
 use super::{Outcome, fail, within_limit};
@@ -21,9 +21,9 @@ pub(crate) struct Call {
 }
 
 impl Deref for Call {
-    type Target = Process;
+    type Target = Context;
 
-    fn deref(&self) -> &Process {
+    fn deref(&self) -> &Context {
         &self.context
     }
 }

@@ -1,16 +1,16 @@
 //! What the tools share.
 
 mod call;
-pub(super) mod dates;
-pub(super) mod escapes;
+pub(crate) mod dates;
+pub(crate) mod escapes;
 mod failure;
-pub(super) mod numbers;
+pub(crate) mod numbers;
 mod options;
 mod tool;
 mod walk;
 
-pub(super) use call::Call;
-pub(super) use failure::{Outcome, fail, within_limit};
-pub(super) use options::Order;
-pub(super) use tool::Tool;
-pub(super) use walk::{Visit, Walk};
+pub(crate) use call::Call;
+pub(crate) use failure::{Outcome, fail, within_limit};
+pub(crate) use options::Order;
+pub(crate) use tool::Tool;
+pub(crate) use walk::{Visit, Walk};

@@ -30,27 +30,20 @@ const BUILTINS: &[(&str, Builtin)] = table! {
     ":" => control::succeed,
     "[" => test::bracket,
     "alias" => names::alias,
-    "bg" => unsupported,
-    "bind" => unsupported,
     "break" => control::break_loop,
     "builtin" => names::builtin,
-    "caller" => unsupported,
     "cd" => directory::cd,
     "command" => names::command,
-    "compgen" => unsupported,
-    "complete" => unsupported,
     "continue" => control::continue_loop,
     "declare" => declare::declare,
     "dirs" => directory::dirs,
     "disown" => process::disown,
     "echo" => output::echo,
-    "enable" => unsupported,
     "eval" => control::eval,
     "exec" => control::exec,
     "exit" => control::exit,
     "export" => declare::export,
     "false" => control::fail,
-    "fc" => unsupported,
     "fg" => process::fg,
     "getopts" => getopts::getopts,
     "hash" => names::hash,
@@ -73,29 +66,36 @@ const BUILTINS: &[(&str, Builtin)] = table! {
     "shift" => settings::shift,
     "shopt" => settings::shopt,
     "source" => control::source,
-    "suspend" => unsupported,
     "test" => test::test,
-    "times" => unsupported,
     "trap" => process::trap,
     "true" => control::succeed,
     "type" => names::describe,
     "typeset" => declare::declare,
-    "ulimit" => unsupported,
-    "umask" => unsupported,
     "unalias" => names::unalias,
     "unset" => declare::unset,
     "wait" => process::wait,
 };
 
+/// Bash's other builtins.
+const UNSUPPORTED: [&str; 12] = [
+    "bg", "bind", "caller", "compgen", "complete", "compopt", "enable", "fc", "suspend", "times",
+    "ulimit", "umask",
+];
+
 pub(super) fn find(name: &str) -> Option<Builtin> {
-    BUILTINS.binary_search_by_key(&name, |entry| entry.0).ok().map(|index| BUILTINS[index].1)
+    match BUILTINS.binary_search_by_key(&name, |entry| entry.0) {
+        Ok(index) => Some(BUILTINS[index].1),
+        Err(_) if UNSUPPORTED.contains(&name) => Some(|_, _| Box::pin(unsupported())),
+        Err(_) => None,
+    }
 }
 
-pub(super) fn names() -> impl Iterator<Item = &'static str> {
+/// The names of the shell's builtins.
+pub fn names() -> impl Iterator<Item = &'static str> {
     BUILTINS.iter().map(|entry| entry.0)
 }
 
-async fn unsupported(_: &mut Interpreter, _: &[String]) -> Run {
+async fn unsupported() -> Run {
     Err(Unwind::Usage("not supported by this shell".to_owned()))
 }
 
