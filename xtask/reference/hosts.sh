@@ -23,11 +23,12 @@ listeners=$3
 log.dirs=$4
 controller.quorum.voters=$CONTROLLER_ID@controller:9093
 controller.listener.names=CONTROLLER
-# Fewer threads and no idle metadata records, so that several clusters fit on a small machine.
+# Fewer threads, less memory and no idle metadata records, so that several clusters fit on a small machine.
 num.io.threads=1
 num.network.threads=1
 group.coordinator.threads=1
 background.threads=2
+log.cleaner.dedupe.buffer.size=2097152
 metadata.max.idle.interval.ms=0
 END
 }
@@ -79,7 +80,7 @@ end() {
 # Starts a node, formatting its disks if they are empty.
 launch() {
     is_running "$1" && return
-    on-host "$1" jvm -Dlog.level=INFO Node $CLUSTER_ID "/srv/hosts/$1/server.properties" \
+    on-host "$1" jvm Node $CLUSTER_ID "/srv/hosts/$1/server.properties" \
         </dev/null >>"/srv/hosts/$1/server.log" 2>&1 &
     echo $! >"/srv/hosts/$1/pid"
 }

@@ -10,7 +10,7 @@ use std::{env, fs};
 use anyhow::Result;
 use kdrill_transcript::Transcript;
 
-use crate::record::kafka::{read, record_all};
+use crate::record::kafka::{Jvm, read, record_all};
 use crate::run::{Run, command, root, step};
 
 #[derive(clap::Args)]
@@ -44,7 +44,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         paths.push(path);
     }
     step(&format!("Running {} new seeds on real Kafka", unrecorded.len()));
-    record_all(&unrecorded, options.jobs)?;
+    record_all(&unrecorded, options.jobs, Jvm::Shared)?;
 
     step("Replaying on the simulator");
     command("cargo")

@@ -12,7 +12,7 @@ public class Traffic {
         try (var producer = producer(args[0])) {
             int partitions = producer.partitionsFor(topic).size();
             long start = System.currentTimeMillis();
-            for (long sent = 0; ; Thread.sleep(100)) {
+            for (long sent = 0; ; Thread.sleep(200)) {
                 long due = (System.currentTimeMillis() - start) * bytesPerSecond / 1000 / value.length;
                 for (; sent < due; sent++) {
                     producer.send(new ProducerRecord<>(topic, (int) (sent % partitions), null, value));
@@ -22,7 +22,7 @@ public class Traffic {
     }
 
     static KafkaProducer<byte[], byte[]> producer(String servers) {
-        Map<String, Object> config = Map.of("bootstrap.servers", servers, "linger.ms", 20);
+        Map<String, Object> config = Map.of("bootstrap.servers", servers, "linger.ms", 20, "batch.size", 128 * 1024);
         return new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer());
     }
 }

@@ -49,11 +49,20 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     if options.missing {
         paths.retain(|path| !read(path).is_ok_and(|transcript| transcript.is_recorded()));
     }
-    record_all(&paths, options.jobs)
+    record_all(&paths, options.jobs, Jvm::ForEachCall)
+}
+
+/// Where the tools run.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Jvm {
+    /// As Kafka's scripts run them.
+    ForEachCall,
+    /// Much cheaper, but calls must not overlap or change the directory.
+    Shared,
 }
 
 /// Fills in each transcript file, `jobs` at a time.
-pub(crate) fn record_all(paths: &[PathBuf], jobs: usize) -> Result<()> {
+pub(crate) fn record_all(paths: &[PathBuf], jobs: usize, jvm: Jvm) -> Result<()> {
     if paths.is_empty() {
         return Ok(());
     }
@@ -61,8 +70,9 @@ pub(crate) fn record_all(paths: &[PathBuf], jobs: usize) -> Result<()> {
     let queue = Mutex::new(paths.iter());
     let next = || queue.lock().expect("taking a path cannot panic").next();
     let failures: usize = thread::scope(|scope| {
-        let work =
-            || std::iter::from_fn(next).filter(|path| !record_and_report(&kafka, path)).count();
+        let work = || {
+            std::iter::from_fn(next).filter(|path| !record_and_report(&kafka, path, jvm)).count()
+        };
         let workers: Vec<_> = (0..jobs.max(1)).map(|_| scope.spawn(work)).collect();
         workers.into_iter().map(|worker| worker.join().expect("a recorder panicked")).sum()
     });
@@ -70,18 +80,21 @@ pub(crate) fn record_all(paths: &[PathBuf], jobs: usize) -> Result<()> {
     Ok(())
 }
 
-fn record_and_report(kafka: &Distribution, path: &Path) -> bool {
+fn record_and_report(kafka: &Distribution, path: &Path, jvm: Jvm) -> bool {
     let start = Instant::now();
     let name = path.strip_prefix(root()).unwrap_or(path).display();
-    record(kafka, path)
+    record(kafka, path, jvm)
         .inspect(|()| eprintln!("recorded {name} in {} s", start.elapsed().as_secs()))
         .inspect_err(|error| eprintln!("{name}: {error:#}"))
         .is_ok()
 }
 
-fn record(kafka: &Distribution, path: &Path) -> Result<()> {
+fn record(kafka: &Distribution, path: &Path, jvm: Jvm) -> Result<()> {
     let mut transcript = read(path)?;
     let reference = Reference::new(&cluster_file(&transcript.cluster))?;
+    if jvm == Jvm::Shared {
+        reference.keep_tools_warm()?;
+    }
     let script: String = (transcript.commands.iter().enumerate())
         .map(|(index, command)| {
             let (text, out) = (&command.text, format!("/srv/out/{index}"));

@@ -43,7 +43,15 @@ impl Distribution {
             .current_dir(&sources)
             .run()?;
         Command::new("javac")
-            .args(["-nowarn", "-proc:none", "Node.java", "Seed.java", "Traffic.java", "-d"])
+            .args([
+                "-nowarn",
+                "-proc:none",
+                "Node.java",
+                "Seed.java",
+                "Traffic.java",
+                "WarmTools.java",
+                "-d",
+            ])
             .args([&classes, Path::new("-cp"), &libs.join("*")])
             .current_dir(sources.join("java"))
             .run()?;

@@ -35,6 +35,11 @@ impl Reference {
         Ok(reference)
     }
 
+    /// Makes all calls of tools share one JVM.
+    pub(super) fn keep_tools_warm(&self) -> Result<()> {
+        Ok(fs::create_dir(self.folder.join("warm"))?)
+    }
+
     pub(super) fn listing_classes(mut self) -> Self {
         self.lists_classes = true;
         self
