@@ -35,7 +35,8 @@ END
 
 make_controller() {
     make_host controller $CONTROLLER_ID
-    node_properties controller $CONTROLLER_ID CONTROLLER://controller:9093 /srv/hosts/controller/metadata \
+    mount -t tmpfs disk /srv/hosts/controller/var/lib
+    node_properties controller $CONTROLLER_ID CONTROLLER://controller:9093 /var/lib/metadata \
         >/srv/hosts/controller/server.properties
 }
 
@@ -63,7 +64,7 @@ profile_hosts() {
 }
 
 signal() {
-    kill "-$1" "$(cat "/srv/hosts/$2/pid")"
+    kill "-$1" "$(<"/srv/hosts/$2/pid")"
 }
 
 is_running() {
@@ -74,7 +75,7 @@ is_running() {
 end() {
     is_running "$2" || return 0
     signal "$1" "$2"
-    while is_running "$2"; do sleep 0.1; done
+    while is_running "$2"; do sleep 0.3; done
 }
 
 # Starts a node, formatting its disks if they are empty.
@@ -83,6 +84,14 @@ launch() {
     on-host "$1" jvm Node $CLUSTER_ID "/srv/hosts/$1/server.properties" \
         </dev/null >>"/srv/hosts/$1/server.log" 2>&1 &
     echo $! >"/srv/hosts/$1/pid"
+}
+
+# Waits until a node has started, and fails with the end of its log if it cannot.
+await() {
+    until grep -qs 'Kafka Server started' "/srv/hosts/$1/server.log"; do
+        is_running "$1" || { tail -n 30 "/srv/hosts/$1/server.log" >&2 && return 1; }
+        sleep 0.5
+    done
 }
 
 running_brokers() {

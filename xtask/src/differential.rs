@@ -48,7 +48,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 
     step("Replaying on the simulator");
     command("cargo")
-        .args(["test", "--package", "kdrill", "--test", "sandbox", "conformance::transcripts"])
+        .args(["test", "--package", "kdrill", "--test", "conformance", "replay_as_recorded"])
         .env("TRANSCRIPTS", env::join_paths(paths)?)
         .run()
 }

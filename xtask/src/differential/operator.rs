@@ -15,9 +15,9 @@ const QUICK: &str = "quick";
 const PARTITIONS: usize = 2;
 
 /// Seconds for a change of metadata, or a copy of a few records, to be done.
-const SETTLE: u32 = 5;
+const SETTLE: u32 = 4;
 /// Seconds for a dead broker's session to expire.
-const FENCING: u32 = 14;
+const FENCING: u32 = 12;
 
 type Action = fn(&mut Operator) -> Option<()>;
 
@@ -158,9 +158,9 @@ impl Operator {
         let id = self.sample(self.stopped.clone(), 1).pop()?;
         let server = self.server();
         self.shell(format!("lab start broker-{id}"));
-        self.sleep(FENCING);
+        self.sleep(SETTLE);
         self.shell(format!(
-            "until kafka-cluster.sh list-endpoints {server} | grep -q '^{id} '; do sleep 4; done"
+            "until kafka-cluster.sh list-endpoints {server} | grep -q '^{id} '; do sleep 1; done"
         ));
         self.sleep(2 * SETTLE);
         self.stopped.retain(|stopped| *stopped != id);

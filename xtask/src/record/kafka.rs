@@ -23,8 +23,11 @@ pub(crate) struct Options {
     /// Only those with a command that has no result yet
     #[arg(long)]
     missing: bool,
+    /// Run a transcript's tools in one JVM, which takes half the processor time
+    #[arg(long)]
+    warm: bool,
     /// Instead of recording, run this bash script on a reference cluster
-    #[arg(long, conflicts_with_all = ["names", "missing"])]
+    #[arg(long, conflicts_with_all = ["names", "missing", "warm"])]
     script: Option<PathBuf>,
     /// The cluster for --script: a name or a file
     #[arg(long, default_value = "bare", requires = "script")]
@@ -49,7 +52,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     if options.missing {
         paths.retain(|path| !read(path).is_ok_and(|transcript| transcript.is_recorded()));
     }
-    record_all(&paths, options.jobs, Jvm::ForEachCall)
+    record_all(&paths, options.jobs, if options.warm { Jvm::Shared } else { Jvm::ForEachCall })
 }
 
 /// Where the tools run.

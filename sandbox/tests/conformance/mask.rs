@@ -1,0 +1,58 @@
+//! What differs between two runs of real Kafka, and so cannot be compared.
+//! `docs/fidelity.md` lists these masks; stack frames and option descriptions go when recording.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use kdrill_transcript::Outcome;
+use regex_lite::{Captures, Regex};
+
+/// Patterns and their replacements, for every command.
+const ALWAYS: [(&str, &str); 5] = [
+    // Ids.
+    (r"(TopicId: |topic_id: |Cluster ID: |cluster\.id=|directory\.id=)[\w-]{22}", "$1<id>"),
+    (r"\.[0-9a-f]{32}-(delete|stray|future)", ".<id>-$1"),
+    // Times.
+    (r"(?m)^\[\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}\]", "[<time>]"),
+    (r"[\d.]+( ms has passed| records/sec| MB/sec| ms (?:avg|max) latency| ms [\d.]+th)", "<n>$1"),
+    // Addresses.
+    (r"/\d+\.\d+\.\d+\.\d+:", "/<address>:"),
+];
+
+static PATTERNS: LazyLock<[(Regex, &str); ALWAYS.len()]> =
+    LazyLock::new(|| ALWAYS.map(|(pattern, with)| (Regex::new(pattern).unwrap(), with)));
+
+/// Applies the masks for every command, and those that this one names.
+pub(crate) fn apply(outcome: &Outcome, named: &[&str]) -> Outcome {
+    let [stdout, stderr] = [&outcome.stdout, &outcome.stderr].map(|stream| {
+        let text = (PATTERNS.iter())
+            .fold(stream.clone(), |text, (pattern, with)| pattern.replace_all(&text, *with).into());
+        named.iter().fold(without_repeated_warnings(&text), |text, name| match *name {
+            "placement" => without_placement(&text),
+            "unordered" => sorted(&text),
+            other => panic!("there is no mask `{other}`"),
+        })
+    });
+    Outcome { stdout, stderr, status: outcome.status }
+}
+
+/// A client warns at each retry, and how many fit into its time-out is a race.
+fn without_repeated_warnings(text: &str) -> String {
+    let mut seen = BTreeSet::new();
+    (text.split_inclusive('\n'))
+        .filter(|line| !line.starts_with("[<time>] WARN ") || seen.insert(*line))
+        .collect()
+}
+
+/// Hides which brokers a proposal chose, but not how many.
+fn without_placement(text: &str) -> String {
+    let proposed = Regex::new(r#"\[[\d,]+\],"log_dirs":\["any""#).unwrap();
+    let id = Regex::new(r"\d+").unwrap();
+    proposed.replace_all(text, |list: &Captures| id.replace_all(&list[0], "_").into_owned()).into()
+}
+
+fn sorted(text: &str) -> String {
+    let mut lines: Vec<&str> = text.split_inclusive('\n').collect();
+    lines.sort_unstable();
+    lines.concat()
+}
