@@ -64,7 +64,7 @@ profile_hosts() {
 }
 
 signal() {
-    kill "-$1" "$(<"/srv/hosts/$2/pid")"
+    kill "-$1" "$(cat "/srv/hosts/$2/pid")"
 }
 
 is_running() {
