@@ -1,20 +1,26 @@
 //! Text and file tools. Each declares a [`Tool`] and has one line in the list below.
 
+mod awk;
 mod files;
+mod jq;
 mod math;
 mod process;
 pub(crate) mod support;
+mod sed;
 mod text;
 
 use self::support::Tool;
 use crate::Command;
 
 const TOOLS: &[Tool] = &[
+    awk::TOOL,
+    awk::TOOL.alias("gawk"),
     files::basename::TOOL,
     files::chmod::TOOL,
     files::cp::TOOL,
     files::dirname::TOOL,
     files::du::TOOL,
+    files::find::TOOL,
     files::ls::TOOL,
     files::mkdir::TOOL,
     files::mktemp::TOOL,
@@ -25,6 +31,7 @@ const TOOLS: &[Tool] = &[
     files::rmdir::TOOL,
     files::stat::TOOL,
     files::touch::TOOL,
+    jq::TOOL,
     math::bc::TOOL,
     math::expr::TOOL,
     math::numfmt::TOOL,
@@ -39,6 +46,7 @@ const TOOLS: &[Tool] = &[
     process::watch::TOOL,
     process::which::TOOL,
     process::xargs::TOOL,
+    sed::TOOL,
     text::base64::TOOL,
     text::cat::TOOL,
     text::cmp::TOOL,
@@ -46,6 +54,9 @@ const TOOLS: &[Tool] = &[
     text::comm::TOOL,
     text::cut::TOOL,
     text::diff::TOOL,
+    text::grep::TOOL,
+    text::grep::TOOL.alias("egrep"),
+    text::grep::TOOL.alias("fgrep"),
     text::head::TOOL,
     text::join::TOOL,
     text::nl::TOOL,

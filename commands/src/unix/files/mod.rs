@@ -5,6 +5,7 @@ pub(super) mod chmod;
 pub(super) mod cp;
 pub(super) mod dirname;
 pub(super) mod du;
+pub(super) mod find;
 pub(super) mod ls;
 pub(super) mod mkdir;
 pub(super) mod mktemp;

@@ -7,6 +7,7 @@ pub(super) mod column;
 pub(super) mod comm;
 pub(super) mod cut;
 pub(super) mod diff;
+pub(super) mod grep;
 pub(super) mod head;
 pub(super) mod join;
 pub(super) mod nl;

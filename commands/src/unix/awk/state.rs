@@ -1,0 +1,199 @@
+//! What a running awk program holds: variables, the record and its fields.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use kdrill_shell::regex::{Flags, Regex, Syntax};
+
+use super::ast::{Special, Var};
+use super::value::{Array, Key, Value, Variable};
+use crate::unix::support::{Outcome, within_limit};
+
+const MAX_FIELDS: usize = 1_000_000;
+const MAX_ELEMENTS: usize = 2_000_000;
+const CACHED_REGEXES: usize = 256;
+
+/// Where a value is kept.
+pub(super) enum Slot {
+    Var(Var),
+    Field(usize),
+    Element(Var, Key),
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    globals: Vec<Variable>,
+    /// The parameters of the function that is running.
+    pub(super) locals: Vec<Variable>,
+    record: Value,
+    fields: Vec<Value>,
+    regexes: BTreeMap<(Rc<str>, bool), Rc<Regex>>,
+}
+
+impl State {
+    pub(super) fn new(globals: usize) -> Self {
+        use Special::{Convfmt, Fnr, Fs, Nr, Ofmt, Ofs, Ors, Rs, Subsep};
+        let globals = (0..globals).map(|_| Variable::default()).collect();
+        let mut state = Self { globals, record: Value::input(""), ..Self::default() };
+        let texts = [(Fs, " "), (Ofs, " "), (Ors, "\n"), (Rs, "\n"), (Subsep, "\x1c")];
+        for (special, text) in texts.into_iter().chain([(Convfmt, "%.6g"), (Ofmt, "%.6g")]) {
+            state.set(special, Value::text(text));
+        }
+        [Nr, Fnr].into_iter().for_each(|counter| state.set(counter, Value::count(0)));
+        state
+    }
+
+    fn variable(&mut self, var: Var) -> &mut Variable {
+        match var {
+            Var::Global(index) => &mut self.globals[index],
+            Var::Local(index) => &mut self.locals[index],
+        }
+    }
+
+    pub(super) fn array(&mut self, var: Var) -> Rc<RefCell<Array>> {
+        self.variable(var).array.clone()
+    }
+
+    pub(super) fn get(&self, special: Special) -> &Value {
+        &self.globals[special as usize].value
+    }
+
+    pub(super) fn set(&mut self, special: Special, value: Value) {
+        self.globals[special as usize].value = value;
+    }
+
+    pub(super) fn increment(&mut self, counter: Special) {
+        self.set(counter, Value::Number(self.get(counter).number() + 1.0));
+    }
+
+    pub(super) fn text(&self, value: &Value) -> Rc<str> {
+        value.formatted(self.get(Special::Convfmt))
+    }
+
+    pub(super) fn field_slot(number: f64) -> Outcome<Slot> {
+        match number {
+            ..=-1.0 => Err(format!("fatal: attempt to access field {number}").into()),
+            _ => Ok(Slot::Field((number as usize).min(MAX_FIELDS + 1))),
+        }
+    }
+
+    pub(super) fn load(&mut self, slot: &Slot) -> Outcome<Value> {
+        Ok(match slot {
+            Slot::Var(var) if *var == Special::Nf.var() => Value::count(self.fields.len()),
+            Slot::Var(var) => self.variable(*var).value.clone(),
+            Slot::Field(0) => self.record.clone(),
+            Slot::Field(number) => self.fields.get(number - 1).cloned().unwrap_or(Value::input("")),
+            Slot::Element(var, key) => self.with_element(*var, key, |element| element.clone())?,
+        })
+    }
+
+    pub(super) fn store(&mut self, slot: &Slot, value: Value) -> Outcome {
+        match slot {
+            Slot::Var(var) if *var == Special::Nf.var() => {
+                self.resize(value.number() as usize)?;
+                self.rebuild_record()?;
+            }
+            Slot::Var(var) => self.variable(*var).value = value,
+            Slot::Field(0) => {
+                let (record, separator) = (self.text(&value), self.get(Special::Fs).clone());
+                // In paragraph mode a newline always separates fields.
+                let paragraphs = self.get(Special::Rs).plain().is_empty();
+                self.fields.clear();
+                for line in record.split(|c| paragraphs && c == '\n') {
+                    let fields = self.split(line, &separator)?;
+                    self.fields.extend(fields);
+                }
+                self.record = Value::Input(record);
+            }
+            Slot::Field(number) => {
+                self.resize(self.fields.len().max(*number))?;
+                self.fields[number - 1] = value;
+                self.rebuild_record()?;
+            }
+            Slot::Element(var, key) => self.with_element(*var, key, |element| *element = value)?,
+        }
+        Ok(())
+    }
+
+    fn with_element<T>(
+        &mut self,
+        var: Var,
+        key: &Key,
+        act: impl FnOnce(&mut Value) -> T,
+    ) -> Outcome<T> {
+        let mut array = self.variable(var).array.borrow_mut();
+        if array.len() > MAX_ELEMENTS {
+            return Err(format!("fatal: an array has more than {MAX_ELEMENTS} elements").into());
+        }
+        Ok(act(array.entry(key.clone()).or_default()))
+    }
+
+    fn resize(&mut self, count: usize) -> Outcome {
+        if count > MAX_FIELDS {
+            return Err(format!("fatal: a record has more than {MAX_FIELDS} fields").into());
+        }
+        self.fields.resize(count, Value::input(""));
+        Ok(())
+    }
+
+    fn rebuild_record(&mut self) -> Outcome {
+        let record = self.join(&self.fields, Special::Ofs, Special::Convfmt)?;
+        self.record = Value::input(&record);
+        Ok(())
+    }
+
+    pub(super) fn join(
+        &self,
+        values: &[Value],
+        separator: Special,
+        format: Special,
+    ) -> Outcome<String> {
+        let (separator, mut out) = (self.get(separator).plain(), String::new());
+        for (index, value) in values.iter().enumerate() {
+            out.extend([
+                if index > 0 { &*separator } else { "" },
+                &value.formatted(self.get(format)),
+            ]);
+            within_limit(out.len())?;
+        }
+        Ok(out)
+    }
+
+    pub(super) fn regex(&mut self, pattern: &Value) -> Outcome<Rc<Regex>> {
+        let ignore_case = self.get(Special::Ignorecase).is_true();
+        let key = (self.text(pattern), ignore_case);
+        if let Some(regex) = self.regexes.get(&key) {
+            return Ok(regex.clone());
+        }
+        let regex =
+            Regex::with_flags(&key.0, Syntax::Awk, Flags { ignore_case, ..Flags::default() })
+                .map_err(|error| format!("fatal: invalid regexp: {error}: /{}/", key.0))?;
+        if self.regexes.len() == CACHED_REGEXES {
+            self.regexes.clear();
+        }
+        Ok(self.regexes.entry(key).or_insert(Rc::new(regex)).clone())
+    }
+
+    pub(super) fn split(&mut self, text: &str, separator: &Value) -> Outcome<Vec<Value>> {
+        let plain = separator.plain();
+        let pieces: Vec<&str> = match (&*plain, matches!(separator, Value::Regex(_))) {
+            _ if text.is_empty() => Vec::new(),
+            ("", _) => text.split_inclusive(|_| true).collect(),
+            (" ", false) => text.split([' ', '\t', '\n']).filter(|it| !it.is_empty()).collect(),
+            (single, false) if single.chars().count() == 1 => text.split(single).collect(),
+            _ => split_at_matches(text, &*self.regex(separator)?),
+        };
+        Ok(pieces.into_iter().map(Value::input).collect())
+    }
+}
+
+pub(super) fn split_at_matches<'a>(text: &'a str, regex: &Regex) -> Vec<&'a str> {
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    for span in regex.captures_iter(text).map(|found| found.span()).filter(|it| !it.is_empty()) {
+        pieces.push(&text[start..span.start]);
+        start = span.end;
+    }
+    pieces.push(&text[start..]);
+    pieces
+}

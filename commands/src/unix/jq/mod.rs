@@ -1,0 +1,196 @@
+//! `jq`, on jaq's interpreter.
+
+mod access;
+mod arithmetic;
+mod compile;
+mod json;
+mod natives;
+mod print;
+mod read;
+mod runtime;
+mod time;
+
+use std::collections::VecDeque;
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use jaq_core::{Ctx, ValT, Vars};
+use kdrill_shell::Status;
+
+use self::compile::{Program, compile};
+use self::json::Json;
+use self::print::Style;
+use self::read::{Document, Reader, parse_all, parse_one};
+use self::runtime::{Data, Jq, Runtime};
+use super::support::{Call, Outcome, Tool, fail, within_limit};
+
+pub(super) const TOOL: Tool = Tool::new("jq", "Query and transform JSON", |call| Box::pin(run(call)))
+    .usage("[OPTION]... FILTER [FILE]...")
+    .options(
+        "r|raw-output j|join-output c|compact-output S|sort-keys a|ascii-output tab indent= \
+         C|color-output M|monochrome-output n|null-input R|raw-input s|slurp e|exit-status \
+         f|from-file arg== argjson== slurpfile== rawfile== argfile== args jsonargs unbuffered version",
+    )
+    .trouble(2);
+
+const COMPILE_ERROR: u8 = 3;
+const PARSE_ERROR: Status = Status(2);
+const NO_OUTPUT: Status = Status(4);
+const RUN_ERROR: Status = Status(5);
+const STEPS_PER_UNIT_OF_WORK: u64 = 4;
+
+async fn run(call: &Call) -> Outcome {
+    if call.has("version") {
+        call.println("jq-1.6").await;
+        return Ok(());
+    }
+    let mut operands: VecDeque<_> = call.operands_or(".").into();
+    let first = operands.pop_front().unwrap_or_default();
+    let source = if call.has("f") { call.read_text(first).await? } else { first.to_owned() };
+    let positional = if call.last_of(&["args", "jsonargs"]).is_some() {
+        std::mem::take(&mut operands)
+    } else {
+        VecDeque::new()
+    };
+    let (names, values): (Vec<_>, Vec<_>) = variables(call, positional).await?.into_iter().unzip();
+    let program = compile(&source, &names).map_err(|reason| {
+        fail(
+            COMPILE_ERROR,
+            format!("error: {reason} at <top-level>, line 1:\n{source}\njq: 1 compile error"),
+        )
+    })?;
+    let job = Job { call, program, values, style: style(call)?, runtime: Runtime::default() };
+    let mut reader = Reader::new(call, operands);
+    while job.program.reads_inputs
+        && let Some(document) = reader.next().await
+    {
+        job.runtime.inputs.borrow_mut().push_back(document);
+        within_limit(job.runtime.inputs.borrow().len() * size_of::<[u64; 4]>())?;
+    }
+    let mut status = if call.has("e") { NO_OUTPUT } else { Status::SUCCESS };
+    if call.has("n") {
+        let nothing = Document { value: Ok(Json::Null), file: None, line: 0 };
+        let _ = job.filter(nothing, &mut status).await?;
+    }
+    while !call.has("n") {
+        let fetched = job.runtime.inputs.borrow_mut().pop_front();
+        let document = if fetched.is_some() { fetched } else { reader.next().await };
+        let Some(document) = document else { break };
+        if job.filter(document, &mut status).await?.is_break() {
+            break;
+        }
+    }
+    if !status.is_success() {
+        call.exit_with(status);
+    }
+    Ok(())
+}
+
+/// The variables' names, with their `$`, and values.
+async fn variables(call: &Call, positional: VecDeque<&str>) -> Outcome<Vec<(String, Json)>> {
+    let mut named = Vec::new();
+    for option in ["arg", "argjson", "slurpfile", "rawfile", "argfile"] {
+        let mut words = call.values(option);
+        while let Some((name, text)) = words.next().zip(words.next()) {
+            let value = match option {
+                "arg" => Ok(Json::text(text)),
+                "argjson" => parse_one(text)
+                    .map_err(|_| call.misuse("invalid JSON text passed to --argjson")),
+                "rawfile" => call.read_text(text).await.map(Json::from),
+                _ => {
+                    let contents = call.read_text(text).await?;
+                    let single = parse_one(&contents).ok().filter(|_| option == "argfile");
+                    (single.map_or_else(|| parse_all(&contents, 0).collect(), Ok)).map_err(
+                        |reason| format!("Bad JSON in --{option} {name} {text}: {reason}").into(),
+                    )
+                }
+            };
+            named.push((name, value?));
+        }
+    }
+    let argument = |text| if call.has("jsonargs") { parse_one(text) } else { Ok(Json::text(text)) };
+    let positional = positional.into_iter().map(argument).collect::<Result<_, _>>()?;
+    let arguments =
+        Json::object([("positional", positional), ("named", Json::object(named.clone()))]);
+    let environment =
+        Json::object(call.env().iter().map(|(name, it)| (name.as_str(), Json::text(it))));
+    named.extend([("ARGS", arguments), ("ENV", environment)]);
+    Ok(named.into_iter().map(|(name, value)| (format!("${name}"), value)).collect())
+}
+
+fn style(call: &Call) -> Outcome<Style> {
+    let indent = match call.last_of(&["c", "tab"]) {
+        Some("c") => String::new(),
+        Some(_) => "\t".to_owned(),
+        None => match call.number("indent", "indentation")?.unwrap_or(2) {
+            count @ ..=7 => " ".repeat(count),
+            _ => return Err("Cannot indent more than 7 characters".into()),
+        },
+    };
+    let colour = !call.has("M") && (call.has("C") || call.stdout().is_terminal());
+    Ok(Style { indent, sort_keys: call.has("S"), ascii: call.has("a"), colour })
+}
+
+struct Job<'a> {
+    call: &'a Call,
+    program: Program,
+    values: Vec<Json>,
+    style: Style,
+    runtime: Runtime,
+}
+
+impl Job<'_> {
+    /// Runs the filter on one input, and breaks if no more are to be read.
+    async fn filter(&self, document: Document, status: &mut Status) -> Outcome<ControlFlow<()>> {
+        let Self { call, program: Program { filter, .. }, runtime, .. } = self;
+        let input = match document.value {
+            Ok(input) => input,
+            Err(reason) => {
+                call.warn(format!("parse error: {reason}")).await;
+                *status = PARSE_ERROR;
+                return Ok(Break(()));
+            }
+        };
+        runtime.now.set(call.now().0 as f64 / 1000.0);
+        runtime.file.replace(document.file.as_deref().map_or(Json::Null, Json::text));
+        *status = if *status == RUN_ERROR { Status::SUCCESS } else { *status };
+        let context =
+            Ctx::<Jq>::new(Data { lut: &filter.lut, runtime }, Vars::new(self.values.clone()));
+        let mut outputs = filter.id.run((context, input));
+        loop {
+            let output = outputs.next();
+            call.work(runtime.steps.take() / STEPS_PER_UNIT_OF_WORK).await;
+            call.eprint(runtime.stderr.take()).await;
+            match output.map(|output| output.map_err(|exception| exception.get_err())) {
+                None => return Ok(Continue(())),
+                Some(Ok(value)) => {
+                    *status = Status::success_if(!call.has("e") || value.as_bool());
+                    self.print(&value).await?;
+                }
+                Some(Err(Ok(error))) => {
+                    let file = document.file.as_deref().unwrap_or("<stdin>");
+                    let message = match error.into_val() {
+                        Json::Text(text) => format!(": {text}"),
+                        other => format!(" (not a string): {other}"),
+                    };
+                    call.warn(format!("error (at {file}:{}){message}", document.line)).await;
+                    *status = RUN_ERROR;
+                    return Ok(Continue(()));
+                }
+                Some(Err(Err(halt))) => {
+                    *status = Status(halt.get_halt().unwrap_or(0) as u8);
+                    return Ok(Break(()));
+                }
+            }
+        }
+    }
+
+    async fn print(&self, value: &Json) -> Outcome {
+        let text = match value {
+            Json::Text(text) if self.call.last_of(&["r", "j"]).is_some() => text.to_string(),
+            _ => self.style.render(value),
+        };
+        within_limit(text.len())?;
+        self.call.print(text + if self.call.has("j") { "" } else { "\n" }).await;
+        Ok(())
+    }
+}

@@ -1,0 +1,116 @@
+//! Goes through one file for `grep`, and prints what was asked for.
+
+use std::collections::VecDeque;
+
+use kdrill_shell::Stream;
+
+use super::matcher::Matcher;
+use crate::unix::support::{Call, Outcome};
+
+pub(super) struct Search<'a> {
+    call: &'a Call,
+    matcher: Matcher,
+    before: usize,
+    after: usize,
+    max_count: u64,
+    coloured: bool,
+    printed_any: bool,
+    /// Whether a line has been selected in any file.
+    pub(super) found: bool,
+}
+
+impl<'a> Search<'a> {
+    pub(super) fn new(call: &'a Call, matcher: Matcher) -> Outcome<Self> {
+        let context = |side| -> Outcome<usize> {
+            let option = [side, "C"].into_iter().find(|name| call.has(name)).unwrap_or("#");
+            Ok(call.number(option, "context length argument")?.unwrap_or(0))
+        };
+        let coloured = match call.value("color") {
+            Some("always") => true,
+            Some("" | "auto") => call.stdout().is_terminal(),
+            _ => false,
+        };
+        Ok(Self {
+            call,
+            matcher,
+            before: context("B")?,
+            after: context("A")?,
+            max_count: call.number("m", "max count")?.unwrap_or(u64::MAX),
+            coloured,
+            printed_any: false,
+            found: false,
+        })
+    }
+
+    pub(super) async fn file(&mut self, input: &Stream, name: &str, labelled: bool) {
+        let call = self.call;
+        let name = if name == "-" { "(standard input)" } else { name };
+        let label = labelled.then_some(name);
+        let summary = ["q", "l", "L", "c"].into_iter().find(|option| call.has(option));
+        let limit =
+            self.max_count.min(if matches!(summary, None | Some("c")) { u64::MAX } else { 1 });
+        let invert = call.has("v");
+        let (mut count, mut number, mut owed) = (0, 0, 0);
+        let (mut recent, mut last_printed) = (VecDeque::new(), None);
+        while (count < limit || owed > 0)
+            && let Some(line) = input.read_line().await
+        {
+            number += 1;
+            let selected = count < limit && self.matcher.is_match(&line) != invert;
+            count += u64::from(selected);
+            if summary.is_some() {
+                continue;
+            }
+            recent.push_back((number, line));
+            if selected || owed > 0 {
+                owed = if selected { self.after } else { owed - 1 };
+                for (at, line) in recent.drain(..) {
+                    self.separate(last_printed.replace(at) != Some(at - 1)).await;
+                    call.print(self.render(label, at, &line, selected && at == number)).await;
+                }
+            } else if recent.len() > self.before {
+                recent.pop_front();
+            }
+        }
+        self.found |= count > 0;
+        match (summary, count) {
+            (Some("l"), 1..) | (Some("L"), 0) => call.println(name).await,
+            (Some("c"), _) if labelled => call.println(format!("{name}:{count}")).await,
+            (Some("c"), _) => call.println(count.to_string()).await,
+            _ => {}
+        }
+    }
+
+    async fn separate(&mut self, after_gap: bool) {
+        let call = self.call;
+        let wanted =
+            call.last_of(&["A", "B", "C", "#"]).is_some() && !call.has("no-group-separator");
+        if std::mem::replace(&mut self.printed_any, true) && after_gap && wanted {
+            call.println(call.value("group-separator").unwrap_or("--")).await;
+        }
+    }
+
+    fn render(&self, label: Option<&str>, number: u64, line: &str, selected: bool) -> String {
+        let mark = if selected { ':' } else { '-' };
+        let mut prefix = label.map(|name| format!("{name}{mark}")).unwrap_or_default();
+        prefix.extend(self.call.has("n").then(|| format!("{number}{mark}")));
+        let paint = |text: &str| match self.coloured {
+            true => format!("\x1b[01;31m\x1b[K{text}\x1b[m\x1b[K"),
+            false => text.to_owned(),
+        };
+        let only = self.call.has("o");
+        let spans = if only || self.coloured { self.matcher.spans(line) } else { Vec::new() };
+        if only {
+            return spans
+                .into_iter()
+                .map(|span| format!("{prefix}{}\n", paint(&line[span])))
+                .collect();
+        }
+        let mut at = 0;
+        for span in spans {
+            prefix.extend([&line[at..span.start], &paint(&line[span.clone()])]);
+            at = span.end;
+        }
+        prefix + &line[at..] + "\n"
+    }
+}
