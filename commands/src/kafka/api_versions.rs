@@ -22,7 +22,10 @@ const APIS: &str = include_str!("api_versions.txt");
 
 /// This tool has a client of its own, which asks each node once and never retries.
 async fn main(jvm: &Jvm) -> Outcome {
-    let args = jopt::parse(jvm, "This tool helps to retrieve broker version information.")?;
+    let args = jopt::parse_needing_only_servers(
+        jvm,
+        "This tool helps to retrieve broker version information.",
+    )?;
     args.require(&[BOOTSTRAP_SERVER.name])?;
     let mut settings = Settings::of(jvm, &args).await?;
     settings.set("client.id", "admin-1");

@@ -18,6 +18,7 @@ pub struct Divergence {
 
 const EVERY_TOOL: &[&str] = &[];
 const CONFIGS: &[&str] = &["kafka-configs"];
+const CONSUMERS: &[&str] = &["kafka-console-consumer", "kafka-consumer-groups"];
 const PERF_TEST: &[&str] = &["kafka-producer-perf-test"];
 const PRODUCERS: &[&str] = &["kafka-console-producer", "kafka-producer-perf-test"];
 
@@ -41,8 +42,36 @@ pub const ALL: &[Divergence] = &[
     row(
         "other-entities",
         CONFIGS,
-        "Only topics and brokers are simulated. Clients, users, IPs, groups, client metrics and \
-         broker loggers are refused.",
+        "Groups, client metrics, broker loggers and SCRAM credentials are refused.",
+    ),
+    row("quotas", CONFIGS, "All quotas are stored, but only `producer_byte_rate` takes effect."),
+    row(
+        "broker-log-defaults",
+        CONFIGS,
+        "A `log.*` config set on one broker does not reach that broker's replicas.",
+    ),
+    row(
+        "compaction",
+        &["kafka-topics", "kafka-configs", "kafka-console-consumer"],
+        "A compacted topic insists on keys, but is never compacted.",
+    ),
+    row(
+        "groups",
+        CONSUMERS,
+        "Every group is a classic one with the range assignor, and rebalances at once. Commits \
+         write no bytes to `__consumer_offsets` and keep no leader epoch; `--verbose` shows the \
+         partition's present one.",
+    ),
+    row(
+        "formatters",
+        &["kafka-console-consumer"],
+        "Only the default and no-op formatters, and the String, Short, Integer and Long \
+         deserializers, are simulated.",
+    ),
+    row(
+        "parser-wording",
+        CONSUMERS,
+        "A bad regular expression or CSV row is described in kdrill's own words.",
     ),
     row(
         "config-catalogue",

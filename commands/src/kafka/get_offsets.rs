@@ -57,7 +57,10 @@ struct Rule {
 const ALL_PARTITIONS: Range<i32> = 0..i32::MAX;
 
 async fn main(jvm: &Jvm) -> Outcome {
-    let args = jopt::parse(jvm, "An interactive shell for getting topic-partition offsets.");
+    let args = jopt::parse_needing_only_servers(
+        jvm,
+        "An interactive shell for getting topic-partition offsets.",
+    );
     let args = args.map_err(|failure| match failure {
         Failure::Thrown(exception) => Exception::terse(exception.message()).into(),
         other => other,

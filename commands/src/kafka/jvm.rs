@@ -1,6 +1,6 @@
 //! A running tool: its streams, clock and files, as a Java program would see them.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 use std::fmt::{Display, Write};
 use std::time::Duration;
 
@@ -23,13 +23,14 @@ pub(super) struct Jvm {
     pub(super) cx: Context,
     /// Output waits here until the tool next waits, so that printing need not be `async`.
     unwritten: RefCell<Vec<(Channel, String)>>,
+    stdout_is_closed: Cell<bool>,
 }
 
 pub(super) async fn launch(tool: &'static Tool, cx: Context) -> Status {
     if !cx.clock_stands() {
         cx.sleep(START_UP).await;
     }
-    let jvm = Jvm { tool, cx, unwritten: RefCell::default() };
+    let jvm = Jvm { tool, cx, unwritten: RefCell::default(), stdout_is_closed: Cell::default() };
     let outcome = (tool.main)(&jvm).await;
     let status = outcome.map_or_else(|failure| jvm.report(failure), |()| Status::SUCCESS);
     jvm.flush().await;
@@ -87,8 +88,14 @@ impl Jvm {
         for (channel, text) in self.unwritten.take() {
             let stream =
                 if channel == Channel::Stderr { self.cx.stderr() } else { self.cx.stdout() };
-            stream.write_or_discard(text).await;
+            if !stream.write_or_discard(text).await && channel == Channel::Stdout {
+                self.stdout_is_closed.set(true);
+            }
         }
+    }
+
+    pub(super) fn stdout_is_closed(&self) -> bool {
+        self.stdout_is_closed.get()
     }
 
     pub(super) async fn read_file(&self, path: &str) -> Result<Vec<u8>, Exception> {

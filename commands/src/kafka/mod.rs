@@ -5,7 +5,9 @@ mod args;
 mod client;
 mod cluster;
 mod configs;
+mod console_consumer;
 mod console_producer;
+mod consumer_groups;
 pub mod divergences;
 mod failure;
 mod get_offsets;
@@ -42,6 +44,8 @@ const TOOLS: &[Tool] = &[
     api_versions::TOOL,
     console_producer::TOOL,
     perf_test::TOOL,
+    console_consumer::TOOL,
+    consumer_groups::TOOL,
 ];
 
 struct Tool {

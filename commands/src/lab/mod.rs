@@ -9,7 +9,7 @@ use kdrill_shell::fs::HOME;
 use crate::{ADMIN_HOST, Command, Context, Failure};
 
 /// Each verb's usage and what it does.
-const VERBS: [(&str, &str); 13] = [
+const VERBS: [(&str, &str); 14] = [
     ("ps", "list the hosts and their state"),
     ("dist", "count each broker's replicas and leaderships"),
     ("urp", "list the under-replicated partitions"),
@@ -22,6 +22,7 @@ const VERBS: [(&str, &str); 13] = [
     ("add ID [--rack RACK]", "start a new broker"),
     ("up PROFILE", "start the brokers that the cluster keeps under a profile"),
     ("load --topic REGEX --rate BYTES_PER_S", "set each matching topic's traffic; 0 ends it"),
+    ("group stop|start GROUP", "stop or start the consumers of one of the cluster's own groups"),
     ("cli TOOL...", "run a tool on the host admin"),
 ];
 
@@ -54,6 +55,9 @@ async fn lab(cx: Context) -> Result<Status, Failure> {
             [Some(pattern), Some(rate)] => change::load(&cx, pattern, rate)?,
             _ => return Err(misuse("load")),
         },
+        ["group", verb @ ("stop" | "start"), group] => {
+            cx.cluster_mut().set_group_running(group, verb == "start").map_err(Failure::new)?;
+        }
         [verb, ..] => return Err(misuse(verb)),
     }
     Ok(Status::SUCCESS)

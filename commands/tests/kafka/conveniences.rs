@@ -78,7 +78,7 @@ fn help_ends_with_the_tools_own_differences() {
 #[test]
 fn what_is_not_simulated_says_so() {
     for script in [
-        "kafka-configs --describe --entity-type users",
+        "kafka-configs --describe --entity-type groups",
         "kafka-producer-perf-test --topic t --num-records 1 --record-size 1 --throughput 1 --print-metrics",
     ] {
         let outcome = shell(BARE).run(script);

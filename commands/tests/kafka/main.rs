@@ -1,5 +1,6 @@
 //! What recordings of real Kafka cannot check: conveniences, notes, the clock, and `lab`.
 
+mod consumers;
 mod conveniences;
 mod lab;
 mod notes;

@@ -46,8 +46,8 @@ fn mistakes_in_a_plan() {
 
 #[test]
 fn a_plan_that_overfills_a_disk() {
-    let small = PLAYGROUND.replace("200 GB", "28 GB");
-    assert!(notes(&small, &[&reassign("--execute", 0, "4,2,3")]).contains("Broker 4 may need"));
+    let small = PLAYGROUND.replace("200 GB", "32 GB");
+    assert!(notes(&small, &[&reassign("--execute", 1, "1,3,4")]).contains("Broker 1 may need"));
 }
 
 #[test]

@@ -164,11 +164,14 @@ impl Stream {
         taken
     }
 
-    /// Like [`Self::write`], for a program that ignores SIGPIPE.
-    pub async fn write_or_discard(&self, bytes: impl AsRef<[u8]>) {
-        let End::PipeWriter(pipe) = &self.end else { return self.write(bytes).await };
+    /// Like [`Self::write`], for a program that ignores SIGPIPE. False if nobody reads any more.
+    pub async fn write_or_discard(&self, bytes: impl AsRef<[u8]>) -> bool {
+        let End::PipeWriter(pipe) = &self.end else {
+            self.write(bytes).await;
+            return true;
+        };
         self.kernel.work(1 + bytes.as_ref().len() as u64 / BYTES_PER_UNIT).await;
-        let (Ok(()) | Err(BrokenPipe)) = pipe.write(bytes.as_ref()).await;
+        pipe.write(bytes.as_ref()).await.is_ok()
     }
 
     pub async fn write(&self, bytes: impl AsRef<[u8]>) {

@@ -64,7 +64,11 @@ impl Batch {
         let records = u64::from(records.max(1));
         let value_size = value_size.0.min(i32::MAX as u64);
         let fields = field_size(None) + field_size(Some(value_size)) + varint_size(0);
-        let size = (0..records).map(|index| record_size(index, fields)).sum::<u64>();
+        // Records differ only in their offset delta, which takes one more byte at each of these.
+        let stretches = [0, 1 << 6, 1 << 13, 1 << 20, 1 << 27, records].map(|at| at.min(records));
+        let size = (stretches.windows(2))
+            .map(|stretch| (stretch[1] - stretch[0]) * record_size(stretch[0], fields))
+            .sum::<u64>();
         Self { records, size: Bytes(BATCH_HEADER + size), payload: Payload::Filler { value_size } }
     }
 

@@ -13,9 +13,17 @@ const STANDARD: [Opt; 2] = [
 
 /// Reads the tool's command line, and answers `--help`, `--version` and an empty one.
 pub(crate) fn parse(jvm: &Jvm, purpose: &str) -> Outcome<Args> {
+    if jvm.words().is_empty() {
+        return Err(Failure::Usage(purpose.to_owned()));
+    }
+    parse_needing_only_servers(jvm, purpose)
+}
+
+/// As [`parse`], for a tool that an empty command line is enough for, except in strict mode.
+pub(crate) fn parse_needing_only_servers(jvm: &Jvm, purpose: &str) -> Outcome<Args> {
     let read = read(jvm.words(), jvm.tool.options, jvm.cx.is_strict());
     let mut args = read.inspect_err(|error| explain_old_option(jvm, error))?;
-    if jvm.words().is_empty() {
+    if jvm.words().is_empty() && jvm.cx.is_strict() {
         return Err(Failure::Usage(purpose.to_owned()));
     } else if args.has("help") {
         jvm.eprint(format_args!("{}{}", usage(jvm, purpose), divergences::help(jvm.tool.name)));
@@ -26,6 +34,14 @@ pub(crate) fn parse(jvm: &Jvm, purpose: &str) -> Outcome<Args> {
     }
     args.assume_servers(jvm.assumed_servers());
     Ok(args)
+}
+
+/// As [`parse`], for the tools that answer an unknown option with their table.
+pub(crate) fn parse_or_show_usage(jvm: &Jvm, purpose: &str) -> Outcome<Args> {
+    parse(jvm, purpose).map_err(|failure| match failure {
+        Failure::Thrown(exception) => Failure::Usage(exception.message().to_owned()),
+        other => other,
+    })
 }
 
 /// `message`, and then the table of options.

@@ -135,7 +135,10 @@ impl<'a> AdminClient<'a> {
         names: &[impl AsRef<str>],
     ) -> Vec<Result<TopicDescription, Exception>> {
         // The client lists the nodes first, so that is the call that would time out.
-        self.each("listNodes", names, |admin, name| admin.describe_topic(name.as_ref())).await
+        self.each("listNodes", names, |admin, name| {
+            admin.describe_topic(representable(name.as_ref())?)
+        })
+        .await
     }
 
     /// In the order in which tools get them.
@@ -175,6 +178,13 @@ impl<'a> AdminClient<'a> {
             self.connection.report_dead_broker(id);
         }
     }
+}
+
+/// The client itself refuses the empty name.
+pub(crate) fn representable(topic: &str) -> Result<&str, ApiError> {
+    let message = "The given topic name '' cannot be represented in a request.";
+    let refusal = || ApiError { kind: ErrorKind::InvalidTopic, message: message.to_owned() };
+    if topic.is_empty() { Err(refusal()) } else { Ok(topic) }
 }
 
 /// Admin calls wait for nodes and leaders, but take a broken disk for an answer.

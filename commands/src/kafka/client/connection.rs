@@ -4,14 +4,14 @@ use std::cell::Cell;
 use std::fmt::Display;
 
 use kdrill_sim::spec::PORT;
-use kdrill_sim::{BrokerId, Cluster, ConnectError, Endpoint};
+use kdrill_sim::{ApiError, BrokerId, Cluster, ConnectError, Endpoint, ErrorKind};
 
 use super::Settings;
 use crate::kafka::failure::{Failure, Outcome};
 use crate::kafka::java::{Exception, class, joined, split};
 use crate::kafka::jvm::Jvm;
 
-pub(super) const NETWORK_CLIENT: &str = "org.apache.kafka.clients.NetworkClient";
+const NETWORK_CLIENT: &str = "org.apache.kafka.clients.NetworkClient";
 const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
 
 struct Address {
@@ -27,6 +27,7 @@ pub(crate) struct Connection<'a> {
     /// Only the admin client keeps quiet about losing a bootstrap server.
     reports_disconnects: bool,
     endpoint: Cell<Option<Endpoint>>,
+    requests: Cell<u64>,
 }
 
 impl<'a> Connection<'a> {
@@ -62,15 +63,18 @@ impl<'a> Connection<'a> {
         {
             jvm.note("TLS and SASL are not simulated: the client connected without them.");
         }
+        let group = settings.get("group.id").filter(|_| client == super::consumer::CLIENT);
+        let group = group.map(|id| format!(", groupId={id}")).unwrap_or_default();
         Ok(Self {
             jvm,
             context: format!(
-                "[{client} clientId={}]",
+                "[{client} clientId={}{group}]",
                 settings.get("client.id").unwrap_or_default()
             ),
             addresses,
             reports_disconnects: client != super::admin::CLIENT,
             endpoint: Cell::new(None),
+            requests: Cell::new(0),
         })
     }
 
@@ -91,6 +95,45 @@ impl<'a> Connection<'a> {
             self.endpoint.get().or_else(|| self.addresses.iter().zip(1..).find_map(try_one));
         self.endpoint.set(endpoint);
         endpoint
+    }
+
+    pub(super) fn known_endpoint(&self) -> Option<Endpoint> {
+        self.endpoint.get()
+    }
+
+    /// The address by which brokers know this client.
+    pub(super) fn own_ip(&self) -> String {
+        ip(self.jvm, self.jvm.cx.host())
+    }
+
+    /// Numbers a request, for log lines.
+    pub(super) fn correlation_id(&self) -> u64 {
+        self.requests.set(self.requests.get() + 1);
+        self.requests.get()
+    }
+
+    /// Asks about a topic that is missing, which makes brokers create it if they are set to.
+    pub(super) fn request_topic(&self, endpoint: Endpoint, topic: &str) -> Result<(), ApiError> {
+        let created = self.jvm.cluster().admin(endpoint).auto_create_topic(topic);
+        let is_invalid = created.is_err_and(|error| error.kind == ErrorKind::InvalidTopic);
+        let code =
+            if is_invalid { "INVALID_TOPIC_EXCEPTION" } else { "UNKNOWN_TOPIC_OR_PARTITION" };
+        let message = format!(
+            "The metadata response from the cluster reported a recoverable issue with correlation \
+             id {} : {{{topic}={code}}}",
+            self.correlation_id()
+        );
+        self.warn(message, NETWORK_CLIENT);
+        if !is_invalid {
+            return Ok(());
+        }
+        let message =
+            format!("{} Metadata response reported invalid topics [{topic}]", self.context);
+        self.jvm.log("ERROR", message, "org.apache.kafka.clients.Metadata");
+        Err(ApiError {
+            kind: ErrorKind::InvalidTopic,
+            message: format!("Invalid topics: [{topic}]"),
+        })
     }
 
     /// The bootstrap servers as Kafka prints nodes.
@@ -120,12 +163,8 @@ impl<'a> Connection<'a> {
         self.jvm.log("WARN", format_args!("{} {message}", self.context), logger);
     }
 
-    pub(super) fn error(&self, message: impl Display, logger: &str) {
-        self.jvm.log("ERROR", format_args!("{} {message}", self.context), logger);
-    }
-
     fn report_refusal(&self, node: i32, address: &Address) {
-        let (Address { host, port }, ip) = (address, address.ip(self.jvm));
+        let (Address { host, port }, ip) = (address, ip(self.jvm, &address.host));
         let message = format!(
             "Connection to node {node} ({host}/{ip}:{port}) could not be established. Node may not \
              be available."
@@ -146,16 +185,16 @@ impl Address {
         })
     }
 
-    /// Hosts have no addresses of their own in the simulation, so log lines get one made of the id.
-    fn ip(&self, jvm: &Jvm) -> String {
-        match jvm.cluster().broker_at(&self.host).map(|broker| broker.id().0) {
-            Some(id) => format!("127.0.{}.{}", (id / 256 + 1) % 256, id % 256),
-            None => "127.0.0.1".to_owned(),
-        }
-    }
-
     fn as_node(&self, id: i32) -> String {
         format!("{}:{} (id: {id} rack: null isFenced: false)", self.host, self.port)
+    }
+}
+
+/// Hosts have no addresses of their own in the simulation, so log lines get one made of the id.
+fn ip(jvm: &Jvm, host: &str) -> String {
+    match jvm.cluster().broker_at(host).map(|broker| broker.id().0) {
+        Some(id) => format!("127.0.{}.{}", (id / 256 + 1) % 256, id % 256),
+        None => "127.0.0.1".to_owned(),
     }
 }
 

@@ -2,14 +2,16 @@
 
 mod admin;
 mod connection;
+mod consumer;
 mod murmur2;
 mod outbox;
 mod producer;
 mod settings;
 
-pub(super) use admin::AdminClient;
+pub(super) use admin::{AdminClient, representable};
 pub(crate) use connection::bootstrap_servers;
 pub(super) use connection::{Connection, check_addresses};
+pub(super) use consumer::{Consumer, Position, Source};
 pub(super) use outbox::{Contents, Delivery};
 pub(super) use producer::Producer;
 pub(super) use settings::Settings;

@@ -54,6 +54,7 @@ pub(crate) struct Delivery {
 
 /// The producer's settings that govern sending.
 pub(super) struct Policy {
+    pub(super) client_id: String,
     pub(super) acks: Acks,
     pub(super) idempotent: bool,
     pub(super) retries: u64,
@@ -91,8 +92,8 @@ enum Step {
 pub(super) struct Outbox {
     policy: Policy,
     queues: BTreeMap<TopicPartition, VecDeque<Parcel>>,
-    /// The correlation id of the last request.
-    pub(super) requests: u64,
+    /// Where a quota keeps the client from sending, and until when.
+    muted: BTreeMap<TopicPartition, Timestamp>,
 }
 
 impl Parcel {
@@ -104,7 +105,7 @@ impl Parcel {
 
 impl Outbox {
     pub(super) fn new(policy: Policy) -> Self {
-        Self { policy, queues: BTreeMap::new(), requests: 0 }
+        Self { policy, queues: BTreeMap::new(), muted: BTreeMap::new() }
     }
 
     pub(super) fn add(
@@ -136,9 +137,23 @@ impl Outbox {
     pub(super) fn advance(&mut self, connection: &Connection, endpoint: Endpoint) -> Vec<Delivery> {
         let now = connection.jvm.now();
         let mut ended = Vec::new();
+        let has_quotas = !connection.jvm.cluster().admin(endpoint).describe_quotas().is_empty();
         for (to, mut queue) in std::mem::take(&mut self.queues) {
             let mut sent = VecDeque::new();
             while let Some(mut parcel) = queue.pop_front() {
+                // A quota can only set the pace of batches that go one by one.
+                if has_quotas
+                    && parcel.copies > 1
+                    && parcel.receipt.is_none()
+                    && self.muted.get(&to).is_none_or(|until| *until <= now)
+                {
+                    queue.push_front(Parcel::new(
+                        parcel.contents.clone(),
+                        parcel.copies - 1,
+                        parcel.created,
+                    ));
+                    parcel.copies = 1;
+                }
                 let Parcel { copies, created, .. } = parcel;
                 match self.step(connection, endpoint, &to, &mut parcel) {
                     Step::Done(result) => {
@@ -188,14 +203,25 @@ impl Outbox {
         }
         let sent_at = match parcel.state {
             State::Waiting { until } if now < until => return Step::Pending,
-            State::Waiting { .. } => {
-                self.requests += 1;
-                now
-            }
+            State::Waiting { .. } => match self.muted.get(to).filter(|until| **until > now) {
+                Some(&until) => {
+                    parcel.state = State::Waiting { until };
+                    return Step::Pending;
+                }
+                None => now,
+            },
             State::Sent { at } => at,
         };
         let Parcel { batch, copies, .. } = &*parcel;
-        let append = || jvm.cluster().admin(endpoint).produce(to, batch, *copies, self.policy.acks);
+        let append = || {
+            let mut cluster = jvm.cluster();
+            let mut admin = cluster.admin(endpoint);
+            let receipt = admin.produce(to, batch, *copies, self.policy.acks)?;
+            let pause =
+                admin.throttle_time(&self.policy.client_id, to, Bytes(batch.size().0 * copies));
+            self.muted.insert(to.clone(), now + pause);
+            Ok(receipt)
+        };
         let receipt = match parcel.receipt.map_or_else(append, Ok) {
             Ok(receipt) => receipt,
             Err(error) => return self.refused(connection, to, parcel, error),
@@ -240,7 +266,8 @@ impl Outbox {
                 let message = format!(
                     "Got error produce response in correlation id {} on topic-partition {to}, \
                      splitting and retrying ({} attempts left). Error: MESSAGE_TOO_LARGE",
-                    self.requests, self.policy.retries
+                    connection.correlation_id(),
+                    self.policy.retries
                 );
                 connection.warn(message, SENDER);
                 Step::Split(halves)
@@ -266,7 +293,7 @@ impl Outbox {
         let message = format!(
             "Got error produce response with correlation id {} on topic-partition {to}, retrying \
              ({left} attempts left). Error: {code}",
-            self.requests
+            connection.correlation_id()
         );
         connection.warn(message, SENDER);
         let until = connection.jvm.now() + backoff(self.policy.retry_backoff, parcel.attempts);

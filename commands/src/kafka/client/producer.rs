@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use kdrill_sim::{
-    ApiError, Batch, Bytes, Endpoint, ErrorKind, PartitionIndex, Record, Timestamp, TopicPartition,
+    ApiError, Batch, Bytes, Endpoint, PartitionIndex, Record, Timestamp, TopicPartition,
 };
 
-use super::connection::NETWORK_CLIENT;
 use super::murmur2::murmur2;
 use super::outbox::{Contents, Delivery, Outbox};
 use super::{Connection, Settings, backoff};
@@ -202,8 +201,8 @@ impl<'a> Producer<'a> {
                 return Err(self.metadata_timeout(last_error));
             }
             last_error = self.refresh().err().flatten();
-            if let Some(error) = &last_error {
-                self.request_topic(error)?;
+            if let (Some(_), Some(endpoint)) = (&last_error, self.connection.known_endpoint()) {
+                self.connection.request_topic(endpoint, &self.topic)?;
             }
             if self.metadata.is_none() {
                 let pause = backoff(Duration::from_millis(100), failures);
@@ -216,7 +215,7 @@ impl<'a> Producer<'a> {
     /// Fails with `None` if no broker answers.
     fn refresh(&mut self) -> Result<(), Option<ApiError>> {
         let endpoint = self.connection.endpoint().ok_or(None)?;
-        self.outbox.requests += 1;
+
         let topic = self.connection.jvm.cluster().admin(endpoint).describe_topic(&self.topic)?;
         let all = (0..).map(PartitionIndex).zip(&topic.partitions);
         let any_led = topic.partitions.iter().any(|state| state.leader.is_some());
@@ -225,29 +224,6 @@ impl<'a> Producer<'a> {
         self.metadata =
             Some(Metadata { endpoint, partitions: topic.partitions.len() as u32, available });
         Ok(())
-    }
-
-    /// Asking about a missing topic makes brokers create it, if they are set to.
-    fn request_topic(&self, missing: &ApiError) -> Result<(), Exception> {
-        let Self { connection, topic, .. } = self;
-        let create =
-            |endpoint| connection.jvm.cluster().admin(endpoint).auto_create_topic(topic).err();
-        let kind = connection.endpoint().and_then(create).map_or(missing.kind, |error| error.kind);
-        let is_invalid = kind == ErrorKind::InvalidTopic;
-        let code =
-            if is_invalid { "INVALID_TOPIC_EXCEPTION" } else { "UNKNOWN_TOPIC_OR_PARTITION" };
-        let message = format!(
-            "The metadata response from the cluster reported a recoverable issue with correlation \
-             id {} : {{{topic}={code}}}",
-            self.outbox.requests
-        );
-        connection.warn(message, NETWORK_CLIENT);
-        if !is_invalid {
-            return Ok(());
-        }
-        let message = format!("Metadata response reported invalid topics [{topic}]");
-        connection.error(message, "org.apache.kafka.clients.Metadata");
-        Err(ApiError { kind, message: format!("Invalid topics: [{topic}]") }.into())
     }
 
     fn metadata_timeout(&self, last_error: Option<ApiError>) -> Exception {

@@ -62,6 +62,27 @@ impl Settings {
         self.0.entry(key.to_owned()).or_insert_with(|| value.to_owned());
     }
 
+    /// Reads `key=value` pairs.
+    pub(crate) fn add_pairs<'a>(&mut self, pairs: impl Iterator<Item = &'a str>) {
+        for (key, value) in pairs.map(|pair| pair.split_once('=').unwrap_or((pair, ""))) {
+            self.set(key, value);
+        }
+    }
+
+    /// An option that was given overrides `key`; its default only fills a gap.
+    pub(crate) fn merge(&mut self, args: &Args, option: &str, key: &str) -> Result<(), Exception> {
+        match args.value(option)? {
+            Some(value) if args.has(option) => self.set(key, value),
+            Some(default) => self.suggest(key, default),
+            None => {}
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_on(&self, key: &str) -> bool {
+        self.get(key).is_some_and(|value| value.trim().eq_ignore_ascii_case("true"))
+    }
+
     pub(super) fn int(&self, key: &str, default: u64) -> Result<u64, Exception> {
         self.count::<i32>(key, "INT", default)
     }

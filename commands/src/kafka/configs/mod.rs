@@ -1,13 +1,14 @@
-//! `kafka-configs`, for topics and brokers.
+//! `kafka-configs`
 
 mod changes;
 mod options;
+mod quotas;
 
 use std::time::Duration;
 
 use kdrill_sim::{ConfigEntry, ConfigResource, ConfigSource, ErrorKind, check_topic_name};
 
-use self::options::{EntityType, Request};
+use self::options::{Request, ResourceType};
 use super::Tool;
 use super::args::jopt;
 use super::client::{AdminClient, Settings};
@@ -17,7 +18,7 @@ use super::jvm::Jvm;
 
 pub(super) const TOOL: Tool = Tool {
     name: "kafka-configs",
-    summary: "read and change the configs of topics and brokers",
+    summary: "read and change the configs of topics and brokers, and quotas",
     options: options::OPTIONS,
     subcommands: &[],
     main: |jvm| Box::pin(main(jvm)),
@@ -42,21 +43,14 @@ fn report(jvm: &Jvm, exception: &Exception) {
 async fn main(jvm: &Jvm) -> Outcome {
     let request = options::parse(jvm)?;
     let admin = AdminClient::new(jvm, Settings::of(jvm, &request.args).await?)?;
-    if request.args.has("alter") {
-        alter(jvm, admin, &request).await
-    } else {
-        describe(jvm, admin, &request).await
+    match request.resource_type {
+        _ if request.args.has("alter") => alter(jvm, admin, &request).await,
+        Some(kind) => describe(jvm, admin, kind, &request).await,
+        None => quotas::describe(jvm, &admin, &request.types, &request.names).await,
     }
 }
 
-impl EntityType {
-    fn noun(self) -> &'static str {
-        match self {
-            Self::Topic => "topic",
-            Self::Broker => "broker",
-        }
-    }
-
+impl ResourceType {
     fn resource(self, name: &str) -> ConfigResource {
         match self {
             Self::Topic => ConfigResource::Topic(name.to_owned()),
@@ -69,10 +63,16 @@ impl EntityType {
 
 async fn alter(jvm: &Jvm, mut admin: AdminClient<'_>, request: &Request) -> Outcome {
     let changes = changes::read(jvm, &request.args).await?;
-    let (noun, name) = (request.entity_type.noun(), request.name.as_deref().unwrap_or_default());
-    let resource = request.entity_type.resource(name);
-    admin.set_timeout(TIMEOUT);
-    admin.call("incrementalAlterConfigs", |admin| admin.alter_configs(&resource, &changes)).await?;
+    let Request { types, names, .. } = request;
+    let (noun, name) = (types[0].trim_end_matches('s'), names[0].as_str());
+    if let Some(resource) = request.resource_type.map(|kind| kind.resource(name)) {
+        admin.set_timeout(TIMEOUT);
+        admin
+            .call("incrementalAlterConfigs", |admin| admin.alter_configs(&resource, &changes))
+            .await?;
+    } else {
+        quotas::alter(&admin, types, names, &changes).await?;
+    }
     jvm.println(match name {
         "" => format!("Completed updating default config for {noun}s in the cluster."),
         name => format!("Completed updating config for {noun} {name}."),
@@ -80,13 +80,17 @@ async fn alter(jvm: &Jvm, mut admin: AdminClient<'_>, request: &Request) -> Outc
     Ok(())
 }
 
-async fn describe(jvm: &Jvm, mut admin: AdminClient<'_>, request: &Request) -> Outcome {
-    let (kind, noun, all) =
-        (request.entity_type, request.entity_type.noun(), request.args.has("all"));
-    if let (EntityType::Topic, Some(name)) = (kind, &request.name) {
+async fn describe(
+    jvm: &Jvm,
+    mut admin: AdminClient<'_>,
+    kind: ResourceType,
+    request: &Request,
+) -> Outcome {
+    let (noun, all) = (request.types[0].trim_end_matches('s'), request.args.has("all"));
+    if let (ResourceType::Topic, Some(name)) = (kind, request.names.first()) {
         check_topic_name(name).map_err(Exception::from)?;
     }
-    let names = match &request.name {
+    let names = match request.names.first() {
         Some(name) if all || entities(&admin, kind).await?.contains(name) => vec![name.clone()],
         Some(name) => {
             jvm.println(format_args!(
@@ -124,10 +128,10 @@ async fn describe(jvm: &Jvm, mut admin: AdminClient<'_>, request: &Request) -> O
 }
 
 /// The names of all entities of a type; for brokers, the empty name of their defaults too.
-async fn entities(admin: &AdminClient<'_>, kind: EntityType) -> Result<Vec<String>, Exception> {
+async fn entities(admin: &AdminClient<'_>, kind: ResourceType) -> Result<Vec<String>, Exception> {
     Ok(match kind {
-        EntityType::Topic => hash_set(admin.topics(true).await?),
-        EntityType::Broker => admin
+        ResourceType::Topic => hash_set(admin.topics(true).await?),
+        ResourceType::Broker => admin
             .live_brokers()
             .await?
             .iter()

@@ -21,21 +21,25 @@ pub(super) const OPTIONS: &[Opt] = &[
     Opt::text("add-config", "k=v,k=[a,b]", "Configs to set. A value with commas goes in brackets."),
     Opt::text("add-config-file", "file", "Configs to set, as a properties file."),
     Opt::text("delete-config", "k,k", "Configs to return to their defaults."),
-    Opt::text("entity-type", "type", "What the configs belong to: topics or brokers."),
-    Opt::text("entity-name", "name", "A topic's name or a broker's id."),
-    Opt::flag("entity-default", "The defaults for all brokers, in place of one broker."),
+    Opt::text(
+        "entity-type",
+        "type",
+        "What the configs belong to: topics, brokers, clients, users or ips.",
+    ),
+    Opt::text("entity-name", "name", "Which one: a name or an id."),
+    Opt::flag("entity-default", "The defaults of the type, in place of one name."),
     Opt::text("topic", "name", "Short for type topics with this name."),
     Opt::text("broker", "id", "Short for type brokers with this name."),
     Opt::flag("broker-defaults", "Short for type brokers with the default entity."),
     other_entity(Opt::text("broker-logger", "id", "A broker's log levels.")),
-    other_entity(Opt::text("client", "id", "A client's quotas.")),
-    other_entity(Opt::flag("client-defaults", "All clients' quotas.")),
+    Opt::text("client", "id", "A client id's quotas, such as producer_byte_rate."),
+    Opt::flag("client-defaults", "The quotas of clients without their own."),
     other_entity(Opt::text("client-metrics", "name", "A metrics subscription.")),
     other_entity(Opt::text("group", "id", "A consumer group.")),
-    other_entity(Opt::text("ip", "address", "An address's quotas.")),
-    other_entity(Opt::flag("ip-defaults", "All addresses' quotas.")),
-    other_entity(Opt::text("user", "name", "A user's quotas and credentials.")),
-    other_entity(Opt::flag("user-defaults", "All users' quotas.")),
+    Opt::text("ip", "address", "An address's quota."),
+    Opt::flag("ip-defaults", "The quota of addresses without their own."),
+    Opt::text("user", "name", "A user's quotas. Every client here is ANONYMOUS."),
+    Opt::flag("user-defaults", "The quotas of users without their own."),
 ];
 
 const TYPES: [&str; 8] =
@@ -58,16 +62,18 @@ const SHORT_FORMS: [(&str, &str); 12] = [
 ];
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum EntityType {
+pub(super) enum ResourceType {
     Topic,
     Broker,
 }
 
 pub(super) struct Request {
     pub(super) args: Args,
-    pub(super) entity_type: EntityType,
+    /// `None` for quotas.
+    pub(super) resource_type: Option<ResourceType>,
+    pub(super) types: Vec<String>,
     /// The empty name stands for the default entity.
-    pub(super) name: Option<String>,
+    pub(super) names: Vec<String>,
 }
 
 pub(super) fn parse(jvm: &Jvm) -> Outcome<Request> {
@@ -91,15 +97,23 @@ pub(super) fn parse(jvm: &Jvm) -> Outcome<Request> {
     for (option, _) in short_forms {
         names.push(args.value(option)?.unwrap_or_default());
     }
+    if let (["ips"], [name]) = (&types[..], &names[..]) {
+        let is_host = ["", "localhost"].contains(name) || jvm.cluster().broker_at(name).is_some();
+        let problem = format!(
+            "The entity name for ips must be a valid IP or resolvable host, but it is: {name}"
+        );
+        ensure(is_host || name.parse::<std::net::IpAddr>().is_ok(), &problem)?;
+    }
     check_names(&args, &types, &names)?;
 
-    let entity_type = match types[0] {
-        "topics" => EntityType::Topic,
-        "brokers" => EntityType::Broker,
+    let resource_type = match types[0] {
+        "topics" => Some(ResourceType::Topic),
+        "brokers" => Some(ResourceType::Broker),
+        "users" | "clients" | "ips" => None,
         other => return Err(Failure::NotSimulated(format!("the entity type {other}"))),
     };
-    let name = names.first().map(|name| name.to_string());
-    Ok(Request { args, entity_type, name })
+    let [types, names] = [types, names].map(|list| list.into_iter().map(String::from).collect());
+    Ok(Request { args, resource_type, types, names })
 }
 
 fn long_form_names(args: &Args) -> Vec<&str> {

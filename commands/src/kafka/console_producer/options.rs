@@ -78,14 +78,10 @@ const SETTINGS: [(&str, &str); 11] = [
 ];
 
 pub(super) fn parse(jvm: &Jvm) -> Outcome<Args> {
-    let args = jopt::parse(
+    let args = jopt::parse_or_show_usage(
         jvm,
         "This tool helps to read data from standard input and publish it to Kafka.",
-    );
-    let args = args.map_err(|failure| match failure {
-        Failure::Thrown(exception) => Failure::Usage(exception.message().to_owned()),
-        other => other,
-    })?;
+    )?;
     args.require(&["topic"])?;
     if let Some((new, old)) = RENAMED.iter().find(|(new, old)| args.has(new) && args.has(old)) {
         return Err(Failure::Usage(format!(
@@ -112,30 +108,20 @@ pub(super) async fn reader_settings(jvm: &Jvm, args: &Args) -> Result<Settings, 
     }
     let mut settings = Settings::load(jvm, args.value("reader-config")?).await?;
     settings.set("topic", args.value("topic")?.unwrap_or_default());
-    add_pairs(&mut settings, args.values("reader-property").chain(args.values("property")));
+    settings.add_pairs(args.values("reader-property").chain(args.values("property")));
     Ok(settings)
 }
 
 pub(super) async fn producer_settings(jvm: &Jvm, args: &Args) -> Result<Settings, Exception> {
     let file = args.value("command-config")?.or(args.value("producer.config")?);
     let mut settings = Settings::load(jvm, file).await?;
-    add_pairs(
-        &mut settings,
-        args.values("command-property").chain(args.values("producer-property")),
-    );
+    settings.add_pairs(args.values("command-property").chain(args.values("producer-property")));
     let codec =
         args.value("compression-codec")?.filter(|codec| !codec.is_empty()).unwrap_or("gzip");
     settings.set("compression.type", if args.has("compression-codec") { codec } else { "none" });
     settings.suggest("client.id", "console-producer");
     for (option, key) in SETTINGS {
-        let value = args.value(option)?.unwrap_or_default();
-        if args.has(option) { settings.set(key, value) } else { settings.suggest(key, value) }
+        settings.merge(args, option, key)?;
     }
     settings.aimed(args)
-}
-
-fn add_pairs<'a>(settings: &mut Settings, pairs: impl Iterator<Item = &'a str>) {
-    for (key, value) in pairs.map(|pair| pair.split_once('=').unwrap_or((pair, ""))) {
-        settings.set(key, value);
-    }
 }

@@ -19,8 +19,6 @@ pub(super) struct LineReader {
 
 impl LineReader {
     pub(super) fn new(settings: &Settings) -> Result<Self, Exception> {
-        let is_on =
-            |key| settings.get(key).is_some_and(|it| it.trim().eq_ignore_ascii_case("true"));
         let mark = |key, default| (key, settings.get(key).unwrap_or(default));
         let key = mark("key.separator", "\t");
         let delimiter = mark("headers.delimiter", "\t");
@@ -38,9 +36,9 @@ impl LineReader {
             ));
         }
         Ok(Self {
-            parse_key: is_on("parse.key"),
-            parse_headers: is_on("parse.headers"),
-            ignore_error: is_on("ignore.error"),
+            parse_key: settings.is_on("parse.key"),
+            parse_headers: settings.is_on("parse.headers"),
+            ignore_error: settings.is_on("ignore.error"),
             key_separator: key.1.to_owned(),
             headers_delimiter: delimiter.1.to_owned(),
             headers_separator: separator.1.to_owned(),

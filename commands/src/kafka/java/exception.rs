@@ -6,11 +6,11 @@ use kdrill_sim::{ApiError, ErrorKind};
 
 /// The classes that the tools throw themselves.
 pub(crate) mod class {
-    pub(crate) const ADMIN_COMMAND_FAILED: &str =
+    pub(super) const ADMIN_COMMAND_FAILED: &str =
         "org.apache.kafka.tools.AdminCommandFailedException";
-    pub(crate) const ADMIN_OPERATION: &str = "org.apache.kafka.tools.AdminOperationException";
+    pub(super) const ADMIN_OPERATION: &str = "org.apache.kafka.tools.AdminOperationException";
     pub(crate) const CONFIG: &str = "org.apache.kafka.common.config.ConfigException";
-    pub(crate) const EXECUTION: &str = "java.util.concurrent.ExecutionException";
+    pub(super) const EXECUTION: &str = "java.util.concurrent.ExecutionException";
     pub(crate) const ILLEGAL_ARGUMENT: &str = "java.lang.IllegalArgumentException";
     pub(crate) const KAFKA: &str = "org.apache.kafka.common.KafkaException";
     pub(crate) const RUNTIME: &str = "java.lang.RuntimeException";

@@ -7,7 +7,7 @@ use kdrill_sim::{BrokerId, TopicPartition};
 use serde::Serialize;
 
 use crate::kafka::java::json::Json;
-use crate::kafka::java::{Exception, class, duplicates, jackson, joined, listed};
+use crate::kafka::java::{Exception, duplicates, jackson, joined, listed};
 use crate::kafka::json_file;
 use crate::kafka::jvm::Jvm;
 
@@ -41,7 +41,7 @@ impl Plan {
     pub(super) fn parse(jvm: &Jvm, text: &str) -> Result<Self, Exception> {
         let document =
             json_file::parse(jvm, text).map_err(|error| match jackson::refused(&error) {
-                true => error.wrapped_in(class::ADMIN_OPERATION),
+                true => Exception::operation_failed(error.message()).caused_by(error),
                 false => error,
             })?;
         let root = versioned(document.root()?)?;

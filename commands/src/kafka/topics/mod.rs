@@ -9,7 +9,7 @@ use kdrill_sim::{BrokerId, ErrorKind, NewTopic, Placement};
 
 use super::Tool;
 use super::args::Args;
-use super::client::{AdminClient, Settings};
+use super::client::{AdminClient, Settings, representable};
 use super::failure::{self, Outcome};
 use super::java::{Exception, class, duplicates, joined, listed, parse_number, split};
 use super::jvm::Jvm;
@@ -75,7 +75,13 @@ impl Command<'_> {
         let automatic = Placement::Automatic { partitions, replication_factor };
         let placement = assignment.map_or(automatic, Placement::Manual);
         let topic = NewTopic { name: name.to_owned(), placement, config };
-        match self.admin.call("createTopics", |admin| admin.create_topic(&topic)).await {
+        match self
+            .admin
+            .call("createTopics", |admin| {
+                representable(name).and_then(|_| admin.create_topic(&topic))
+            })
+            .await
+        {
             Ok(()) => self.jvm.println(format_args!("Created topic {name}.")),
             Err(error)
                 if error.unwrapped().is(ErrorKind::TopicExists)

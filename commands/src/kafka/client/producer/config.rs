@@ -88,6 +88,7 @@ pub(super) fn read(jvm: &Jvm, settings: &Settings) -> Result<(Limits, Policy), E
         )));
     }
     let policy = Policy {
+        client_id: settings.get("client.id").unwrap_or_default().to_owned(),
         acks,
         idempotent: wants_idempotence && retries > 0,
         retries,

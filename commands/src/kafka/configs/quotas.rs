@@ -1,0 +1,135 @@
+//! The quotas of users, clients and addresses.
+
+use kdrill_sim::{ConfigChange, QuotaEntity, QuotaName};
+
+use crate::kafka::client::AdminClient;
+use crate::kafka::failure::{Failure, Outcome};
+use crate::kafka::java::{Exception, JavaHash, Table, joined};
+use crate::kafka::jvm::Jvm;
+
+const CLIENT_QUOTAS: [&str; 4] =
+    ["producer_byte_rate", "consumer_byte_rate", "request_percentage", "controller_mutation_rate"];
+const IP_QUOTAS: [&str; 1] = ["connection_creation_rate"];
+
+/// An entity's names, each with its entity type and the key that the protocol gives that type.
+fn parts(entity: &QuotaEntity) -> [(&'static str, &'static str, &Option<QuotaName>); 3] {
+    [
+        ("users", "user", &entity.user),
+        ("clients", "client-id", &entity.client_id),
+        ("ips", "ip", &entity.ip),
+    ]
+}
+
+fn entity(types: &[String], names: &[String]) -> QuotaEntity {
+    let name = |wanted| {
+        let (_, name) = types.iter().zip(names).find(|(kind, _)| *kind == wanted)?;
+        Some(if name.is_empty() { QuotaName::Default } else { QuotaName::Named(name.clone()) })
+    };
+    QuotaEntity { user: name("users"), client_id: name("clients"), ip: name("ips") }
+}
+
+pub(super) async fn describe(
+    jvm: &Jvm,
+    admin: &AdminClient<'_>,
+    types: &[String],
+    names: &[String],
+) -> Outcome {
+    if names.len() > types.len() {
+        return Err(
+            Exception::illegal_argument("More entity names specified than entity types").into()
+        );
+    }
+    let wanted = entity(types, names);
+    let is_wanted = |entity: &QuotaEntity| {
+        parts(entity).into_iter().zip(parts(&wanted)).all(|((kind, _, name), (.., wanted))| {
+            name.is_some() == types.iter().any(|it| it == kind)
+                && (wanted.is_none() || name == wanted)
+        })
+    };
+    let all =
+        admin.call("describeClientQuotas", |admin| Ok(admin.describe_quotas().clone())).await?;
+    let mut quotas: Vec<_> = all.into_iter().filter(|(entity, _)| is_wanted(entity)).collect();
+    Table::Sized.order(&mut quotas, |(entity, _)| entity_hash(entity));
+    for (entity, values) in quotas {
+        let mut values = Vec::from_iter(values);
+        Table::Sized.order(&mut values, |(name, _)| name.java_hash());
+        let values = values.iter().map(|(name, value)| format!("{name}={}", double(*value)));
+        jvm.println(format_args!("Quota configs for {entity} are {}", joined(values, ", ")));
+    }
+    Ok(())
+}
+
+pub(super) async fn alter(
+    admin: &AdminClient<'_>,
+    types: &[String],
+    names: &[String],
+    changes: &[ConfigChange],
+) -> Outcome {
+    check_keys(types, changes)?;
+    let entity = entity(types, names);
+    let old = admin
+        .call("describeClientQuotas", |admin| Ok(admin.describe_quotas().get(&entity).cloned()));
+    let old = old.await?.unwrap_or_default();
+    let unset =
+        changes.iter().filter(|change| change.value.is_none() && !old.contains_key(&change.name));
+    let unset = joined(unset.map(|change| &change.name), ",");
+    if !unset.is_empty() {
+        return Err(Exception::illegal_argument(format!("Invalid config(s): {unset}")).into());
+    }
+    let parse = |ConfigChange { name, value }: &ConfigChange| {
+        let invalid = |text| {
+            Exception::illegal_argument(format!(
+                "Cannot parse quota configuration value for {name}: {text}"
+            ))
+        };
+        Ok((
+            name.clone(),
+            value.as_ref().map(|text| text.parse().map_err(|_| invalid(text))).transpose()?,
+        ))
+    };
+    let changes: Vec<_> = changes.iter().map(parse).collect::<Result<_, Exception>>()?;
+    Ok(admin.call("alterClientQuotas", |admin| admin.alter_quotas(&entity, &changes)).await?)
+}
+
+fn check_keys(types: &[String], changes: &[ConfigChange]) -> Outcome {
+    let (known, what, kind) = match types {
+        [only] if only == "ips" => (&IP_QUOTAS[..], "connection quota", "ips"),
+        [only] if only == "users" => (&CLIENT_QUOTAS[..], "quota and SCRAM credential", "users"),
+        _ => (&CLIENT_QUOTAS[..], "quota", "clients"),
+    };
+    let unknown = || changes.iter().filter(|change| !known.contains(&change.name.as_str()));
+    if kind == "users" && unknown().any(|change| change.name.starts_with("SCRAM-SHA-")) {
+        return Err(Failure::NotSimulated("SCRAM".to_owned()));
+    }
+    let names = |added: bool, separator| {
+        joined(unknown().filter(|it| it.value.is_some() == added).map(|it| &it.name), separator)
+    };
+    // The tool prints Scala's collections as they are.
+    let (verb, names) = match unknown().any(|change| change.value.is_some()) {
+        _ if unknown().next().is_none() => return Ok(()),
+        _ if kind == "ips" => ("added", joined(unknown().map(|change| &change.name), ",")),
+        true => ("added", format!("Set({})", names(true, ", "))),
+        false => ("deleted", format!("ArrayBuffer({})", names(false, ", "))),
+    };
+    Err(Exception::illegal_argument(format!(
+        "Only {what} configs can be {verb} for '{kind}' using --bootstrap-server. Unexpected config names: {names}"
+    ))
+    .into())
+}
+
+fn entity_hash(entity: &QuotaEntity) -> i32 {
+    let entries = parts(entity).into_iter().filter_map(|(_, key, name)| match name.as_ref()? {
+        QuotaName::Default => Some(key.java_hash()),
+        QuotaName::Named(name) => Some(key.java_hash() ^ name.java_hash()),
+    });
+    1.then_hash(&entries.fold(0, i32::wrapping_add))
+}
+
+/// `Double.toString`, for a positive number.
+fn double(value: f64) -> String {
+    if (1e-3..1e7).contains(&value) {
+        return format!("{value:?}");
+    }
+    let text = format!("{value:E}");
+    if text.contains('.') { text } else { text.replace('E', ".0E") }
+}

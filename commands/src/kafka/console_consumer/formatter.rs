@@ -1,0 +1,127 @@
+//! Turning a record into a line of output.
+
+use kdrill_sim::{PartitionIndex, StoredRecord};
+
+use super::options::renamed;
+use crate::kafka::args::Args;
+use crate::kafka::client::Settings;
+use crate::kafka::failure::{Failure, Outcome};
+use crate::kafka::java::Exception;
+use crate::kafka::jvm::Jvm;
+
+const FORMATTERS: &str = "org.apache.kafka.tools.consumer.";
+const DESERIALIZERS: &str = "org.apache.kafka.common.serialization.";
+
+/// In the order in which they are printed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Field {
+    Timestamp,
+    Partition,
+    Offset,
+    Delivery,
+    Epoch,
+    Headers,
+    Key,
+    Value,
+}
+
+#[derive(Clone, Copy)]
+enum Deserializer {
+    Text,
+    /// A big-endian number of so many bytes, and the name of the class.
+    Number(usize, &'static str),
+}
+
+pub(super) struct Formatter {
+    settings: Settings,
+    fields: Vec<Field>,
+    key: Deserializer,
+    value: Deserializer,
+    header: Deserializer,
+}
+
+impl Formatter {
+    pub(super) async fn new(jvm: &Jvm, args: &Args) -> Outcome<Self> {
+        let prints =
+            match args.value("formatter")?.map(|class| (class, class.strip_prefix(FORMATTERS))) {
+                None | Some((_, Some("DefaultMessageFormatter"))) => true,
+                Some((_, Some("NoOpMessageFormatter"))) => false,
+                Some((class, Some(_))) => return Err(Failure::NotSimulated(class.to_owned())),
+                Some((class, None)) => return Err(Failure::Usage(class.to_owned())),
+            };
+        let pairs = renamed(jvm, args, "property", "formatter-property")?;
+        let mut settings = (Settings::load(jvm, args.value("formatter-config")?).await)
+            .map_err(|error| Failure::Usage(error.message().to_owned()))?;
+        settings.merge(args, "key-deserializer", "key.deserializer")?;
+        settings.merge(args, "value-deserializer", "value.deserializer")?;
+        settings.add_pairs(args.values(pairs));
+        settings.suggest("print.value", "true");
+
+        use Field::*;
+        let mut fields = vec![Timestamp, Partition, Offset, Delivery, Epoch, Headers, Key, Value];
+        fields.retain(|field| prints && settings.is_on(&format!("print.{field:?}").to_lowercase()));
+        let deserializer =
+            |part: &str| Deserializer::named(settings.get(&format!("{part}.deserializer")));
+        let (key, value, header) =
+            (deserializer("key")?, deserializer("value")?, deserializer("headers")?);
+        Ok(Self { settings, fields, key, value, header })
+    }
+
+    pub(super) fn line(
+        &self,
+        partition: PartitionIndex,
+        stored: &StoredRecord,
+    ) -> Result<String, Exception> {
+        let mark = |key, default| self.settings.get(key).unwrap_or(default);
+        let text = |deserializer: Deserializer, bytes: &Option<Vec<u8>>| {
+            deserializer.text(bytes.as_deref().unwrap_or(mark("null.literal", "null").as_bytes()))
+        };
+        let StoredRecord { offset, timestamp, record } = stored;
+        let cell = |field: &Field| match field {
+            Field::Timestamp => Ok(format!("CreateTime:{}", timestamp.0)),
+            Field::Partition => Ok(format!("Partition:{partition}")),
+            Field::Offset => Ok(format!("Offset:{offset}")),
+            Field::Delivery | Field::Epoch => Ok(format!("{field:?}:NOT_PRESENT")),
+            Field::Headers if record.headers.is_empty() => Ok("NO_HEADERS".to_owned()),
+            Field::Headers => (record.headers.iter())
+                .map(|(name, value)| Ok(format!("{name}:{}", text(self.header, value)?)))
+                .collect::<Result<Vec<_>, _>>()
+                .map(|headers| headers.join(mark("headers.separator", ","))),
+            Field::Key => text(self.key, &record.key),
+            Field::Value => text(self.value, &record.value),
+        };
+        let cells: Vec<_> = self.fields.iter().map(cell).collect::<Result<_, _>>()?;
+        let end = if cells.is_empty() { "" } else { mark("line.separator", "\n") };
+        Ok(cells.join(mark("key.separator", "\t")) + end)
+    }
+}
+
+impl Deserializer {
+    fn named(class: Option<&str>) -> Outcome<Self> {
+        let Some(class) = class.filter(|class| !class.is_empty()) else { return Ok(Self::Text) };
+        match class.strip_prefix(DESERIALIZERS).and_then(|name| name.strip_suffix("Deserializer")) {
+            Some("String") => Ok(Self::Text),
+            Some("Short") => Ok(Self::Number(2, "Short")),
+            Some("Integer") => Ok(Self::Number(4, "Integer")),
+            Some("Long") => Ok(Self::Number(8, "Long")),
+            _ => Err(Failure::NotSimulated(class.to_owned())),
+        }
+    }
+
+    fn text(self, bytes: &[u8]) -> Result<String, Exception> {
+        match self {
+            Self::Text => Ok(String::from_utf8_lossy(bytes).into_owned()),
+            Self::Number(size, _) if bytes.len() == size => {
+                let sign = i64::from(bytes[0].cast_signed());
+                Ok(bytes[1..]
+                    .iter()
+                    .fold(sign, |number, byte| number << 8 | i64::from(*byte))
+                    .to_string())
+            }
+            Self::Number(size, name) => Err(Exception::new(
+                "org.apache.kafka.common.errors.SerializationException",
+                format!("Size of data received by {name}Deserializer is not {size}"),
+            )),
+        }
+    }
+}

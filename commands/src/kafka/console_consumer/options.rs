@@ -1,0 +1,153 @@
+//! The options of `kafka-console-consumer`.
+
+use kdrill_shell::regex::{Regex, Syntax};
+use kdrill_sim::{Offset, OffsetSpec, TopicPartition};
+
+use crate::kafka::args::ValueType::{Integer, Long};
+use crate::kafka::args::{Args, BOOTSTRAP_SERVER, COMMAND_CONFIG, Opt, jopt};
+use crate::kafka::client::{Position, Settings, Source};
+use crate::kafka::failure::{Failure, Outcome};
+use crate::kafka::java::{Exception, hash_set, joined};
+use crate::kafka::jvm::Jvm;
+
+pub(super) const OPTIONS: &[Opt] = &[
+    BOOTSTRAP_SERVER,
+    Opt::text("topic", "name", "The topic to read."),
+    Opt::text("include", "pattern", "In place of --topic: a regular expression for whole names."),
+    Opt::flag(
+        "from-beginning",
+        "With no committed offset, start at the oldest record and not at the end.",
+    ),
+    Opt::text("group", "id", "Join this group, and commit offsets to it."),
+    Opt::text("partition", "number", "Read this partition only, outside any group.").of(Integer),
+    Opt::text("offset", "offset", "Where to start in --partition: a number, earliest or latest.")
+        .or("latest"),
+    Opt::text("max-messages", "count", "Stop after so many records.").of(Integer),
+    Opt::text("timeout-ms", "ms", "Stop after so long without a record.").of(Long),
+    Opt::text("isolation-level", "level", "Accepted; there are no transactions here.")
+        .or("read_uncommitted"),
+    COMMAND_CONFIG,
+    Opt::text("consumer.config", "file", "The old name of --command-config."),
+    Opt::text("command-property", "k=v", "One client setting. May be repeated."),
+    Opt::text("consumer-property", "k=v", "The old name of --command-property."),
+    Opt::text(
+        "formatter-property",
+        "k=v",
+        "How to print a record: print.key, print.value, print.offset, print.partition, \
+         print.timestamp, print.headers, key.separator, line.separator, headers.separator, \
+         null.literal. May be repeated.",
+    ),
+    Opt::text("property", "k=v", "The old name of --formatter-property."),
+    Opt::text("formatter-config", "file", "Formatter properties, as a file."),
+    Opt::text("formatter", "class", "The Java class that prints records."),
+    Opt::text("key-deserializer", "class", "The Java class that turns keys into text."),
+    Opt::text("value-deserializer", "class", "The same for values."),
+    Opt::flag("skip-message-on-error", "Go on past a record that cannot be printed."),
+    Opt::flag("enable-systest-events", "Print shutdown_complete at the end."),
+];
+
+fn usage<T>(message: impl Into<String>) -> Outcome<T> {
+    Err(Failure::Usage(message.into()))
+}
+
+pub(super) fn parse(jvm: &Jvm) -> Outcome<Args> {
+    let args = jopt::parse_or_show_usage(
+        jvm,
+        "This tool helps to read data from Kafka topics and outputs it to standard output.",
+    )?;
+    if args.among(&["topic", "include"]).len() != 1 {
+        return usage("Exactly one of the following arguments is required: [topic], [include]");
+    }
+    match (args.value("partition")?, args.has("offset")) {
+        (Some(_), _) if !args.has("topic") => {
+            usage("The topic is required when partition is specified.")
+        }
+        (Some(_), true) if args.has("from-beginning") => {
+            usage("Options from-beginning and offset cannot be specified together.")
+        }
+        (None, true) => usage("The partition is required when offset is specified."),
+        _ => args.require(&[BOOTSTRAP_SERVER.name]),
+    }?;
+    Ok(args)
+}
+
+/// The one of an option's two names that is in use.
+pub(super) fn renamed<'a>(jvm: &Jvm, args: &Args, old: &'a str, new: &'a str) -> Outcome<&'a str> {
+    if !args.has(old) {
+        return Ok(new);
+    } else if args.has(new) {
+        return usage(format!("Options --{old} and --{new} cannot be specified together."));
+    }
+    jvm.println(format_args!(
+        "Option --{old} is deprecated and will be removed in a future version. Use --{new} instead."
+    ));
+    Ok(old)
+}
+
+pub(super) async fn settings(jvm: &Jvm, args: &Args) -> Outcome<Settings> {
+    let pairs = renamed(jvm, args, "consumer-property", "command-property")?;
+    let file = renamed(jvm, args, "consumer.config", COMMAND_CONFIG.name)?;
+    let mut settings = Settings::load(jvm, args.value(file)?).await?;
+    let group_in_file = settings.get("group.id").map(String::from);
+    settings.add_pairs(args.values(pairs));
+    let groups = [args.value("group")?, group_in_file.as_deref(), settings.get("group.id")];
+    match &hash_set(groups.into_iter().flatten().map(String::from))[..] {
+        [] => {
+            settings.set("group.id", &format!("console-consumer-{}", jvm.cx.random() % 100_000));
+            settings.suggest("enable.auto.commit", "false");
+        }
+        [_] if args.has("partition") => {
+            return usage("Options group and partition cannot be specified together.");
+        }
+        [group] => settings.set("group.id", group),
+        groups => {
+            return usage(format!(
+                "The group ids provided in different places (directly using '--group', via \
+                 '--consumer-property', or via '--consumer.config') do not match. Detected group ids: '{}'",
+                joined(groups, "', '")
+            ));
+        }
+    }
+    if args.has("from-beginning") {
+        if let Some(other) = settings.get("auto.offset.reset").filter(|it| *it != "earliest") {
+            jvm.eprintln(format_args!(
+                "Can't simultaneously specify --from-beginning and 'auto.offset.reset={other}', please \
+                 remove one option"
+            ));
+            return Err(Failure::Exit(1));
+        }
+        settings.set("auto.offset.reset", "earliest");
+    }
+    settings.suggest("client.id", "console-consumer");
+    settings.merge(args, "isolation-level", "isolation.level")?;
+    Ok(settings.aimed(args)?)
+}
+
+pub(super) fn source(args: &Args) -> Outcome<Source> {
+    let Some(topic) = args.value("topic")? else {
+        let pattern = Regex::new(args.value("include")?.unwrap_or_default(), Syntax::Perl);
+        let invalid =
+            |why| Exception::new("java.util.regex.PatternSyntaxException", format!("{why}"));
+        return Ok(Source::Pattern(pattern.map_err(invalid)?));
+    };
+    let Some(partition) = args.number("partition")? else {
+        return Ok(Source::Topic(topic.to_owned()));
+    };
+    let offset = if args.has("from-beginning") {
+        "earliest"
+    } else {
+        args.value("offset")?.unwrap_or_default()
+    };
+    let start = match (offset.to_lowercase().as_str(), offset.parse::<i64>()) {
+        ("earliest", _) => Position::Seek(OffsetSpec::Earliest),
+        ("latest", _) => Position::Seek(OffsetSpec::Latest),
+        (_, Ok(number @ 0..)) => Position::At(Offset(number.cast_unsigned())),
+        _ => {
+            return usage(format!(
+                "The provided offset value '{offset}' is incorrect. Valid values are 'earliest', \
+                 'latest', or a non-negative long."
+            ));
+        }
+    };
+    Ok(Source::Partition(TopicPartition::new(topic, partition), start))
+}

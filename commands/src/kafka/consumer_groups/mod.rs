@@ -1,0 +1,254 @@
+//! `kafka-consumer-groups`
+
+mod delete;
+mod describe;
+mod options;
+mod reset;
+mod reset_inputs;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use kdrill_shell::regex::{Regex, Syntax};
+use kdrill_sim::{
+    BrokerId, GroupView, MemberView, Offset, OffsetSpec, PartitionIndex, TopicPartition,
+};
+
+use super::Tool;
+use super::args::{Args, jopt};
+use super::client::{AdminClient, Settings};
+use super::failure::{self, Failure, Outcome};
+use super::java::{Exception, JavaHash, Table, class, hash_set, split};
+use super::jvm::Jvm;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "kafka-consumer-groups",
+    summary: "show consumer groups' lag, and reset their offsets",
+    options: options::OPTIONS,
+    subcommands: &[],
+    main: |jvm| Box::pin(main(jvm)),
+    report: failure::uncaught,
+};
+
+const STATES: [&str; 7] = [
+    "Stable",
+    "Empty",
+    "Dead",
+    "PreparingRebalance",
+    "CompletingRebalance",
+    "Assigning",
+    "Reconciling",
+];
+const TYPES: [&str; 2] = ["Consumer", "Classic"];
+
+async fn main(jvm: &Jvm) -> Outcome {
+    let (action, args) = options::parse(jvm)?;
+    match run(jvm, action, args).await {
+        Err(Failure::Thrown(error))
+            if error.class == class::ILLEGAL_ARGUMENT || jopt::threw(&error) =>
+        {
+            Err(Failure::Usage(error.message().to_owned()))
+        }
+        // The tool exits with 0 whatever the cluster said.
+        Err(Failure::Thrown(error)) => {
+            print_error(
+                jvm,
+                &format!("Executing consumer group command failed due to {}", error.message()),
+            );
+            jvm.eprint(error.stack_trace());
+            Ok(())
+        }
+        other => other,
+    }
+}
+
+async fn run(jvm: &Jvm, action: &str, args: Args) -> Outcome {
+    if let Some(pattern) = args.value("validate-regex")? {
+        let verdict = Regex::new(pattern, Syntax::Perl)
+            .map_or_else(|why| format!("invalid: {why}"), |_| "valid".into());
+        jvm.println(format_args!("The regular expression `{pattern}` is {verdict}."));
+        return Ok(());
+    }
+    let mut admin = AdminClient::new(jvm, Settings::of(jvm, &args).await?)?;
+    let timeout = args.number::<i64>("timeout")?.and_then(|millis| millis.try_into().ok());
+    admin.set_timeout(Duration::from_millis(timeout.unwrap_or(0)));
+    let command = Command { jvm, args, admin };
+    match action {
+        "list" => command.list().await,
+        "describe" => command.describe().await,
+        "delete" => command.delete_groups().await,
+        "delete-offsets" => command.delete_offsets().await,
+        _ => command.reset().await,
+    }
+}
+
+fn print_error(jvm: &Jvm, message: &str) {
+    jvm.println(format_args!("\nError: {message}"));
+}
+
+fn unchecked(error: Exception) -> Exception {
+    error.wrapped_in(class::RUNTIME)
+}
+
+/// A group as its coordinator describes it.
+struct Group {
+    name: String,
+    coordinator: Option<BrokerId>,
+    members: Vec<MemberView>,
+    offsets: BTreeMap<TopicPartition, Offset>,
+}
+
+impl From<GroupView<'_>> for Group {
+    fn from(view: GroupView) -> Self {
+        let offsets =
+            view.offsets().map(|(partition, offset)| (partition.name(), offset)).collect();
+        let mut members = view.members();
+        Table::Default.order(&mut members, |member| member.id.java_hash());
+        Self { name: view.name().to_owned(), coordinator: view.coordinator(), members, offsets }
+    }
+}
+
+fn state(members: &[MemberView]) -> &'static str {
+    if members.is_empty() { "Empty" } else { "Stable" }
+}
+
+struct Command<'a> {
+    jvm: &'a Jvm,
+    args: Args,
+    admin: AdminClient<'a>,
+}
+
+impl Command<'_> {
+    async fn list(&self) -> Outcome {
+        let (types, states) =
+            (self.filter("type", "types", &TYPES)?, self.filter("state", "states", &STATES)?);
+        let groups = self.listings().await?;
+        let columns = self.args.among(&["type", "state"]);
+        if columns.is_empty() {
+            groups.iter().for_each(|(name, _)| self.jvm.println(name));
+            return Ok(());
+        }
+        let shown =
+            groups.iter().filter(|(_, state)| states.contains(state) && types.contains(&"Classic"));
+        let width = shown.clone().map(|(name, _)| name.len()).fold(15, usize::max) + 10;
+        let row = |name: &str, kind: &str, state: &str| {
+            let cells = columns
+                .iter()
+                .map(|column| format!(" {:20}", if *column == "type" { kind } else { state }));
+            self.jvm.println(format_args!("{name:width$}{}", cells.collect::<String>()));
+        };
+        row("GROUP", "TYPE", "STATE");
+        shown.for_each(|(name, state)| row(name, "Classic", state));
+        Ok(())
+    }
+
+    /// The values of `valid` that an option picks; all, if it has no value.
+    fn filter(
+        &self,
+        option: &str,
+        plural: &str,
+        valid: &[&'static str],
+    ) -> Result<Vec<&'static str>, Exception> {
+        let Some(list) = self.args.value(option)?.filter(|list| !list.is_empty()) else {
+            return Ok(valid.to_vec());
+        };
+        let pick =
+            |word: &str| valid.iter().copied().find(|name| name.eq_ignore_ascii_case(word.trim()));
+        split(list, ',').into_iter().map(pick).collect::<Option<_>>().ok_or_else(|| {
+            let noun = if option == "type" { plural } else { option };
+            Exception::illegal_argument(format!(
+                "Invalid {noun} list '{list}'. Valid {plural} are: {}",
+                valid.join(", ")
+            ))
+        })
+    }
+
+    /// Every group's name and state.
+    async fn listings(&self) -> Result<Vec<(String, &'static str)>, Exception> {
+        let listing = |group: GroupView| (group.name().to_owned(), state(&group.members()));
+        let groups = self.admin.call("findAllBrokers", |admin| {
+            Ok(admin.list_groups().into_iter().map(listing).collect())
+        });
+        let mut groups: Vec<_> = groups.await.map_err(unchecked)?;
+        Table::Default.order(&mut groups, |(name, _)| name.java_hash());
+        Ok(groups)
+    }
+
+    /// The groups that the options name, in hash order.
+    async fn names(&self) -> Result<Vec<String>, Exception> {
+        Ok(match self.args.has("all-groups") {
+            true => self.listings().await?.into_iter().map(|(name, _)| name).collect(),
+            false => hash_set(self.args.values("group").map(String::from)),
+        })
+    }
+
+    async fn groups(&self, names: &[String]) -> Vec<Result<Group, Exception>> {
+        let call = "describeConsumerGroups(api=FIND_COORDINATOR)";
+        self.admin
+            .each(call, names, |admin, name| admin.describe_group(name).map(Group::from))
+            .await
+    }
+
+    async fn offsets(
+        &self,
+        partitions: &[TopicPartition],
+        spec: OffsetSpec,
+    ) -> Result<Vec<Option<Offset>>, Exception> {
+        let offsets = self
+            .admin
+            .all("listOffsets(api=METADATA)", partitions, |admin, it| admin.list_offset(it, spec));
+        offsets.await.map_err(unchecked)
+    }
+
+    /// What `--topic` names: the partitions given by number, and the topics given whole.
+    fn topic_options(&self) -> Result<(Vec<TopicPartition>, Vec<String>), Exception> {
+        let (numbered, whole): (Vec<_>, Vec<_>) =
+            self.args.values("topic").partition(|text| text.contains(':'));
+        let mut partitions = Vec::new();
+        for text in numbered {
+            let [topic, numbers] = split(text, ':')[..] else {
+                let message =
+                    format!("Invalid topic arg '{text}', expected topic name and partitions");
+                return Err(Exception::illegal_argument(message));
+            };
+            for number in split(numbers, ',') {
+                let invalid =
+                    format!("Invalid partition '{number}' specified in topic arg '{text}''");
+                let index = number.parse().map_err(|_| Exception::illegal_argument(invalid))?;
+                partitions.push(TopicPartition::new(topic, index));
+            }
+        }
+        Ok((partitions, whole.into_iter().map(String::from).collect()))
+    }
+}
+
+fn partitions_of(topic: &kdrill_sim::TopicDescription) -> impl Iterator<Item = TopicPartition> {
+    (0..)
+        .take(topic.partitions.len())
+        .map(|index| TopicPartition::new(&topic.name, PartitionIndex(index)))
+}
+
+/// A column of a table: its heading, its least width, and whether it grows to fit its cells.
+#[derive(Clone, Copy)]
+enum Column {
+    Fixed(&'static str, usize),
+    Fitted(&'static str, usize),
+}
+
+/// An empty line, the headings and the rows, with one space between columns.
+fn print_table(jvm: &Jvm, columns: &[Column], rows: &[Vec<String>]) {
+    let sized = columns.iter().enumerate().map(|(index, column)| match *column {
+        Column::Fixed(heading, width) => (heading.to_owned(), width),
+        Column::Fitted(heading, least) => (
+            heading.to_owned(),
+            rows.iter().map(|row| row[index].chars().count()).fold(least, usize::max),
+        ),
+    });
+    let (headings, widths): (Vec<_>, Vec<_>) = sized.unzip();
+    jvm.println("");
+    for row in [&headings].into_iter().chain(rows) {
+        let cells: Vec<_> =
+            row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        jvm.println(cells.join(" "));
+    }
+}

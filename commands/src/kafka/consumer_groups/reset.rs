@@ -1,0 +1,216 @@
+//! `--reset-offsets`
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use kdrill_sim::{ApiError, ErrorKind, Offset, OffsetSpec, Timestamp, TopicPartition};
+
+use super::Column::{Fitted, Fixed};
+use super::options::RESET_TARGETS;
+use super::{Command, partitions_of, print_error, print_table, reset_inputs, unchecked};
+use crate::kafka::failure::{Failure, Outcome};
+use crate::kafka::java::{Exception, JavaHash, Table, hash_set, joined};
+use crate::kafka::json_file;
+
+type Committed = BTreeMap<TopicPartition, Offset>;
+type Offsets = Vec<(TopicPartition, Offset)>;
+
+impl Command<'_> {
+    pub(super) async fn reset(&self) -> Outcome {
+        let names = self.names().await?;
+        let mut rows = Vec::new();
+        for (name, group) in names.iter().zip(self.groups(&names).await) {
+            let committed = match group {
+                Ok(group) if group.members.is_empty() => group.offsets,
+                Err(error) if error.is(ErrorKind::GroupIdNotFound) => Committed::new(),
+                Err(error) => return Err(unchecked(error.awaited()).into()),
+                Ok(_) => {
+                    let message = format!(
+                        "Assignments can only be reset if the group '{name}' is inactive, but the current state is Stable."
+                    );
+                    print_error(self.jvm, &message);
+                    continue;
+                }
+            };
+            let offsets = self.new_offsets(name, &committed).await?;
+            if self.args.has("execute") {
+                let store = self.admin.all(
+                    "offsetCommit(api=FIND_COORDINATOR)",
+                    &offsets,
+                    |admin, (partition, offset)| {
+                        admin.commit_offset(name, None, partition, *offset)
+                    },
+                );
+                store.await.map_err(|error| error.unwrapped().clone())?;
+            }
+            let row = |(it, offset): (TopicPartition, Offset)| {
+                vec![name.clone(), it.topic, it.partition.to_string(), offset.to_string()]
+            };
+            rows.extend(offsets.into_iter().map(row));
+        }
+        if self.args.has("export") {
+            let skipped = usize::from(self.args.values("group").count() == 1);
+            rows.iter().for_each(|row| self.jvm.println(row[skipped..].join(",")));
+        }
+        if self.args.has("export") || names.is_empty() {
+            self.jvm.println("");
+        } else {
+            let columns = [
+                Fitted("GROUP", 15),
+                Fitted("TOPIC", 15),
+                Fixed("PARTITION", 10),
+                Fixed("NEW-OFFSET", 0),
+            ];
+            print_table(self.jvm, &columns, &rows);
+        }
+        Ok(())
+    }
+
+    async fn new_offsets(&self, group: &str, committed: &Committed) -> Outcome<Offsets> {
+        let partitions = self.scope(committed).await?;
+        let Some(&target) = self.args.among(&RESET_TARGETS).first() else {
+            let targets = RESET_TARGETS.join("], [");
+            let message = format!(
+                "Option '[reset-offsets]' requires one of the following scenarios: [[{targets}]]"
+            );
+            return Err(Failure::Usage(message));
+        };
+        let text = self.args.value(target)?.unwrap_or_default();
+        let number = i128::from(text.parse::<i64>().unwrap_or_default());
+        let shifted = |partition: TopicPartition| match committed.get(&partition) {
+            Some(offset) => Ok((partition, i128::from(offset.0) + number)),
+            None => Err(Exception::illegal_argument(format!(
+                "Cannot shift offset for partition {partition} since there is no current committed offset"
+            ))),
+        };
+        Ok(match target {
+            "to-earliest" => self.looked_up(partitions, OffsetSpec::Earliest).await?,
+            "to-latest" => self.looked_up(partitions, OffsetSpec::Latest).await?,
+            "to-datetime" => {
+                self.looked_up(partitions, OffsetSpec::At(reset_inputs::date_time(text)?)).await?
+            }
+            "by-duration" => {
+                let time = Timestamp(
+                    self.jvm.now().0.saturating_add_signed(-reset_inputs::duration_millis(text)?),
+                );
+                self.looked_up(partitions, OffsetSpec::At(time)).await?
+            }
+            "to-current" => {
+                let ends = self.looked_up(partitions, OffsetSpec::Latest).await?.into_iter();
+                ends.map(|(it, end)| (committed.get(&it).copied().unwrap_or(end), it))
+                    .map(|(at, it)| (it, at))
+                    .collect()
+            }
+            "to-offset" => {
+                self.clamped(partitions.into_iter().map(|it| (it, number)).collect()).await?
+            }
+            "shift-by" => {
+                self.clamped(partitions.into_iter().map(shifted).collect::<Result<_, _>>()?).await?
+            }
+            _ => self.clamped(self.listed_in_file(group, text).await?).await?,
+        })
+    }
+
+    /// The partitions to reset, in hash order. All must exist and have a leader.
+    async fn scope(&self, committed: &Committed) -> Outcome<Vec<TopicPartition>> {
+        let mut partitions: Vec<_> = committed.keys().cloned().collect();
+        if !self.args.has("all-topics") {
+            if !self.args.has("topic") && !self.args.has("from-file") {
+                return Err(Failure::Usage(
+                    "One of the reset scopes should be defined: --all-topics, --topic.".into(),
+                ));
+            }
+            let (numbered, whole) = self.topic_options()?;
+            let whole = self
+                .admin
+                .describe_all_topics(whole)
+                .await
+                .map_err(|error| error.unwrapped().clone())?;
+            partitions = numbered.into_iter().chain(whole.iter().flat_map(partitions_of)).collect();
+        }
+        let names = hash_set(partitions.iter().map(|it| it.topic.clone()));
+        let topics = self.admin.describe_all_topics(names).await.map_err(unchecked)?;
+        let states = || topics.iter().flat_map(|topic| partitions_of(topic).zip(&topic.partitions));
+        let existing: BTreeSet<_> = states().map(|(name, _)| name).collect();
+        let led: BTreeSet<_> =
+            states().filter(|(_, state)| state.leader.is_some()).map(|(name, _)| name).collect();
+        let checks = [
+            (existing, ErrorKind::UnknownTopicOrPartition, "do not exist"),
+            (led, ErrorKind::LeaderNotAvailable, "have no leader"),
+        ];
+        for (good, kind, fault) in checks {
+            let bad = joined(partitions.iter().filter(|it| !good.contains(it)), ",");
+            if !bad.is_empty() {
+                return Err(Exception::from(ApiError {
+                    kind,
+                    message: format!("The partitions \"{bad}\" {fault}"),
+                })
+                .into());
+            }
+        }
+        Ok(hash_set(partitions))
+    }
+
+    async fn looked_up(
+        &self,
+        partitions: Vec<TopicPartition>,
+        spec: OffsetSpec,
+    ) -> Result<Offsets, Exception> {
+        let (found, ends) = (
+            self.offsets(&partitions, spec).await?,
+            self.offsets(&partitions, OffsetSpec::Latest).await?,
+        );
+        let resolve = |(it, (found, end)): (TopicPartition, (Option<Offset>, Option<Offset>))| {
+            if found.is_none() {
+                self.jvm.println(format_args!(
+                    "\nWarn: Partition {} from topic {} is empty. Falling back to latest known offset.",
+                    it.partition, it.topic
+                ));
+            }
+            (it, found.or(end).unwrap_or_default())
+        };
+        Ok(partitions.into_iter().zip(found.into_iter().zip(ends)).map(resolve).collect())
+    }
+
+    /// Brings offsets within what each partition holds.
+    async fn clamped(&self, wanted: Vec<(TopicPartition, i128)>) -> Result<Offsets, Exception> {
+        let (partitions, wanted): (Vec<_>, Vec<_>) = wanted.into_iter().unzip();
+        let starts = self.looked_up(partitions.clone(), OffsetSpec::Earliest).await?;
+        let ends = self.looked_up(partitions, OffsetSpec::Latest).await?;
+        let clamp = |(wanted, ((partition, start), (_, end))): (
+            i128,
+            ((TopicPartition, Offset), (_, Offset)),
+        )| {
+            let (offset, relation) = match u64::try_from(wanted).map(Offset) {
+                Ok(offset) if offset > end => (end, "higher than latest"),
+                Ok(offset) if offset >= start => return (partition, offset),
+                _ => (start, "lower than earliest"),
+            };
+            let message = format!(
+                "New offset ({wanted}) is {relation} offset for topic partition {partition}. Value will be set to {offset}"
+            );
+            self.jvm.log("WARN", message, "org.apache.kafka.tools.OffsetsUtils");
+            (partition, offset)
+        };
+        Ok(wanted.into_iter().zip(starts.into_iter().zip(ends)).map(clamp).collect())
+    }
+
+    async fn listed_in_file(
+        &self,
+        group: &str,
+        path: &str,
+    ) -> Result<Vec<(TopicPartition, i128)>, Exception> {
+        let text = json_file::read(self.jvm, path).await.map_err(unchecked)?;
+        if text.starts_with('\u{feff}') {
+            self.jvm.note(format!(
+                "`{path}` starts with a byte order mark, which Kafka takes for part of a name."
+            ));
+        }
+        let is_only_group = self.args.values("group").count() == 1;
+        let mut wanted = reset_inputs::csv(&text, group, is_only_group).map_err(unchecked)?;
+        if wanted.is_empty() {
+            print_error(self.jvm, &format!("No reset plan for group {group} found"));
+        }
+        Table::Default.order(&mut wanted, |(partition, _)| partition.java_hash());
+        Ok(wanted)
+    }
+}

@@ -1,0 +1,45 @@
+use super::*;
+
+fn state_of(shell: &mut Harness, group: &str) -> String {
+    let list = ok(shell, "kafka-consumer-groups --list --state");
+    let row = list.lines().find(|row| row.starts_with(group)).unwrap();
+    row.split_whitespace().nth(1).unwrap().to_owned()
+}
+
+#[test]
+fn a_consumer_streams_and_ends_with_its_reader() {
+    let outcome =
+        shell(PLAYGROUND).run("kafka-console-consumer --topic orders --from-beginning | head -n 2");
+    assert_eq!(outcome.stdout.lines().count(), 2);
+    assert!(outcome.stderr.contains("Unable to write to standard out, closing consumer.\n"));
+}
+
+#[test]
+fn two_members_share_a_topic_and_each_record_is_read_once() {
+    let mut shell = shell(BARE);
+    let script = r#"
+        kafka-topics --create --topic t --partitions 4 >/dev/null
+        for n in 1 2; do kafka-console-consumer --topic t --group g --timeout-ms 20000 > $n & done
+        sleep 10
+        seq 40 | kafka-console-producer --topic t --batch-size 1
+        wait; test -s 1 && test -s 2 && sort -n 1 2"#;
+    assert_eq!(ok(&mut shell, script), ok(&mut shell, "seq 40"));
+}
+
+#[test]
+fn a_member_that_is_killed_leaves_its_group() {
+    let mut shell = shell(ALPHA);
+    ok(&mut shell, "kafka-console-consumer --topic orders --group g & sleep 5");
+    assert_eq!(state_of(&mut shell, "g"), "Stable");
+    ok(&mut shell, "kill -9 $!");
+    assert_eq!(state_of(&mut shell, "g"), "Empty");
+}
+
+#[test]
+fn lab_stops_and_starts_a_clusters_own_group() {
+    let mut shell = shell(PLAYGROUND);
+    for (verb, state) in [("stop", "Empty"), ("start", "Stable")] {
+        ok(&mut shell, &format!("lab group {verb} billing"));
+        assert_eq!(state_of(&mut shell, "billing"), state);
+    }
+}
