@@ -1,9 +1,20 @@
 //! The machines: reaching them, their services, and what is on their disks.
 
 mod complete;
+mod copy;
+mod df;
 mod disk;
+mod docker;
 mod help;
+mod identity;
+mod journalctl;
+mod kubectl;
+mod nc;
+mod scp;
+mod service;
 mod ssh;
+mod sudo;
+mod systemctl;
 
 use kdrill_shell::fs::{HOME, Image};
 use kdrill_sim::Cluster;
@@ -16,7 +27,25 @@ use crate::{Command, World};
 /// The host that has the tools but no broker.
 pub const ADMIN_HOST: &str = "admin";
 
-const TOOLS: &[Tool] = &[help::TOOL, help::TOOL.alias("man"), ssh::TOOL];
+const TOOLS: &[Tool] = &[
+    df::TOOL,
+    docker::TOOL,
+    help::TOOL,
+    help::TOOL.alias("man"),
+    identity::HOSTNAME,
+    identity::ID,
+    identity::UNAME,
+    identity::WHOAMI,
+    journalctl::TOOL,
+    kubectl::TOOL,
+    nc::TOOL,
+    scp::TOOL,
+    ssh::TOOL,
+    sudo::NOHUP,
+    sudo::TOOL,
+    systemctl::SERVICE,
+    systemctl::TOOL,
+];
 
 pub(crate) fn commands() -> Vec<Command> {
     TOOLS.iter().map(Tool::command).collect()

@@ -11,7 +11,7 @@ use crate::{Context, Failure};
 /// How often `stop` looks whether the process has ended.
 const POLL: Duration = Duration::from_millis(100);
 
-pub(super) async fn machines(cx: &Context, verb: &str, hosts: &[&str]) -> Result<(), Failure> {
+pub(crate) async fn machines(cx: &Context, verb: &str, hosts: &[&str]) -> Result<(), Failure> {
     let ids: Vec<_> =
         hosts.iter().map(|host| find(&cx.cluster(), host)).collect::<Result<_, _>>()?;
     let change = match verb {

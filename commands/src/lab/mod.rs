@@ -6,6 +6,7 @@ mod look;
 use kdrill_shell::Status;
 use kdrill_shell::fs::HOME;
 
+pub(crate) use self::change::machines;
 use crate::{ADMIN_HOST, Command, Context, Failure};
 
 /// Each verb's usage and what it does.
@@ -45,7 +46,7 @@ async fn lab(cx: Context) -> Result<Status, Failure> {
             return cli(&cx, &look::under_replicated(&cx).each_ref().map(String::as_str)).await;
         }
         [verb @ ("stop" | "kill" | "start" | "rm" | "pause" | "resume"), _, ..] => {
-            change::machines(&cx, verb, &words[1..]).await?;
+            machines(&cx, verb, &words[1..]).await?;
         }
         ["add", id, ref options @ ..] => change::add(&cx, id, named("add", options, ["rack"])?)?,
         ["up", profile] => {

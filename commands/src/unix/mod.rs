@@ -5,8 +5,8 @@ mod files;
 mod jq;
 mod math;
 mod process;
-pub(crate) mod support;
 mod sed;
+pub(crate) mod support;
 mod text;
 
 use self::support::Tool;

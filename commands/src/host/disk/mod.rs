@@ -13,10 +13,10 @@ use kdrill_sim::{BrokerView, Cluster, LogDirView, Timestamp};
 use crate::World;
 
 /// Whom the broker runs as.
-pub(super) const KAFKA_USER: &str = "kafka";
+const KAFKA_USER: &str = "kafka";
 
 /// Each file is where Apache's archive has it, and where packages put it.
-pub(super) const CONFIG_FILES: [&str; 2] =
+const CONFIG_FILES: [&str; 2] =
     ["/opt/kafka/config/server.properties", "/etc/kafka/server.properties"];
 const LOG_FILES: [&str; 2] = ["/opt/kafka/logs/server.log", "/var/log/kafka/server.log"];
 

@@ -185,7 +185,8 @@ impl ValT for Json {
             Self::Null => &[][..],
             Self::Array(items, _) => items,
             _ => {
-                return opt.fail(self, |value| value.refusal("cannot be updated by a slice").into());
+                return opt
+                    .fail(self, |value| value.refusal("cannot be updated by a slice").into());
             }
         };
         let span = span(range, items.len())?;

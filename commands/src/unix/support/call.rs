@@ -8,7 +8,7 @@ use std::str::FromStr;
 use kdrill_shell::fs::FsError;
 use kdrill_shell::{Launch, SpawnError, Status, Stream};
 
-use super::options::Arguments;
+use super::options::{Arguments, Grammar, Order};
 use super::{Outcome, fail, within_limit};
 use crate::{Context, Failure};
 
@@ -81,6 +81,14 @@ impl Call {
     pub(crate) fn operands_or<'a>(&'a self, default: &'a str) -> Vec<&'a str> {
         let operands = self.operands().iter().map(String::as_str);
         operands.chain(self.operands().is_empty().then_some(default)).collect()
+    }
+
+    /// The operands after the first, read as a command line of their own, as after `docker exec`.
+    pub(crate) fn subcommand(&self, supported: &'static str, order: Order) -> Outcome<Self> {
+        let grammar = Grammar { supported, unsupported: "", order };
+        let words = self.operands().get(1..).unwrap_or_default();
+        let arguments = grammar.parse(words).map_err(|message| self.misuse(message))?;
+        Ok(Self { context: self.context.clone(), arguments, status: Cell::default(), ..*self })
     }
 
     pub(crate) fn misuse(&self, message: impl Display) -> Failure {

@@ -20,6 +20,7 @@ pub(crate) struct Tool {
     about: &'static str,
     usage: &'static str,
     options: &'static str,
+    verbs: &'static str,
     order: Order,
     trouble: Status,
     run: Run,
@@ -34,6 +35,7 @@ impl Tool {
             about,
             usage,
             options: "",
+            verbs: "",
             order: Order::Anywhere,
             trouble: Status(1),
             run,
@@ -53,6 +55,11 @@ impl Tool {
         Self { options, ..self }
     }
 
+    /// Declares the words that may come first, such as `start stop`.
+    pub(crate) const fn verbs(self, verbs: &'static str) -> Self {
+        Self { verbs, ..self }
+    }
+
     pub(crate) const fn order(self, order: Order) -> Self {
         Self { order, ..self }
     }
@@ -63,8 +70,12 @@ impl Tool {
     }
 
     pub(crate) fn command(&'static self) -> Command {
-        Command::new(self.name, self.about, |context| self.start(context))
-            .completing(|| self.grammar().spellings().collect())
+        Command::new(self.name, self.about, |context| self.start(context)).completing(|| {
+            self.grammar()
+                .spellings()
+                .chain(self.verbs.split_whitespace().map(String::from))
+                .collect()
+        })
     }
 
     fn grammar(&self) -> Grammar {
@@ -76,7 +87,12 @@ impl Tool {
     fn help(&self) -> String {
         let Self { name, usage, about, .. } = self;
         let options: String = self.grammar().synopses().map(|it| format!("  {it}\n")).collect();
-        format!("Usage: {name} {usage}\n{about}.\n\nOptions:\n{options}")
+        let verbs = if self.verbs.is_empty() {
+            String::new()
+        } else {
+            format!("\nVerbs: {}\n", self.verbs)
+        };
+        format!("Usage: {name} {usage}\n{about}.\n{verbs}\nOptions:\n{options}")
     }
 
     async fn start(&self, context: Context) -> Outcome<Status> {

@@ -1,0 +1,138 @@
+//! A thin `docker`, for which each host is a container of the same name.
+
+use kdrill_sim::Process;
+
+use super::service::{Service, container, exec};
+use super::ssh::Remote;
+use super::systemctl::verb_for_signal;
+use super::{copy, host_names};
+use crate::unix::support::{Call, Order, Outcome, Tool, fail};
+
+pub(super) const TOOL: Tool =
+    Tool::new("docker", "Treat the hosts as containers", |call| Box::pin(run(call)))
+        .usage("[compose] VERB [OPTION]... CONTAINER ...")
+        .order(Order::OptionsFirst)
+        .verbs(VERBS);
+
+const VERBS: &str = "exec cp ps logs start stop restart kill pause unpause";
+
+async fn run(call: &Call) -> Outcome {
+    let group = call.required_operands()?[0].as_str();
+    let inner;
+    let line = if matches!(group, "compose" | "container") {
+        inner = call.subcommand("f|file= p|project-name=", Order::OptionsFirst)?;
+        &inner
+    } else {
+        call
+    };
+    match line.required_operands()?[0].as_str() {
+        "exec" => {
+            let options = "i|interactive t|tty T|no-TTY u|user= e|env= w|workdir=";
+            run_in(call, &line.subcommand(options, Order::OptionsFirst)?, group == "compose").await
+        }
+        "cp" => {
+            copy::between(call, line.subcommand("q|quiet", Order::Anywhere)?.operands(), |it| {
+                find(call, it)
+            })
+            .await
+        }
+        "ps" | "ls" => list(&line.subcommand("a|all q|quiet format=", Order::Anywhere)?).await,
+        "logs" => {
+            let logs = line.subcommand("f|follow tail|n= since=", Order::Anywhere)?;
+            broker(&logs, &logs.required_operands()?[0])?.show_container_log().await
+        }
+        verb @ ("start" | "stop" | "restart" | "kill" | "pause" | "unpause") => {
+            let order = line.subcommand("t|time= s|signal=", Order::Anywhere)?;
+            let verb = match verb {
+                "kill" => verb_for_signal(order.value("s").unwrap_or("KILL"))?,
+                "unpause" => "resume",
+                verb => verb,
+            };
+            for name in order.required_operands()? {
+                broker(call, name)?.order(verb).await?;
+                call.println(name).await;
+            }
+            Ok(())
+        }
+        verb => Err(format!("'{verb}' is not supported; the verbs are: {VERBS}").into()),
+    }
+}
+
+fn no_such_container(name: &str) -> String {
+    format!("Error response from daemon: No such container: {name}")
+}
+
+fn find(call: &Call, name: &str) -> Outcome<Remote> {
+    Ok(container(call, name).ok_or_else(|| no_such_container(name))?)
+}
+
+fn broker<'a>(call: &'a Call, name: &'a str) -> Outcome<Service<'a>> {
+    Ok(Service::on(call, name).ok_or_else(|| no_such_container(name))?)
+}
+
+/// Compose passes input on unasked.
+async fn run_in(call: &Call, line: &Call, is_compose: bool) -> Outcome {
+    let Some((name, words @ [program, ..])) = line.operands().split_first() else {
+        return Err(call.misuse("exec takes a container and a command"));
+    };
+    let container = find(call, name)?;
+    match Service::on(call, name).map(|service| service.state().0) {
+        Some(Process::Paused) => {
+            let advice = "unpause the container before exec";
+            return Err(format!(
+                "Error response from daemon: Container {name} is paused, {advice}"
+            )
+            .into());
+        }
+        Some(process) if process.is_down() => {
+            return Err(
+                format!("Error response from daemon: container {name} is not running").into()
+            );
+        }
+        _ => {}
+    }
+    let mut launch = exec(call, &container, words, is_compose || line.has("i"));
+    for (option, value) in line.options() {
+        launch = match (option, value.split_once('=')) {
+            ("w", _) => launch.cwd(value),
+            ("u", _) => launch.env("USER", value),
+            ("e", Some((name, value))) => launch.env(name, value),
+            ("e", None) => launch.env(value, call.env().get(value).map_or("", String::as_str)),
+            _ => launch,
+        };
+    }
+    let failure =
+        |error| fail(126, format!("OCI runtime exec failed: exec: \"{program}\": {error}"));
+    launch.run().await.map(|status| call.exit_with(status)).map_err(failure)
+}
+
+async fn list(call: &Call) -> Outcome {
+    let names: Vec<_> = host_names(&call.cluster()).map(String::from).collect();
+    let width = names.iter().map(String::len).max().unwrap_or(0) + 3;
+    let format = call.value("format").or(call.has("q").then_some("{{.Names}}"));
+    if format.is_none() {
+        call.println(format!("{:width$}STATUS", "NAMES")).await;
+    }
+    for name in &names {
+        let status = match Service::on(call, name).map(|service| (service.state().0, service.age()))
+        {
+            Some((process, _)) if process.is_down() && !call.has("a") => continue,
+            Some((Process::Stopped, age)) => format!("Exited (143) {age} seconds ago"),
+            Some((Process::Crashed, age)) => format!("Exited (137) {age} seconds ago"),
+            Some((Process::Paused, age)) => format!("Up {age} seconds (Paused)"),
+            Some((_, age)) => format!("Up {age} seconds"),
+            None => "Up".to_owned(),
+        };
+        let line = format.map_or_else(
+            || format!("{name:width$}{status}"),
+            |it| {
+                it.replace("{{.Names}}", name).replace("{{.Status}}", &status).replace("\\t", "\t")
+            },
+        );
+        if line.contains("{{") {
+            return Err("only {{.Names}} and {{.Status}} are supported in --format".into());
+        }
+        call.println(line).await;
+    }
+    Ok(())
+}

@@ -1,0 +1,46 @@
+//! `journalctl`, for the broker's unit.
+
+use kdrill_shell::Time;
+use kdrill_shell::regex::{Flags, Regex, Syntax};
+
+use super::disk::server_log::Line;
+use super::service::{Service, is_kafka, moment};
+use crate::unix::support::dates::date_of;
+use crate::unix::support::{Call, Outcome, Tool};
+
+pub(super) const TOOL: Tool = Tool::new("journalctl", "Show the broker's log", |call| Box::pin(run(call)))
+    .usage("-u kafka [OPTION]...")
+    .options("u|unit= f|follow n|lines= S|since= U|until= g|grep= o|output= e|pager-end x|catalog b|boot q|quiet l|full no-pager");
+
+pub(super) fn journal_line(host: &str, line: &Line) -> String {
+    format!("{} {host} kafka: {line}\n", date_of(Time(line.at.0)).format("%b %d %T"))
+}
+
+async fn run(call: &Call) -> Outcome {
+    if let Some(matched) = call.operands().first() {
+        return Err(format!("the match '{matched}' is not supported").into());
+    }
+    let is_bare = match call.value("o") {
+        None | Some("short") => false,
+        Some("cat") => true,
+        Some(other) => return Err(format!("the output format '{other}' is not supported").into()),
+    };
+    let is_wanted = !call.has("u") || call.values("u").any(is_kafka);
+    let Some(service) = Service::on(call, call.host()).filter(|_| is_wanted) else {
+        call.println("-- No entries --").await;
+        return Ok(());
+    };
+    let (since, until) = (moment(call, "S")?, moment(call, "U")?);
+    let pattern = call.value("g").unwrap_or_default();
+    let flags = Flags { ignore_case: !pattern.contains(char::is_uppercase), ..Flags::default() };
+    let regex = Regex::with_flags(pattern, Syntax::Perl, flags)?;
+    let last =
+        call.number("n", "number of lines")?.or((call.has("f") && since.is_none()).then_some(10));
+    let render = |line: &Line| {
+        let is_in_time = Some(line.at) >= since && until.is_none_or(|until| line.at <= until);
+        let text = Some(line.to_string()).filter(|text| is_in_time && regex.is_match(text))?;
+        Some(if is_bare { text + "\n" } else { journal_line(service.host, line) })
+    };
+    service.show_log(last, render).await;
+    Ok(())
+}

@@ -1,0 +1,117 @@
+//! `systemctl` and `service`, for the one unit that there is.
+
+use kdrill_shell::{Status, Time};
+use kdrill_sim::Process;
+
+use super::journalctl::journal_line;
+use super::service::{Service, is_kafka};
+use crate::unix::support::dates::date_of;
+use crate::unix::support::{Call, Outcome, Tool, fail};
+
+pub(super) const TOOL: Tool =
+    Tool::new("systemctl", "Start, stop or look at the broker", |call| Box::pin(systemctl(call)))
+        .usage("[OPTION]... VERB kafka")
+        .options("q|quiet l|full no-pager n|lines= s|signal=")
+        .verbs(VERBS);
+
+pub(super) const SERVICE: Tool =
+    Tool::new("service", "Start, stop or look at the broker", |call| Box::pin(service(call)))
+        .usage("kafka VERB");
+
+const VERBS: &str = "start stop restart kill status is-active is-failed is-enabled daemon-reload";
+
+/// The exit code for a service that is not running.
+const INACTIVE: Status = Status(3);
+
+async fn systemctl(call: &Call) -> Outcome {
+    match call.operands() {
+        [verb] if verb == "daemon-reload" => Ok(()),
+        [verb, unit] => act(call, verb, unit).await,
+        _ => Err(call.misuse("give a verb and the unit, as in `systemctl status kafka'")),
+    }
+}
+
+async fn service(call: &Call) -> Outcome {
+    let [unit, verb] = call.two_operands()?;
+    act(call, verb, unit).await
+}
+
+async fn act(call: &Call, verb: &str, unit: &str) -> Outcome {
+    let service = Service::on(call, call.host()).filter(|_| is_kafka(unit));
+    let unit = format!("{}.service", unit.trim_end_matches(".service"));
+    let state = service.map_or("inactive", |service| state_name(service.state().0));
+    match (verb, service) {
+        ("is-active", _) => {
+            answer(call, state, if state == "active" { Status::SUCCESS } else { INACTIVE }).await
+        }
+        ("is-failed", _) => answer(call, state, Status::success_if(state == "failed")).await,
+        _ if !VERBS.split(' ').any(|known| known == verb) => {
+            return Err(format!("'{verb}' is not supported; the verbs are: {VERBS}").into());
+        }
+        ("status", None) => return Err(fail(4, format!("Unit {unit} could not be found."))),
+        (_, None) => {
+            return Err(fail(5, format!("Failed to {verb} {unit}: Unit {unit} not found.")));
+        }
+        ("is-enabled", _) => answer(call, "enabled", Status::SUCCESS).await,
+        ("status", Some(service)) => status(call, service, &unit).await?,
+        ("kill", Some(service)) => {
+            service.order(verb_for_signal(call.value("s").unwrap_or("TERM"))?).await?
+        }
+        (_, Some(service)) => service.order(verb).await?,
+    }
+    Ok(())
+}
+
+/// The verb of `lab` that does what a signal would.
+pub(super) fn verb_for_signal(signal: &str) -> Outcome<&'static str> {
+    match signal.trim_start_matches("SIG") {
+        "TERM" | "15" | "INT" | "2" => Ok("stop"),
+        "KILL" | "9" => Ok("kill"),
+        "STOP" | "19" => Ok("pause"),
+        "CONT" | "18" => Ok("resume"),
+        _ => Err(format!("the signal {signal} is not supported").into()),
+    }
+}
+
+/// Systemd knows that the process exists, but not whether it answers.
+fn state_name(process: Process) -> &'static str {
+    match process {
+        Process::Starting | Process::Running | Process::Paused => "active",
+        Process::Stopping => "deactivating",
+        Process::Stopped => "inactive",
+        Process::Crashed => "failed",
+    }
+}
+
+async fn answer(call: &Call, word: &str, status: Status) {
+    if !call.has("q") {
+        call.println(word).await;
+    }
+    call.exit_with(status);
+}
+
+async fn status(call: &Call, service: Service<'_>, unit: &str) -> Outcome {
+    let (process, since) = service.state();
+    let (mark, detail) = match process {
+        Process::Stopping => ('●', "stop-sigterm"),
+        Process::Stopped => ('○', "dead"),
+        Process::Crashed => ('×', "Result: signal"),
+        _ => ('●', "running"),
+    };
+    let age = match service.age() {
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds @ ..3600 => format!("{}min {}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h {}min", seconds / 3600, seconds / 60 % 60),
+    };
+    let (state, since) = (state_name(process), date_of(Time(since.0)).format("%a %F %T UTC"));
+    call.println(format!("{mark} {unit} - Apache Kafka")).await;
+    call.println(format!(
+        "     Loaded: loaded (/etc/systemd/system/{unit}; enabled; preset: enabled)"
+    ))
+    .await;
+    call.println(format!("     Active: {state} ({detail}) since {since}; {age} ago\n")).await;
+    let last = call.number("n", "number of lines")?.unwrap_or(10);
+    service.show_log(Some(last), |line| Some(journal_line(service.host, line))).await;
+    call.exit_with(if state == "active" { Status::SUCCESS } else { INACTIVE });
+    Ok(())
+}
