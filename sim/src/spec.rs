@@ -115,7 +115,7 @@ pub struct TopicSpec {
 #[serde(deny_unknown_fields)]
 pub struct PartitionSpec {
     pub index: PartitionIndex,
-    /// The size of its log files, to the next whole record.
+    /// The size of its log files, to within a record.
     pub size: Option<Bytes>,
     /// Unless given, every replica that is up is in sync, and the first of them leads.
     pub state: Option<StateSpec>,

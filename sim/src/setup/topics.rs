@@ -17,6 +17,13 @@ use crate::{
 
 /// How long the starting data of a topic with no traffic took to write.
 const IDLE_DATA_AGE: Duration = Duration::from_secs(3600);
+/// Starting data is batched as a busy producer would have: `batch.size`.
+const FULL_BATCH: Bytes = Bytes(16_384);
+
+/// How many records take about `size` on disk, in batches like `batch`; at least one, unless empty.
+fn records_in(size: Bytes, batch: &Batch) -> u64 {
+    scale(size.0, batch.records(), batch.size().0).max(size.0.min(1))
+}
 
 fn refused(error: ApiError) -> SpecError {
     SpecError(error.message)
@@ -46,6 +53,8 @@ impl Cluster {
         topic.producer = spec.producer.clone();
 
         let writer = Writer { epoch: LeaderEpoch(0), roll: topic.settings.roll };
+        let fitting = FULL_BATCH.min(topic.settings.max_message).0 / batch.size().0;
+        let full = Batch::filler(fitting as u32, record_size);
         let records_each = spec.size.0 / record_size.0.max(1) / count as u64;
         // Data that is there has not expired, however long the traffic would have taken to write it.
         let oldest = topic.settings.retention_time.unwrap_or(Duration::MAX);
@@ -53,15 +62,15 @@ impl Cluster {
         for (replicas, index) in spec.replicas.iter().zip((0..).map(PartitionIndex)) {
             let plain = PartitionSpec::default();
             let detail = details.get(&index).copied().unwrap_or(&plain);
-            let records = detail.size.map_or(records_each, |size| size.0.div_ceil(batch.size().0));
+            let records = detail.size.map_or(records_each, |size| records_in(size, &full));
             let age = match ByteRate(spec.traffic.0 / count as u64) {
                 ByteRate(0) => IDLE_DATA_AGE,
-                ByteRate(rate) => {
-                    Duration::from_millis(scale(records, batch.size().0 * 1000, rate))
-                }
+                ByteRate(rate) => Duration::from_millis(scale(records, record_size.0 * 1000, rate)),
             };
             let mut log = Log::default();
-            log.append(&batch, records, writer, self.now - age.min(oldest), self.now);
+            let (now, rest) = (self.now, (records % full.records()) as u32);
+            log.append(&full, records / full.records(), writer, now - age.min(oldest), now);
+            log.append(&Batch::filler(rest, record_size), u64::from(rest > 0), writer, now, now);
             let partition = self.load_partition(replicas, detail, log);
             partitions
                 .push(partition.map_err(|fault| SpecError(format!("partition {index}: {fault}")))?);

@@ -127,7 +127,8 @@ fn offsets_can_be_reset_only_while_the_group_is_empty() {
     assert_eq!(billing(&lab).offsets().next().unwrap().1, Offset(7));
     lab.set_group_running("billing", true).unwrap();
     lab.wait(10);
-    assert_eq!(billing(&lab).offsets().next().unwrap().1, Offset(40_007));
+    // Ten seconds at 4 MB/s, of records that take 943 bytes each.
+    assert_eq!(billing(&lab).offsets().next().unwrap().1, Offset(42_416));
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn a_description_that_does_not_hold_together_says_where() {
         ("broker = [{ id = 1 }]\nconfig = { 'log.retention' = '1' }", "Kafka has no broker config log.retention"),
         (
             "broker = [{ id = 1 }]\ntopic = [{ name = 't', replicas = [[1]], size = '1 TB' }]",
-            "broker 1: 1.1 TB of replicas do not fit on a disk of 500 GB",
+            "broker 1: 1.0 TB of replicas do not fit on a disk of 500 GB",
         ),
         (
             "broker = [{ id = 1 }]

@@ -29,12 +29,12 @@ fn half_the_throttle_takes_twice_as_long() {
 fn without_a_throttle_the_network_sets_the_pace() {
     let mut lab = Lab::holding("10 GB");
     lab.reassign(&[4, 2, 3]);
-    assert_near(lab.time_to_finish(), 85);
+    assert_near(lab.time_to_finish(), 80);
 }
 
 #[test]
 fn in_sync_traffic_counts_against_the_leaders_budget() {
-    // 5 MB/s, less 2 for the two followers, must outrun 1: 214 MB on disk at a net 2 MB/s.
+    // 5 MB/s, less 2 for the two followers, must outrun 1: 200 MB at a net 2 MB/s.
     assert_near(seconds_to_move(with_traffic("1 MB/s"), 5_000_000), 100);
 }
 
@@ -71,7 +71,7 @@ fn all_partitions_of_a_broker_share_its_budget() {
     for index in 0..4 {
         lab.client().reassign_partition(&orders(index), &ids(&[4]), true).unwrap();
     }
-    assert_near(lab.time_to_finish(), 104);
+    assert_near(lab.time_to_finish(), 100);
 }
 
 #[test]
