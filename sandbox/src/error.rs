@@ -13,6 +13,10 @@ pub enum Error {
     ClusterFile(Mistake),
     #[error("The scenario file cannot be used: {0}")]
     ScenarioFile(Mistake),
+    #[error("The exports cannot be used: {0}")]
+    Import(String),
+    #[error("The assumption `{name}` cannot be used: {reason}")]
+    Assumption { name: &'static str, reason: String },
     #[error("There is no step {step}: the steps are 0 to {last}.")]
     UnknownStep { step: usize, last: usize },
     #[error("Only a walkthrough has steps.")]

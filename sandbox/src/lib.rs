@@ -9,17 +9,22 @@ mod console;
 mod data_file;
 mod engine;
 mod error;
+mod import;
 mod journal;
+mod rehearse;
 mod runbook;
 mod scenario;
 mod start;
 mod timeline;
+pub mod words;
 
 pub use batch::{Batch, Output, Streams};
 pub use console::{Clock, FileInfo, MAX_SPEED, OpenFile, Progress, Sandbox, Walkthrough};
 pub use data_file::Mistake;
 pub use error::Error;
+pub use import::{Assumed, Assumption, Export, Import};
 pub use journal::BranchId;
+pub use rehearse::{BrokerReport, Change, Concern, Ending, Moment, Rehearsal, Report, Verdict};
 pub use scenario::{Action, Check, ConfigNote, Kind, Level, Reading, Scenario, Step};
 pub use start::{Setting, Source, Start, clusters, scenarios};
 pub use timeline::{

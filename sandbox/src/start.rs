@@ -3,7 +3,7 @@
 use kdrill_sim::spec::ClusterSpec;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Scenario, data_file};
+use crate::{Error, Import, Scenario, data_file};
 
 /// Names and contents of the files under `fixtures/`, listed by `build.rs`.
 type Files = &'static [(&'static str, &'static str)];
@@ -24,6 +24,7 @@ pub struct Start {
 pub enum Setting {
     Cluster(Source),
     Scenario(Source),
+    Import(Box<Import>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,12 +6,13 @@ use std::str::FromStr;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize, Serializer};
 
 macro_rules! numbered {
     ($(#[$doc:meta])* $name:ident($number:ty)) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(Serialize, Deserialize)]
         pub struct $name(pub $number);
 
         impl fmt::Display for $name {
@@ -79,6 +80,12 @@ impl TryFrom<String> for Uuid {
         bytes
             .map(|bytes| Self(u128::from_be_bytes(bytes)))
             .ok_or_else(|| format!("`{text}` is not an id of 22 base64 characters"))
+    }
+}
+
+impl Serialize for Uuid {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::{Add, AddAssign, Sub, SubAssign};
 use std::str::FromStr;
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize, Serializer};
 
 /// A moment of simulated time, in milliseconds since 1970.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,7 +71,14 @@ pub(crate) fn scale(value: u64, numerator: u64, denominator: u64) -> u64 {
 }
 
 macro_rules! quantity {
-    ($name:ident) => {
+    ($name:ident, $unit:literal) => {
+        /// Unlike its display, this is not rounded.
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(&format_args!("{} {}", self.0, $unit))
+            }
+        }
+
         impl Add for $name {
             type Output = Self;
 
@@ -117,8 +124,8 @@ macro_rules! quantity {
     };
 }
 
-quantity!(Bytes);
-quantity!(ByteRate);
+quantity!(Bytes, "B");
+quantity!(ByteRate, "B/s");
 
 const DECIMAL_UNITS: [(&str, u64); 6] = [
     ("B", 1),

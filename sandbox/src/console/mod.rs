@@ -261,6 +261,11 @@ impl Sandbox {
         self.traveller.state.engine.now()
     }
 
+    /// The `rehearse` that is running or, failing that, the last one up to this moment.
+    pub fn rehearsal(&self) -> Option<crate::Rehearsal> {
+        self.traveller.state.engine.rehearsal.borrow().clone()
+    }
+
     /// What commands have left for the side panel up to this moment, oldest first.
     pub fn notes(&self) -> Vec<Note> {
         self.traveller.state.record.notes.to_vec()

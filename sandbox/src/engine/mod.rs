@@ -16,7 +16,7 @@ use kdrill_sim::{Cluster, Timestamp};
 pub(crate) use self::setup::Setup;
 use self::tour::Cue;
 pub(crate) use self::tour::Tour;
-use crate::tool_name;
+use crate::{rehearse, tool_name};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
@@ -37,6 +37,7 @@ pub(crate) enum Happening {
 #[derive(Clone)]
 pub(crate) struct Snapshot {
     cluster: Cluster,
+    rehearsal: Option<crate::Rehearsal>,
     shell: kdrill_shell::Snapshot,
     tour: Tour,
 }
@@ -44,6 +45,7 @@ pub(crate) struct Snapshot {
 pub(crate) struct Engine {
     pub(crate) setup: Rc<Setup>,
     pub(crate) shell: Shell,
+    pub(crate) rehearsal: rehearse::Latest,
     world: World,
     tour: Rc<RefCell<Tour>>,
     /// The walkthrough's running command.
@@ -64,12 +66,20 @@ impl Engine {
             interactive,
         };
         let (cluster, tour) = (setup.cluster.clone(), Tour::new(&setup));
-        Self::assemble(setup, cluster, tour, |world| Shell::new(world.system(), &settings))
+        let shell = |world: &World| Shell::new(world.system(), &settings);
+        let engine = Self::assemble(setup, cluster, tour, shell);
+        for plan in engine.setup.imported.iter().flatten() {
+            // A plan too large for a file is missed by the first command that asks for it.
+            engine.shell.files().write(&plan.name, &plan.text).ok();
+        }
+        engine
     }
 
     pub(crate) fn restore(setup: Rc<Setup>, snapshot: &Snapshot) -> Self {
         let shell = |world: &World| Shell::restore(world.system(), &snapshot.shell);
-        Self::assemble(setup, snapshot.cluster.clone(), snapshot.tour.clone(), shell)
+        let engine = Self::assemble(setup, snapshot.cluster.clone(), snapshot.tour.clone(), shell);
+        engine.rehearsal.replace(snapshot.rehearsal.clone());
+        engine
     }
 
     fn assemble(
@@ -78,23 +88,44 @@ impl Engine {
         tour: Tour,
         shell: impl FnOnce(&World) -> Shell,
     ) -> Self {
-        let world = World::new(Rc::new(RefCell::new(cluster)), setup.strict, commands::all());
+        let rehearsal = Rc::default();
+        let commands = [commands::all(), vec![rehearse::command(&rehearsal)]].concat();
+        let world = World::new(Rc::new(RefCell::new(cluster)), setup.strict, commands);
         let (tour, followers) = (Rc::new(RefCell::new(tour)), Rc::new(()));
         let (shared_tour, follower) = (tour.clone(), Rc::downgrade(&followers));
+        let shared_setup = setup.clone();
         world.supervise(move |world, process, program| {
             let program = tour::supervise(&shared_tour, world, process, program);
+            if shared_setup.is_fresh_import(&world.cluster().borrow()) {
+                world.set_clock_stands(true);
+            }
             match follower.upgrade().filter(|_| follows(process)) {
                 Some(token) => holding(token, program),
                 None => program,
             }
         });
         let shell = shell(&world);
-        Self { setup, shell, world, tour, action: None, followers, happenings: Vec::new() }
+        Self {
+            setup,
+            shell,
+            rehearsal,
+            world,
+            tour,
+            action: None,
+            followers,
+            happenings: Vec::new(),
+        }
     }
 
     pub(crate) fn snapshot(&self) -> Option<Snapshot> {
         let shell = self.shell.snapshot()?;
-        Some(Snapshot { cluster: self.cluster().clone(), shell, tour: self.tour().clone() })
+        let rehearsal = self.rehearsal.borrow().clone();
+        Some(Snapshot {
+            cluster: self.cluster().clone(),
+            rehearsal,
+            shell,
+            tour: self.tour().clone(),
+        })
     }
 
     pub(crate) fn cluster(&self) -> Ref<'_, Cluster> {

@@ -7,6 +7,7 @@ use kdrill_sim::spec::ClusterSpec;
 use kdrill_sim::{Cluster, SpecError};
 
 use crate::data_file::Key;
+use crate::import::PlanFile;
 use crate::scenario::Slot;
 use crate::{Error, Mistake, Scenario, Setting, Start, Step};
 
@@ -18,17 +19,21 @@ pub(crate) struct Setup {
     pub(crate) cwd: String,
     pub(crate) seed: u64,
     pub(crate) strict: bool,
+    /// If the cluster is imported: the plans that came with it.
+    pub(crate) imported: Option<Vec<PlanFile>>,
 }
 
 impl Setup {
     pub(crate) fn new(start: &Start) -> Result<Rc<Self>, Error> {
         let (spec, scenario) = match &start.setting {
+            Setting::Import(import) => (import.spec(), None),
             Setting::Cluster(source) => (source.cluster()?, None),
             Setting::Scenario(source) => {
                 source.scenario().map(|it| (it.cluster.clone(), Some(it)))?
             }
         };
         let mistake = |path: &[Key], message| match &start.setting {
+            Setting::Import(_) => Error::Import(message),
             Setting::Cluster(source) => {
                 Error::ClusterFile(Mistake::in_value(source.own_text(), &path[1..], message))
             }
@@ -36,15 +41,28 @@ impl Setup {
                 Error::ScenarioFile(Mistake::in_value(source.own_text(), path, message))
             }
         };
-        let cluster = Cluster::new(&spec, start.seed)
-            .map_err(|error| mistake(&blame(&spec, &error), error.to_string()))?;
+        let imported = match &start.setting {
+            Setting::Import(import) => Some(import.plans.clone()),
+            _ => None,
+        };
+        let cluster = Cluster::new(&spec, start.seed).map_err(|error| {
+            let path = if imported.is_some() { Vec::new() } else { blame(&spec, &error) };
+            mistake(&path, error.to_string())
+        })?;
         let host = scenario.as_ref().and_then(|it| it.host.as_deref()).unwrap_or(ADMIN_HOST);
         let cwd = login_directory(&cluster, host).ok_or_else(|| {
             mistake(&[Key::Name("host")], format!("the cluster has no host `{host}`"))
         })?;
         let (host, slots) = (host.to_owned(), scenario.iter().flat_map(Scenario::slots).collect());
         let Start { seed, strict, .. } = *start;
-        Ok(Rc::new(Self { cluster, scenario, slots, host, cwd, seed, strict }))
+        Ok(Rc::new(Self { cluster, scenario, slots, host, cwd, seed, strict, imported }))
+    }
+
+    /// Whether `cluster` is an import just as it was read. Looking at it then takes no time, so that
+    /// the tools print what the exports held before any replica has caught up.
+    pub(crate) fn is_fresh_import(&self, cluster: &Cluster) -> bool {
+        let age = |cluster: &Cluster| (cluster.now(), cluster.revision());
+        self.imported.is_some() && age(cluster) == age(&self.cluster)
     }
 
     pub(crate) fn steps(&self) -> &[Step] {

@@ -47,6 +47,8 @@ pub(crate) fn export(setup: &Rc<Setup>, branch: &Branch, end: Place) -> String {
         comment(&format!("It was typed on {}, in {}.", setup.host, setup.cwd)),
         quote(&servers.join(",")),
     );
+    let plans = setup.imported.iter().flatten();
+    script.extend(plans.map(|plan| write(&plan.name, plan.text.as_bytes())));
     let mut rewriter = Rewriter::default();
     let mut idle_since = Timestamp::START;
     for visit in deeds.chunk_by(|one, next| one.host == next.host) {

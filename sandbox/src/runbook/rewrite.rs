@@ -81,7 +81,7 @@ impl Rewriter {
                 self.edits.push((first.start..tool.start, String::new()));
                 self.command(text, &arguments[1..], quotes);
             }
-            ("lab", _) => {
+            ("lab" | "rehearse", _) => {
                 self.before += &super::comment(&text[whole.clone()]);
                 self.edits.push((whole, ":".to_owned()));
             }

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::{fs, thread};
 
 use clap::Parser;
-use kdrill::{Batch, Sandbox, Setting, Source, Start, Streams};
+use kdrill::{Assumption, Batch, Export, Import, Sandbox, Setting, Source, Start, Streams};
 
 /// Scripts, and jq programs above all, recurse deeply. Only the part that is used takes memory.
 const STACK_BYTES: usize = 512 << 20;
@@ -34,6 +34,13 @@ struct Options {
     /// The step to start at, counted from 0
     #[arg(long, value_name = "N", requires = "scenario", conflicts_with = "cluster")]
     step: Option<usize>,
+    /// Copy a real cluster from a file of its tools' output, or - for standard input; may be repeated
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["cluster", "scenario"])]
+    import: Vec<String>,
+    /// Tell what the exports do not: size, traffic, disk, network, throttle or down
+    #[arg(long, value_name = "NAME=VALUE", requires = "import", value_parser = assumption)]
+    #[arg(conflicts_with_all = ["cluster", "scenario"])]
+    assume: Vec<(Assumption, String)>,
     /// Varies ids, placement and all else that is random in Kafka
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -77,6 +84,7 @@ fn run(options: &Options) -> Result<u8, Failure> {
     }
     let setting = match &options.scenario {
         Some(scenario) => Setting::Scenario(source(scenario)?),
+        None if !options.import.is_empty() => Setting::Import(Box::new(import(options)?)),
         None => Setting::Cluster(source(&options.cluster)?),
     };
     let start = Start { setting, seed: options.seed, strict: options.strict };
@@ -100,6 +108,31 @@ fn run(options: &Options) -> Result<u8, Failure> {
         stderr: &mut io::stderr().lock(),
     };
     Ok(batch.run_script(&text, name, arguments, &mut streams)?)
+}
+
+fn assumption(text: &str) -> Result<(Assumption, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as in disk=2TB")?;
+    Ok((name.parse()?, value.to_owned()))
+}
+
+/// Reports on stderr, since no result should rest on assumptions that nobody has seen.
+fn import(options: &Options) -> Result<Import, Failure> {
+    let export = |path: &String| -> Result<Export, Failure> {
+        if path == "-" {
+            return Ok(Export {
+                name: "standard input".into(),
+                text: io::read_to_string(io::stdin())?,
+            });
+        }
+        Ok(Export::new(path, fs::read(path).map_err(|error| format!("{path}: {error}"))?))
+    };
+    let mut import =
+        Import::read(&options.import.iter().map(export).collect::<Result<Vec<_>, _>>()?)?;
+    for (assumption, value) in &options.assume {
+        import.assume(*assumption, value)?;
+    }
+    write!(io::stderr(), "{import}")?;
+    Ok(import)
 }
 
 /// Names have no dot-ending and no slash. A file without either is used if there is one.

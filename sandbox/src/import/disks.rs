@@ -1,0 +1,105 @@
+//! Matching what `kafka-log-dirs` found on the disks with the partitions' replicas.
+
+use std::collections::BTreeMap;
+
+use kdrill_sim::BrokerId;
+
+use super::findings::{Disks, Line, Log, Warnings};
+use super::survey::{Partition, Stored, Survey, Topic};
+use crate::Error;
+
+pub(super) fn place(
+    disks: BTreeMap<BrokerId, Disks>,
+    survey: &mut Survey,
+    warnings: &mut Warnings,
+) -> Result<(), Error> {
+    let Some(first) = disks.values().next().map(|disks| disks.at) else { return Ok(()) };
+    let has_logs = disks.values().any(|disks| !disks.logs.is_empty());
+    let lines: BTreeMap<_, _> = disks.iter().map(|(&id, disks)| (id, disks.at)).collect();
+    for (broker, Disks { at, mut logs, .. }) in disks {
+        logs.sort_by_key(|log| log.is_future);
+        for log in &logs {
+            match find(at, &mut survey.topics, &log.partition)? {
+                Some(partition) if partition.replicas.contains(&broker) => {
+                    store(at, broker, log, partition)?;
+                }
+                Some(_) => warnings.add(
+                    at,
+                    format_args!("broker {broker} holds {} but is not its replica", log.partition),
+                    "Such data, stray or moved between two exports, is left out.",
+                ),
+                None => warnings.add(
+                    at,
+                    format_args!("{} is of a topic that no other export has", log.partition),
+                    "Such topics are left out, so the disks are fuller than they seem.",
+                ),
+            }
+        }
+    }
+    first.require(!has_logs || survey.partitions().any(|it| !it.copies.is_empty()), || {
+        "none of these logs is a replica in the other exports. Are they of one cluster?".to_owned()
+    })?;
+    warn_of_gaps(first, &lines, survey, warnings);
+    Ok(())
+}
+
+/// `topics` are sorted by name.
+fn find<'t>(
+    at: Line,
+    topics: &'t mut [Topic],
+    name: &str,
+) -> Result<Option<&'t mut Partition>, Error> {
+    let (topic, index) = (name.rsplit_once('-'))
+        .and_then(|(topic, index)| Some((topic, index.parse::<usize>().ok()?)))
+        .ok_or_else(|| at.fault(format!("{name:?} is not the name of a partition")))?;
+    let Ok(place) = topics.binary_search_by(|it| it.name.as_str().cmp(topic)) else {
+        return Ok(None);
+    };
+    topics[place].partitions.get_mut(index).map(Some).ok_or_else(|| {
+        at.fault(format!("{name} is on disk, but the other exports give {topic} no such partition"))
+    })
+}
+
+fn store(at: Line, broker: BrokerId, log: &Log, partition: &mut Partition) -> Result<(), Error> {
+    let Log { dir, size, .. } = *log;
+    match partition.copies.iter_mut().find(|copy| copy.broker == broker) {
+        Some(copy) if log.is_future => copy.moving_to = Some(dir),
+        // An export that was given twice.
+        Some(copy) if (copy.dir, copy.size) == (dir, size) => {}
+        Some(_) => {
+            let name = &log.partition;
+            return Err(at.fault(format!(
+                "broker {broker} has two accounts of {name}. Give one export of the log dirs"
+            )));
+        }
+        None if log.is_future => {}
+        None => partition.copies.push(Stored { broker, dir, size, moving_to: None }),
+    }
+    Ok(())
+}
+
+/// `--topic-list` and `--broker-list` leave no mark on the output, so only the gaps show them.
+fn warn_of_gaps(
+    first: Line,
+    lines: &BTreeMap<BrokerId, Line>,
+    survey: &Survey,
+    warnings: &mut Warnings,
+) {
+    for Topic { name, partitions, .. } in &survey.topics {
+        for (index, partition) in partitions.iter().enumerate() {
+            let is_missing = |id: &&BrokerId| {
+                partition.is_in_sync(**id) && partition.copies.iter().all(|it| it.broker != **id)
+            };
+            if partition.size().is_none() {
+                let case = format_args!("the log dirs give no size for {name}-{index}");
+                warnings.add(first, case, "Such sizes are assumed.");
+            } else if let Some(id) = partition.replicas.iter().find(is_missing) {
+                warnings.add(
+                    lines.get(id).copied().unwrap_or(first),
+                    format_args!("the log dirs lack the replica of {name}-{index} on broker {id}"),
+                    "Such a replica is taken to be as large as the others.",
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! What `kafka-broker-api-versions`, `kafka-cluster` and `kafka-configs` say about brokers.
+
+use super::{Reader, broker_id, host_of, number};
+use crate::Error;
+use crate::import::findings::Broker;
+
+pub(in crate::import) const REPLICATION_RATES: [&str; 2] =
+    ["leader.replication.throttled.rate", "follower.replication.throttled.rate"];
+const DIR_RATE: &str = "replica.alter.log.dirs.io.max.bytes.per.second";
+
+fn rack(words: &[&str]) -> Option<Option<String>> {
+    Some(Some(words.join(" ")).filter(|rack| !["", "null"].contains(&rack.as_str())))
+}
+
+/// `broker-1:9092 (id: 1 rack: zone-a isFenced: false) -> (`
+pub(super) fn api_versions(reader: &mut Reader) -> Result<bool, Error> {
+    let at = reader.at;
+    let Some((address, rest)) = reader.line().split_once("(id:") else { return Ok(false) };
+    // Clients' warnings name brokers in the same way, but after other words.
+    let (address, has_port) = (address.trim(), address.contains(':'));
+    if address.contains(char::is_whitespace) || !has_port {
+        return Ok(false);
+    }
+    let inside = rest.split_once(')').map_or("", |(inside, _)| inside);
+    let (id, racked, is_live) = match &inside.split_whitespace().collect::<Vec<_>>()[..] {
+        [id, "rack:", words @ .., "isFenced:", fenced] => (*id, rack(words), *fenced != "true"),
+        [id, "rack:", words @ ..] => (*id, rack(words), true),
+        _ => return Err(at.fault("this broker's line is not whole")),
+    };
+    let broker = Broker { at, host: host_of(address), rack: racked, is_live };
+    reader.findings.add_broker(broker_id(at, id)?, broker)?;
+    reader.take_line();
+    Ok(true)
+}
+
+/// A row of `list-endpoints`: `1  broker-1 9092  zone-a unfenced  broker`
+pub(super) fn endpoints(reader: &mut Reader) -> Result<bool, Error> {
+    let (at, line) = (reader.at, reader.line());
+    if !line.starts_with(|c: char| c.is_ascii_digit()) {
+        return Ok(false);
+    }
+    let words: Vec<_> = line.split_whitespace().collect();
+    let [id, host, port, ref rest @ ..] = words[..] else { return Ok(false) };
+    if id.parse::<u32>().is_err() || port.parse::<u16>().is_err() || host.parse::<u64>().is_ok() {
+        return Ok(false);
+    }
+    let (words, is_live) = match rest {
+        [.., "controller"] => return Ok(false),
+        [words @ .., "fenced", "broker"] => (words, false),
+        [words @ .., "unfenced", "broker"] | [words @ .., "broker"] => (words, true),
+        _ if reader.findings.roll_call.is_none() => return Ok(false),
+        _ => return Err(at.fault("this broker's line is not whole")),
+    };
+    let broker = Broker { at, host: host.to_owned(), rack: rack(words), is_live };
+    reader.findings.add_broker(broker_id(at, id)?, broker)?;
+    reader.take_line();
+    Ok(true)
+}
+
+/// The throttle rates under `Dynamic configs for broker 1 are:`, or under the cluster's defaults.
+pub(super) fn throttles(reader: &mut Reader) -> Result<bool, Error> {
+    let (at, line) = (reader.at, reader.line());
+    let id =
+        line.strip_prefix("Dynamic configs for broker ").and_then(|it| it.strip_suffix("are:"));
+    if id.is_none() && !line.starts_with("Default configs for brokers in the cluster") {
+        return Ok(false);
+    }
+    let owner = id.map(|id| broker_id(at, id)).transpose()?;
+    reader.take_line();
+    loop {
+        reader.skip_blank_lines();
+        let (at, line) = (reader.at, reader.line());
+        let Some((name, rest)) = line.split_once('=').filter(|(name, _)| !name.contains(' '))
+        else {
+            return Ok(true);
+        };
+        if REPLICATION_RATES.contains(&name) || name == DIR_RATE {
+            let (rate, _) = rest
+                .split_once("sensitive")
+                .ok_or_else(|| at.fault("this config's line is not whole"))?;
+            let rate: u64 = number(at, "a rate in bytes per second", rate)?;
+            let rates = reader.findings.throttles.entry(owner).or_default();
+            let old = rates.insert(name.to_owned(), rate.to_string());
+            at.require(old.is_none_or(|old| old == rate.to_string()), || {
+                format!("an earlier line gives another {name}")
+            })?;
+        }
+        reader.take_line();
+    }
+}

@@ -1,0 +1,80 @@
+//! `kafka-log-dirs --describe`
+
+use kdrill_sim::{BrokerId, Bytes};
+use serde::Deserialize;
+
+use super::excerpt;
+use super::json::Document;
+use crate::Error;
+use crate::import::findings::{Disks, Findings, Log};
+
+#[derive(Deserialize)]
+struct Output {
+    brokers: Vec<Broker>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Broker {
+    broker: BrokerId,
+    log_dirs: Vec<Dir>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Dir {
+    log_dir: String,
+    error: Option<String>,
+    partitions: Vec<Replica>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Replica {
+    partition: String,
+    size: u64,
+    #[serde(default)]
+    is_future: bool,
+}
+
+pub(super) fn read<'a>(
+    document: &Document<'_, 'a>,
+    findings: &mut Findings<'a>,
+) -> Result<(), Error> {
+    let at = document.at;
+    for Broker { broker, mut log_dirs } in document.parse::<Output>()?.brokers {
+        // The tool prints them in the order of a hash table.
+        log_dirs.sort_by(|one, other| one.log_dir.cmp(&other.log_dir));
+        let empty = Disks { at, dirs: Vec::new(), logs: Vec::new() };
+        let Disks { dirs, logs, .. } = findings.disks.entry(broker).or_insert(empty);
+        for Dir { log_dir, error, partitions } in log_dirs {
+            if error.is_some() {
+                let case = format_args!("{} has failed on broker {broker}", excerpt(&log_dir));
+                findings.warnings.add(at, case, "In the copy, such a dir works.");
+            }
+            let path = plain_path(&log_dir);
+            let dir = dirs.iter().position(|known| *known == path).unwrap_or(dirs.len());
+            dirs.extend((dir == dirs.len()).then_some(path));
+            logs.extend(partitions.into_iter().map(|Replica { partition, size, is_future }| Log {
+                partition,
+                dir,
+                size: Bytes(size),
+                is_future,
+            }));
+        }
+    }
+    Ok(())
+}
+
+/// Brokers print `log.dirs` nearly as it was written: `/opt/kafka/./data/`, `C:\kafka\data`.
+fn plain_path(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split(['/', '\\']) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    format!("/{}", parts.join("/"))
+}

@@ -1,0 +1,138 @@
+//! Finding the tools' output in a paste, among prompts, warnings and whatever else is there.
+
+mod brokers;
+mod describe;
+mod json;
+mod kcat;
+mod log_dirs;
+mod plans;
+
+use std::borrow::Cow;
+use std::str::FromStr;
+
+use kdrill_sim::BrokerId;
+
+pub(super) use self::brokers::REPLICATION_RATES;
+pub(super) use self::plans::settle_plans;
+use super::Export;
+use super::findings::{Findings, Line};
+use crate::Error;
+
+/// More than any partition has, and few enough to compare each with each.
+const MOST_REPLICAS: usize = 1_000;
+
+/// Takes what it knows from the start of the remaining text, and says whether it took anything.
+type Format = fn(&mut Reader) -> Result<bool, Error>;
+
+const FORMATS: [Format; 8] = [
+    json::document,
+    describe::record,
+    json::after_heading,
+    kcat::listing,
+    plans::move_in_flight,
+    brokers::api_versions,
+    brokers::endpoints,
+    brokers::throttles,
+];
+
+struct Reader<'r, 'a> {
+    rest: &'r str,
+    /// Where `rest` begins.
+    at: Line<'a>,
+    findings: &'r mut Findings<'a>,
+    /// The topic of the last row of `--describe`, if that row ended in the ELR's columns.
+    topic_with_elr: Option<String>,
+}
+
+pub(super) fn read<'a>(export: &'a Export, findings: &mut Findings<'a>) -> Result<(), Error> {
+    let at = Line { file: &export.name, number: 1 };
+    at.require(!export.text.contains('\0'), || {
+        "this is not UTF-8 text. If PowerShell wrote it as UTF-16, save it as UTF-8".to_owned()
+    })?;
+    // Old Macs end a line with a lone CR. Any other CR is white space, which is trimmed.
+    let text = match export.text.contains('\n') {
+        true => Cow::Borrowed(&export.text),
+        false => Cow::Owned(export.text.replace('\r', "\n")),
+    };
+    let mut reader = Reader { rest: &text, at, findings, topic_with_elr: None };
+    let mut has_found = false;
+    'text: while !reader.rest.is_empty() {
+        for format in FORMATS {
+            if format(&mut reader)? {
+                has_found = true;
+                continue 'text;
+            }
+        }
+        reader.take_line();
+    }
+    at.require(has_found, || {
+        "nothing here is output of kafka-topics --describe, kafka-log-dirs, \
+         kafka-broker-api-versions, kafka-cluster, kafka-reassign-partitions or kcat -L"
+            .to_owned()
+    })
+}
+
+impl<'r> Reader<'r, '_> {
+    /// The rest of this line, without white space, byte order marks or an e-mail's quote marks.
+    fn line(&self) -> &'r str {
+        let line = self.rest.split_once('\n').map_or(self.rest, |(line, _)| line);
+        line.trim_start_matches(is_margin).trim_end()
+    }
+
+    fn take_line(&mut self) -> &'r str {
+        let line = self.line();
+        self.rest = self.rest.split_once('\n').map_or("", |(_, rest)| rest);
+        self.at.number += 1;
+        line
+    }
+
+    fn skip_blank_lines(&mut self) {
+        while !self.rest.is_empty() && self.line().is_empty() {
+            self.take_line();
+        }
+    }
+}
+
+fn is_margin(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '>')
+}
+
+fn number<T: FromStr>(at: Line, what: &str, text: &str) -> Result<T, Error> {
+    text.trim().parse().map_err(|_| match excerpt(text.trim()).as_str() {
+        "" => at.fault(format!("{what} is missing. Is the line cut off?")),
+        text => at.fault(format!("`{text}` cannot be {what}")),
+    })
+}
+
+fn broker_id(at: Line, text: &str) -> Result<BrokerId, Error> {
+    let id: BrokerId = number(at, "a broker's id", text)?;
+    at.require(id.0 >= 0, || format!("`{id}` cannot be a broker's id")).map(|()| id)
+}
+
+/// `4,2,3`, or nothing.
+fn broker_ids(at: Line, text: &str) -> Result<Vec<BrokerId>, Error> {
+    let ids = text.split(',').filter(|_| !text.trim().is_empty());
+    listed(at, ids.map(|id| broker_id(at, id)).collect::<Result<_, _>>()?)
+}
+
+fn listed(at: Line, ids: Vec<BrokerId>) -> Result<Vec<BrokerId>, Error> {
+    let too_many = || format!("a partition has at most {MOST_REPLICAS} replicas");
+    at.require(ids.len() <= MOST_REPLICAS, too_many).map(|()| ids)
+}
+
+fn leader(at: Line, text: &str) -> Result<Option<BrokerId>, Error> {
+    match text.trim() {
+        "none" | "-1" => Ok(None),
+        id => broker_id(at, id).map(Some),
+    }
+}
+
+/// The host of `broker-1:9092`.
+fn host_of(address: &str) -> String {
+    address.rsplit_once(':').map_or(address, |(host, _)| host).to_owned()
+}
+
+/// As much of the user's text as a message can quote, with no control characters.
+fn excerpt(text: &str) -> String {
+    text.chars().take(40).flat_map(char::escape_debug).collect()
+}

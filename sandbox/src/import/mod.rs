@@ -1,0 +1,135 @@
+//! Copying a real cluster from what Kafka's tools print about it.
+//!
+//! `formats` turns text into [`Findings`], each with its line. `reconcile` checks those against
+//! one another and leaves a [`Survey`], which holds facts and none of the text around them.
+//! `assumptions` fills in what no export says, and `spec` describes the result to the simulator.
+
+mod assumptions;
+mod disks;
+mod findings;
+mod formats;
+mod reconcile;
+mod spec;
+mod survey;
+
+use std::fmt;
+
+use kdrill_sim::spec::ClusterSpec;
+use serde::{Deserialize, Serialize};
+
+use self::assumptions::Choices;
+pub use self::assumptions::{Assumed, Assumption};
+use self::findings::Findings;
+use self::survey::Survey;
+use crate::Error;
+
+/// Far above the exports of the largest cluster that the simulator takes.
+const MAX_BYTES: usize = 400_000_000;
+
+/// A file or a paste that holds the output of one or more tools.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Export {
+    /// What messages call it.
+    pub name: String,
+    pub text: String,
+}
+
+impl Export {
+    pub fn new(name: &str, bytes: impl AsRef<[u8]>) -> Self {
+        Self { name: name.to_owned(), text: String::from_utf8_lossy(bytes.as_ref()).into_owned() }
+    }
+
+    /// Whether it begins to tell of a cluster, as a plan or a script does not. It may yet be faulty.
+    pub fn describes_a_cluster(&self) -> bool {
+        let mut findings = Findings::default();
+        formats::read(self, &mut findings).ok();
+        let is_script = self.text.starts_with("#!");
+        !is_script && (findings.topics.len() + findings.brokers.len() + findings.disks.len() > 0)
+    }
+}
+
+/// A reassignment plan that came with the exports. It becomes a file in the home directory.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct PlanFile {
+    pub(crate) name: String,
+    pub(crate) text: String,
+}
+
+/// A cluster as its exports describe it. It displays as a report of what was read and assumed.
+///
+/// ```
+/// use kdrill::{Assumption, Batch, Export, Import, Setting};
+///
+/// let text = "Topic: orders PartitionCount: 1 ReplicationFactor: 2 Configs:
+///             Topic: orders Partition: 0 Leader: 7 Replicas: 7,12 Isr: 7,12";
+/// let mut import = Import::read(&[Export::new("paste", text)])?;
+/// import.assume(Assumption::Disk, "2 TB")?;
+/// let batch = Batch::new(&Setting::Import(Box::new(import)).into())?;
+/// assert_eq!(batch.cluster().brokers().count(), 2);
+/// # Ok::<(), kdrill::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Import {
+    survey: Survey,
+    choices: Choices,
+    pub(crate) plans: Vec<PlanFile>,
+    warnings: Vec<String>,
+}
+
+impl Import {
+    /// Refuses exports that are cut off or that contradict each other, naming the line.
+    pub fn read(exports: &[Export]) -> Result<Self, Error> {
+        if exports.iter().map(|export| export.text.len()).sum::<usize>() > MAX_BYTES {
+            return Err(Error::Import(format!("they are over {} MB", MAX_BYTES / 1_000_000)));
+        }
+        let mut findings = Findings::default();
+        for export in exports {
+            formats::read(export, &mut findings)?;
+        }
+        let plans = formats::settle_plans(&mut findings)?;
+        let (survey, warnings) = reconcile::survey(findings)?;
+        Ok(Self { survey, choices: Choices::default(), plans, warnings })
+    }
+
+    /// What the exports said, a line for each kind of fact.
+    pub fn summary(&self) -> Vec<String> {
+        let plans = self.plans.iter().map(|plan| format!("a plan, saved as {}", plan.name));
+        self.survey.summary().into_iter().chain(plans).collect()
+    }
+
+    /// The names under which the plans among the exports are saved in the home directory.
+    pub fn plan_files(&self) -> Vec<&str> {
+        self.plans.iter().map(|plan| plan.name.as_str()).collect()
+    }
+
+    /// Where the copy may differ from the real cluster, each with its file and line.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// What the copy needs and no export said.
+    pub fn assumptions(&self) -> Vec<Assumed> {
+        self.choices.resolve(&self.survey).listed()
+    }
+
+    /// Replaces an assumption. An empty `value` brings back kdrill's own.
+    pub fn assume(&mut self, assumption: Assumption, value: &str) -> Result<(), Error> {
+        (self.choices.set(assumption, value.trim(), &self.survey))
+            .map_err(|reason| Error::Assumption { name: assumption.name(), reason })
+    }
+
+    pub(crate) fn spec(&self) -> ClusterSpec {
+        spec::cluster(&self.survey, &self.choices.resolve(&self.survey))
+    }
+}
+
+impl fmt::Display for Import {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.summary().iter().try_for_each(|line| writeln!(f, "Read     {line}"))?;
+        for Assumed { assumption, value, basis } in self.assumptions() {
+            let name = assumption.name();
+            writeln!(f, "Assumed  {name}={value} ({}; {basis})", assumption.meaning())?;
+        }
+        self.warnings.iter().try_for_each(|line| writeln!(f, "Warning  {line}"))
+    }
+}

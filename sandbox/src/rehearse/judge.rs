@@ -1,0 +1,211 @@
+//! Comparing the fork's end with its start, and saying what is wrong with the plan.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use kdrill_sim::{
+    BrokerId, ByteRate, Cluster, Finish, Forecast, Limit, PartitionView, ReplicaStatus, Task,
+    TopicPartition,
+};
+
+use super::report::{BrokerReport, Change, Concern, Ending, Report, Verdict};
+use crate::words::{counted, listed, span};
+
+const NEARLY_FULL_PERCENT: u64 = 85;
+
+/// What went wrong on the way.
+#[derive(Default)]
+pub(super) struct Incidents {
+    pub(super) under_min_isr: BTreeSet<TopicPartition>,
+    pub(super) saturated: BTreeSet<BrokerId>,
+    /// Each log dir that filled, and how long after the start.
+    pub(super) full_disks: Vec<(BrokerId, String, Duration)>,
+}
+
+#[derive(Default)]
+pub(super) struct Moves {
+    pub(super) partitions: u64,
+    pub(super) factors: Vec<Change>,
+    pub(super) racks: Vec<Change>,
+}
+
+/// Counts replicas and leaders into `brokers`. A move that never ends counts by its target.
+pub(super) fn moves(
+    before: &Cluster,
+    forecast: &Forecast,
+    brokers: &mut BTreeMap<BrokerId, BrokerReport>,
+) -> Moves {
+    let changing_dirs: BTreeSet<_> = (forecast.finishes())
+        .filter_map(|(task, _)| match task {
+            Task::DirMove(name, _) => Some((name.topic.as_str(), name.partition)),
+            _ => None,
+        })
+        .collect();
+    let mut moves = Moves::default();
+    for (old, new) in before.partitions().zip(forecast.cluster().partitions()) {
+        let mut origin = old.state().replicas.clone();
+        origin.retain(|id| !old.state().adding.contains(id));
+        let lists = [origin, new.state().target()];
+        let mut count = |id: Option<&BrokerId>, of: &dyn Fn(&mut BrokerReport) -> &mut u64| {
+            id.and_then(|id| brokers.get_mut(id)).into_iter().for_each(|broker| *of(broker) += 1);
+        };
+        for (side, view) in [old, new].into_iter().enumerate() {
+            lists[side].iter().for_each(|id| count(Some(id), &|it| &mut it.replicas[side]));
+            count(view.state().leader.as_ref(), &|it| &mut it.leaders[side]);
+        }
+        count(lists[1].first(), &|it| &mut it.preferred_leaders);
+
+        if lists[0] == lists[1] && !changing_dirs.contains(&(old.topic(), old.index())) {
+            continue;
+        }
+        moves.partitions += 1;
+        let racks = |ids: &Vec<BrokerId>| {
+            let racks = ids.iter().filter_map(|&id| before.broker(id)?.rack());
+            racks.collect::<BTreeSet<_>>().len()
+        };
+        let change = |count: [usize; 2]| {
+            (count[0] != count[1]).then(|| Change { partition: old.name(), count })
+        };
+        moves.factors.extend(change(lists.each_ref().map(Vec::len)));
+        moves.racks.extend(change(lists.each_ref().map(racks)));
+    }
+    moves
+}
+
+pub(super) fn concerns(
+    report: &Report,
+    before: &Cluster,
+    forecast: &Forecast,
+    incidents: &Incidents,
+) -> Vec<Concern> {
+    let groups = [
+        (Verdict::Endless, vec![stall(report, forecast)]),
+        (Verdict::Unsafe, dangers(report, before, forecast.cluster(), incidents)),
+        (Verdict::Safe, warnings(report, before, incidents)),
+    ];
+    let concerns = groups.into_iter().flat_map(|(verdict, texts)| {
+        texts.into_iter().flatten().map(move |text| Concern { verdict, text })
+    });
+    concerns.collect()
+}
+
+fn stall(report: &Report, forecast: &Forecast) -> Option<String> {
+    let open = forecast.finishes().filter(|(_, finish)| !matches!(finish, Finish::At(_)));
+    let names: BTreeSet<_> = open
+        .map(|(Task::Reassignment(name) | Task::CatchUp(name, _) | Task::DirMove(name, _), _)| name)
+        .collect();
+    let first = forecast.cluster().partition(names.first()?)?;
+    let how = if report.ending == Ending::Never { "never ends" } else { "takes months" };
+    Some(format!("Moving {} {how}. {}", listed(&names)?, cause_of_stall(first)))
+}
+
+fn cause_of_stall(view: PartitionView) -> String {
+    let name = view.name();
+    if view.state().leader.is_none() {
+        return format!("{name} has no leader to copy from.");
+    }
+    let Some(replica) = view.replicas().find(|it| !it.in_isr && !it.removing) else {
+        return format!("The copy of {name} between disks does not gain on its writes.");
+    };
+    let Some(tightest) = view.bottleneck(replica.broker) else {
+        let state =
+            if replica.status == ReplicaStatus::Offline { "is offline" } else { "cannot fetch" };
+        return format!("The replica of {name} on broker {} {state}.", replica.broker);
+    };
+    let budget = match tightest.limit {
+        Limit::LeaderThrottle => "leader throttle",
+        Limit::FollowerThrottle => "follower throttle",
+        Limit::LeaderNetwork | Limit::FollowerNetwork => "network",
+    };
+    format!(
+        "{name} grows by {}, but its copy gets {}. The {budget} of broker {} is {}; steady \
+         traffic takes {} of that, and the rest goes to {}.",
+        view.write_rate(),
+        tightest.share(),
+        tightest.broker,
+        tightest.budget,
+        tightest.steady,
+        counted(tightest.copies, "copying replica"),
+    )
+}
+
+fn dangers(
+    report: &Report,
+    before: &Cluster,
+    after: &Cluster,
+    incidents: &Incidents,
+) -> Vec<Option<String>> {
+    let full = incidents.full_disks.iter();
+    let full =
+        full.map(|(id, path, after)| format!("{path} on broker {id} after {}", span(*after)));
+    let was_fine =
+        |name: &&TopicPartition| before.partition(name).is_some_and(|it| !it.is_under_min_isr());
+
+    // Partitions that already refused writes would have done so without the plan.
+    let pairs = before.partitions().zip(after.partitions());
+    let pairs = pairs.filter(|(old, _)| old.refused_rate() == ByteRate(0));
+    let failed: u64 =
+        pairs.map(|(old, new)| new.harm().failed_writes - old.harm().failed_writes).sum();
+
+    let factor = |name| after.partition(name).map_or(0, |it| it.state().target().len());
+    let crowded = report
+        .rack_changes
+        .iter()
+        .filter(|Change { partition, count: [from, to] }| to < from && *to < factor(partition));
+    let lowered = |is_too_few: &dyn Fn(usize, usize) -> bool| {
+        let changes =
+            report.factor_changes.iter().filter(|Change { partition, count: [from, to] }| {
+                to < from
+                    && after.partition(partition).is_some_and(|it| is_too_few(*to, it.min_isr()))
+            });
+        listed(changes.map(|change| &change.partition))
+    };
+    vec![
+        listed(full).map(|dirs| format!("Disks fill and fail: {dirs}.")),
+        listed(incidents.under_min_isr.iter().filter(was_fine))
+            .map(|names| format!("The ISR falls below min.insync.replicas for {names}.")),
+        (failed > 0).then(|| format!("Producers give up on {}.", counted(failed, "record"))),
+        listed(crowded.map(|change| &change.partition)).map(|names| {
+            format!("The plan leaves {names} in fewer racks, with replicas sharing one.")
+        }),
+        lowered(&|factor, min_isr| factor < min_isr).map(|names| {
+            format!("The plan leaves {names} with fewer replicas than min.insync.replicas.")
+        }),
+        lowered(&|factor, min_isr| factor == 1 && min_isr == 1)
+            .map(|names| format!("The plan leaves {names} with a single replica.")),
+    ]
+}
+
+fn warnings(report: &Report, before: &Cluster, incidents: &Incidents) -> Vec<Option<String>> {
+    let brokers = |wanted: &dyn Fn(&BrokerReport) -> bool| {
+        listed(report.brokers.iter().filter(|it| wanted(it)).map(|it| format!("broker {}", it.id)))
+    };
+    let has_failed = |id| incidents.full_disks.iter().any(|(failed, ..)| *failed == id);
+    let lowered = report.factor_changes.iter().filter(|change| change.count[1] < change.count[0]);
+    let health = before.health();
+    let is_near_floor = (report.throttle.zip(report.throttle_floor))
+        .is_some_and(|(rate, floor)| rate.0 / 3 < floor.0 / 2 && report.ending != Ending::Never);
+    vec![
+        brokers(&|it| it.disk_percent() >= NEARLY_FULL_PERCENT && !has_failed(it.id))
+            .map(|ids| format!("Disks get at least {NEARLY_FULL_PERCENT}% full on {ids}.")),
+        brokers(&|it| incidents.saturated.contains(&it.id)).map(|ids| {
+            format!("Copies fill the network of {ids}, which slows clients. Use a lower throttle.")
+        }),
+        is_near_floor.then(|| {
+            "The throttle is near the least: a little more traffic would stall the move.".into()
+        }),
+        listed(lowered.map(|change| &change.partition))
+            .map(|names| format!("The replication factor falls for {names}.")),
+        (health.under_min_isr > 0).then(|| {
+            format!(
+                "Already under min ISR before the plan: {}.",
+                counted(health.under_min_isr, "partition")
+            )
+        }),
+        (health.moving > 0).then(|| {
+            let moves = counted(health.moving, "move");
+            format!("The figures include {moves} in flight. `--execute` will need `--additional`.")
+        }),
+        (report.partitions == 0).then(|| "The plan changes nothing.".into()),
+    ]
+}
