@@ -3,7 +3,6 @@
 //! The check comes before a fetch and the charge after it, and old samples are forgotten. So data
 //! moves in bursts, the first fetch is free, and a very low limit is overshot.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::units::scale;
@@ -11,6 +10,7 @@ use crate::{ByteRate, Bytes, Timestamp};
 
 const SAMPLE_LENGTH: Duration = Duration::from_secs(1);
 const SAMPLE_LIFE: Duration = Duration::from_secs(11);
+const MOST_SAMPLES: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Sample {
@@ -19,12 +19,26 @@ struct Sample {
     bytes: Bytes,
 }
 
+impl Sample {
+    fn empty(now: Timestamp) -> Self {
+        Self { began: now, last_charged: now, bytes: Bytes(0) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Measurement {
+    spent: Bytes,
+    window: Duration,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Quota {
     pub limit: Option<ByteRate>,
-    samples: VecDeque<Sample>,
-    /// The sum of the samples.
-    spent: Bytes,
+    /// A ring, in which `current` takes the charges.
+    samples: Vec<Sample>,
+    current: usize,
+    /// The last measurement, and when it was taken. A round asks for it many times.
+    measured: Option<(Timestamp, Measurement)>,
     /// The traffic of listed replicas that keep up. It is charged late, when someone looks.
     steady: ByteRate,
     steady_charged_until: Timestamp,
@@ -47,11 +61,8 @@ impl Quota {
         self.steady = rate;
     }
 
-    /// Charges the steady traffic up to now, and forgets what is too old.
+    /// Charges the steady traffic up to now.
     fn catch_up(&mut self, now: Timestamp) {
-        if self.steady_charged_until == now {
-            return;
-        }
         if self.samples_when_idle || self.steady > ByteRate(0) {
             let mut from = self.steady_charged_until.max(now - SAMPLE_LIFE);
             while from < now {
@@ -61,11 +72,6 @@ impl Quota {
             }
         }
         self.steady_charged_until = now;
-        while let Some(old) =
-            self.samples.pop_front_if(|old| now.since(old.last_charged) >= SAMPLE_LIFE)
-        {
-            self.spent -= old.bytes;
-        }
     }
 
     pub(crate) fn charge(&mut self, bytes: Bytes, now: Timestamp) {
@@ -74,34 +80,53 @@ impl Quota {
     }
 
     fn add(&mut self, bytes: Bytes, at: Timestamp) {
-        self.spent += bytes;
-        match self.samples.back_mut() {
-            Some(sample) if at.since(sample.began) < SAMPLE_LENGTH => {
-                sample.last_charged = at;
-                sample.bytes += bytes;
+        self.measured = None;
+        let is_open = |sample: &Sample| at.since(sample.began) < SAMPLE_LENGTH;
+        if !self.samples.get(self.current).is_some_and(is_open) {
+            if self.samples.len() < MOST_SAMPLES {
+                self.current = self.samples.len();
+                self.samples.push(Sample::empty(at));
+            } else {
+                self.current = (self.current + 1) % MOST_SAMPLES;
+                self.samples[self.current] = Sample::empty(at);
             }
-            _ => self.samples.push_back(Sample { began: at, last_charged: at, bytes }),
         }
+        let sample = &mut self.samples[self.current];
+        sample.last_charged = at;
+        sample.bytes += bytes;
     }
 
     /// What can still be spent before the limit is exceeded, or `None` if it is.
     pub(crate) fn headroom(&mut self, now: Timestamp) -> Option<Bytes> {
         let Some(limit) = self.limit else { return Some(Bytes(u64::MAX)) };
-        let window = self.window(now).max(SAMPLE_LENGTH);
-        limit.over(window).0.checked_sub(self.spent.0).map(Bytes)
+        let Measurement { spent, window } = self.measure(now);
+        limit.over(window.max(SAMPLE_LENGTH)).0.checked_sub(spent.0).map(Bytes)
     }
 
     /// How long a client must pause to get back under its limit. A client's rate is always taken
     /// over a full window, so its first ten seconds' worth go through at once.
     pub(crate) fn client_delay(&mut self, now: Timestamp) -> Duration {
         let Some(limit) = self.limit else { return Duration::ZERO };
-        let window = self.window(now);
-        let due = Duration::from_millis(scale(self.spent.0, 1000, limit.0.max(1)));
+        let Measurement { spent, window } = self.measure(now);
+        let due = Duration::from_millis(scale(spent.0, 1000, limit.0.max(1)));
         due.saturating_sub(window.max(SAMPLE_LIFE - SAMPLE_LENGTH))
     }
 
-    fn window(&mut self, now: Timestamp) -> Duration {
+    /// An old sample is not dropped but begun again, empty. It then keeps the window open, which
+    /// lets sparse bursts through faster than the limit.
+    fn measure(&mut self, now: Timestamp) -> Measurement {
+        if let Some((_, measurement)) = self.measured.filter(|&(at, _)| at == now) {
+            return measurement;
+        }
         self.catch_up(now);
-        self.samples.front().map_or(Duration::ZERO, |oldest| now.since(oldest.began))
+        let (mut spent, mut window) = (Bytes(0), Duration::ZERO);
+        for sample in &mut self.samples {
+            if now.since(sample.last_charged) >= SAMPLE_LIFE {
+                *sample = Sample::empty(now);
+            }
+            spent += sample.bytes;
+            window = window.max(now.since(sample.began));
+        }
+        self.measured.insert((now, Measurement { spent, window })).1
     }
 }

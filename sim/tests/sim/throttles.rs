@@ -85,3 +85,9 @@ fn raising_the_throttle_applies_at_once() {
     lab.throttle(1_000_000_000);
     assert_near(lab.time_to_finish(), 8);
 }
+
+#[test]
+fn sparse_bursts_get_through_faster_than_the_limit() {
+    // The limit alone would make it 54 s. The recordings of timed moves hold the same case.
+    assert_near(seconds_to_move(Lab::with("", "replicas = [[2, 3]]\nsize = '8 MB'"), 150_000), 43);
+}
