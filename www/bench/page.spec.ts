@@ -105,7 +105,8 @@ test("going back one command of 1,000 is at least ten times faster than replayin
       "kafka-get-offsets --topic clicks > offsets",
       `echo round $((${number} + 1))`,
     ]) {
-      await page.keyboard.insertText(`${command}\r`);
+      await page.keyboard.insertText(command);
+      await page.keyboard.press("Enter");
     }
     await page.evaluate(whenShown, `round ${number + 1}\\D.*\\$\\s*$`);
   }

@@ -1,17 +1,21 @@
-// Loads the worker's Rust and answers each request with its reply, or with the text of a trap.
+// Loads the worker's Rust and answers each request: with its reply, the text of a trap, or null if
+// the module did not load.
 
 import init, { receive } from "../build/worker.js";
 
-const loaded = init({ module_or_path: new URL("worker.wasm", import.meta.url) });
-let trapped = false;
+let healthy = true;
+const loaded = init({ module_or_path: new URL("worker.wasm", import.meta.url) }).then(
+  () => true,
+  () => false,
+);
 
 onmessage = async ({ data }: MessageEvent<string>) => {
+  const isLoaded = await loaded;
   try {
-    await loaded;
-    if (!trapped) postMessage(receive(data));
+    if (healthy) postMessage(isLoaded ? receive(data) : null);
   } catch (error) {
     // A trap leaves the module's memory in an unknown state, so only a new worker can go on.
-    trapped = true;
+    healthy = false;
     postMessage(String(error));
   }
 };

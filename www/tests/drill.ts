@@ -118,14 +118,14 @@ export class Drill {
 }
 
 export const test = base.extend<{ drill: Drill; newTab: () => Promise<Drill> }>({
-  context: async ({ context, baseURL = "" }, use) => {
+  context: async ({ context, baseURL }, use) => {
     const faults: string[] = [];
     context.on("console", (message) => {
       if (message.type() === "error") faults.push(message.text());
     });
     context.on("weberror", (error) => faults.push(String(error.error())));
     context.on("request", (request) => {
-      if (new URL(request.url()).origin !== new URL(baseURL).origin) faults.push(`requested ${request.url()}`);
+      if (new URL(request.url()).origin !== new URL(baseURL ?? "").origin) faults.push(`requested ${request.url()}`);
     });
     await use(context);
     expect(faults).toEqual([]);

@@ -48,3 +48,12 @@ test("hundreds of partitions are summed up for each broker, and a filter finds s
   await expect(page.locator("tr.partition")).toHaveCount(11);
   await expect(page.getByRole("searchbox")).toHaveValue("wide-39");
 });
+
+test("internal topics are folded away until asked for", async ({ drill, page }) => {
+  await drill.open();
+  await expect(page.locator("tr.partition")).toHaveCount(24);
+  await drill.button("50 partitions of internal topics").click();
+  await expect(page.locator("tr.partition")).toHaveCount(50);
+  await page.getByRole("searchbox").clear();
+  await expect(page.locator("tr.partition")).toHaveCount(24);
+});

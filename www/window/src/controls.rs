@@ -51,7 +51,7 @@ fn click(page: &'static Page, event: &MouseEvent) {
     let Some((button, control)) = marked(event, "data-control") else { return };
     match serde_json::from_str(&control).unwrap_throw() {
         Control::Chip => {
-            page.terminal.set_shown(true);
+            page.terminal.show_prompt();
             page.send(Request::Chip(button.text_content().unwrap_or_default()));
             // Keyboard users keep their place among the chips, and phones keep their keyboard away.
             if event.detail() > 0 && matches_media("(pointer: fine)") {

@@ -15,12 +15,15 @@ use crate::{address, files, store};
 
 /// How long a worker may stay silent after Ctrl-C, in milliseconds.
 const PATIENCE: u32 = 2_000;
+/// The same while it opens, which includes its download and a replay.
+const OPENING_PATIENCE: u32 = 30_000;
 
 pub(crate) struct Page {
     pub(crate) terminal: Terminal,
     spawn: Function,
     wire: RefCell<Option<Rc<Wire>>>,
-    arrival: Cell<Arrival>,
+    /// The worker is a replacement, and the user has given it nothing yet.
+    just_recovered: Cell<bool>,
     /// The journal as the worker last saved it.
     saved: RefCell<Option<String>>,
     store_failed: Cell<bool>,
@@ -38,7 +41,7 @@ impl Page {
             terminal: Terminal::open(),
             spawn,
             wire: RefCell::default(),
-            arrival: Cell::default(),
+            just_recovered: Cell::default(),
             saved: RefCell::new(store::load_work()),
             store_failed: Cell::default(),
             latest_input: Cell::default(),
@@ -55,9 +58,10 @@ impl Page {
         let wire = Wire::new(worker, |message| match message {
             Message::Reply(reply, output) => self.receive(reply, &output),
             Message::Trap(reason) => self.recover(&reason),
+            Message::NotLoaded => self.give_up("it could not be loaded. Try reloading the page."),
         });
         self.wire.replace(Some(Rc::new(wire)));
-        self.arrival.set(arrival);
+        self.just_recovered.set(arrival == Arrival::Recovery);
         self.send(Request::Open(Box::new(Visit {
             site: address::site(),
             address: address::read(),
@@ -77,6 +81,9 @@ impl Page {
     }
 
     pub(crate) fn send(&self, request: Request) {
+        if matches!(request, Request::Keys(_) | Request::Chip(_)) {
+            self.just_recovered.set(false);
+        }
         if let Some(wire) = self.wire() {
             wire.send(&request);
         }
@@ -93,7 +100,7 @@ impl Page {
     pub(crate) fn type_in(&'static self, keys: String) {
         if let Some(wire) = self.wire().filter(|_| keys == "\x03") {
             let answers = wire.answers();
-            after(PATIENCE, move || {
+            after(if answers == 0 { OPENING_PATIENCE } else { PATIENCE }, move || {
                 let is_current = self.wire().is_some_and(|current| Rc::ptr_eq(&current, &wire));
                 if is_current && wire.answers() == answers {
                     self.recover("it did not answer Ctrl-C");
@@ -103,19 +110,21 @@ impl Page {
         self.send(Request::Keys(keys));
     }
 
-    /// Replaces the worker, unless it failed before it had anything to leave out.
+    /// Replaces the worker. If that did not help, no command is to blame, and no more are dropped.
     fn recover(&'static self, reason: &str) {
-        let Some(wire) = self.wire.take() else { return };
-        wire.close();
-        let failed_again = self.arrival.get() == Arrival::Recovery && wire.answers() == 0;
-        if failed_again || self.saved.borrow().is_none() {
-            part::<HtmlElement>("failure-reason").set_text_content(Some(reason));
-            part::<HtmlElement>("failure").set_hidden(false);
-        } else {
-            self.terminal.clear();
-            let worker = self.spawn.call0(&JsValue::NULL).unwrap_throw();
-            self.connect(worker.unchecked_into(), Arrival::Recovery);
+        if self.just_recovered.get() || self.saved.borrow().is_none() {
+            return self.give_up(reason);
         }
+        self.wire.take().inspect(|wire| wire.close());
+        self.terminal.clear();
+        let worker = self.spawn.call0(&JsValue::NULL).unwrap_throw();
+        self.connect(worker.unchecked_into(), Arrival::Recovery);
+    }
+
+    fn give_up(&self, reason: &str) {
+        self.wire.take().inspect(|wire| wire.close());
+        part::<HtmlElement>("failure-reason").set_text_content(Some(reason));
+        part::<HtmlElement>("failure").set_hidden(false);
     }
 
     fn receive(&'static self, reply: Reply, output: &JsValue) {

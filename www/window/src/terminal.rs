@@ -71,7 +71,7 @@ impl Terminal {
         let options = TerminalOptions::new();
         options.set_theme(&theme);
         options.set_font_family(FONT);
-        options.set_font_size(if matches_media("(max-width: 1100px)") { 12 } else { 13 });
+        options.set_font_size(if matches_media("(max-width: 1599px)") { 12 } else { 13 });
         options.set_scrollback(10_000);
         set(options.unchecked_ref(), "lineHeight", 1.25.into());
 
@@ -143,6 +143,11 @@ impl Terminal {
         root()
             .set_attribute("data-terminal", if shown { "shown" } else { "hidden" })
             .unwrap_throw();
+    }
+
+    /// Brings the prompt into view.
+    pub(crate) fn show_prompt(&self) {
+        self.set_shown(true);
         self.xterm.scroll_to_bottom();
     }
 

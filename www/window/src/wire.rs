@@ -13,6 +13,7 @@ pub(crate) enum Message {
     Reply(Reply, JsValue),
     /// The worker cannot go on, for this reason.
     Trap(String),
+    NotLoaded,
 }
 
 pub(crate) struct Wire {
@@ -24,9 +25,7 @@ pub(crate) struct Wire {
 impl Wire {
     pub(crate) fn new(worker: Worker, receive: impl Fn(Message) + Copy + 'static) -> Self {
         listen(&worker, "message", move |event: MessageEvent| receive(decode(event.data())));
-        listen(&worker, "error", move |_: JsValue| {
-            receive(Message::Trap("its script did not load".into()))
-        });
+        listen(&worker, "error", move |_: JsValue| receive(Message::NotLoaded));
         Self { worker, asked: Cell::new(0), answered: Cell::new(0) }
     }
 
@@ -54,6 +53,9 @@ impl Wire {
 }
 
 fn decode(data: JsValue) -> Message {
+    if data.is_null() {
+        return Message::NotLoaded;
+    }
     if let Some(reason) = data.as_string() {
         return Message::Trap(reason);
     }

@@ -29,6 +29,7 @@ pub(crate) enum Action {
     Deselect,
     /// The value is the filter's text.
     Filter,
+    FilterBy(String),
     DismissNotice,
     DismissNotes,
     ShowShare,
@@ -86,6 +87,7 @@ impl App {
             }
             Action::Deselect => ui.selection = None,
             Action::Filter => ui.filter = value,
+            Action::FilterBy(text) => ui.filter = text,
             Action::DismissNotice => {}
             Action::DismissNotes => ui.notes_read = sandbox.notes().len(),
             Action::ShowShare => {

@@ -6,6 +6,7 @@ use maud::{Markup, Render, html};
 use super::Document;
 use crate::views::icons::Icon;
 use crate::views::markdown;
+use crate::views::widgets::command_line;
 use crate::views::words::counted;
 
 fn article(top: &str, title: &str, description: &str, content: Markup) -> Markup {
@@ -78,7 +79,7 @@ pub(super) fn walkthrough(scenario: &Scenario, all: &[Scenario]) -> Markup {
 fn commands<'a>(caption: &str, commands: impl ExactSizeIterator<Item = &'a String>) -> Markup {
     html! {
         @if commands.len() > 0 {
-            figure.commands { figcaption { (caption) } @for command in commands { pre { (command) } } }
+            figure.commands { figcaption { (caption) } @for command in commands { pre { (command_line(command)) } } }
         }
     }
 }

@@ -128,7 +128,7 @@ fn failure() -> Markup {
     html! {
         #failure .notice.problem role="alert" hidden {
             (Icon::Alert)
-            p { "The sandbox stopped and could not be restarted: " span #failure-reason {} }
+            p { "The sandbox stopped: " span #failure-reason {} }
             button.button data-control=(json(Control::Rescue)) { "Download the session" }
             button.button data-control=(json(Control::Forget)) { "Start over" }
         }

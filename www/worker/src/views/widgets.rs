@@ -26,8 +26,19 @@ pub(crate) fn chips<T: AsRef<str>>(commands: impl IntoIterator<Item = T>) -> Mar
     html! {
         .chips {
             @for command in commands {
-                button.chip data-control=(json(Control::Chip)) { (command.as_ref()) }
+                button.chip data-control=(json(Control::Chip)) { (command_line(command.as_ref())) }
             }
+        }
+    }
+}
+
+/// A command that wraps between words, and not after the dashes of an option.
+pub(crate) fn command_line(command: &str) -> Markup {
+    html! {
+        @for word in command.split_inclusive([' ', '\n']) {
+            @if word.starts_with('-') && word.len() < 30 {
+                span.option { (word.trim_end()) } (word[word.trim_end().len()..])
+            } @else { (word) }
         }
     }
 }

@@ -22,6 +22,9 @@ const MOST_ROWS: usize = 300;
 /// So few partitions get room for words, and need no filter.
 const FEW_ROWS: usize = 6;
 
+/// How the names of Kafka's own topics begin. They are folded away while nothing of them moves.
+const INTERNAL: &str = "__";
+
 pub(super) fn view(cluster: &Cluster, ui: &Ui) -> Markup {
     let total = cluster.partitions().count();
     let filter = ui.filter.trim().to_lowercase();
@@ -47,7 +50,12 @@ pub(super) fn view(cluster: &Cluster, ui: &Ui) -> Markup {
             } @else {
                 (grid::view(cluster, &shown, ui.selection.as_ref()))
                 @if total == 0 { p.empty { "There are no topics yet." } }
-                @else if shown.is_empty() { p.empty { "No partition matches the filter." } }
+                @else if shown.is_empty() && !filter.is_empty() { p.empty { "No partition matches the filter." } }
+            }
+            @if filter.is_empty() && shown.len() < total {
+                button.button.quiet.folded data-action=(json(Action::FilterBy(INTERNAL.into()))) {
+                    (counted(total - shown.len(), "partition")) " of internal topics" (Icon::Forward)
+                }
             }
         }
         @if shown.len() <= MOST_ROWS { (replica::legend()) }
@@ -64,7 +72,7 @@ pub(super) fn excerpt(cluster: &Cluster, is_wanted: impl Fn(&str) -> bool) -> Ma
 fn matches(partition: PartitionView, filter: &str) -> bool {
     let state = partition.state();
     match filter {
-        "" => true,
+        "" => !partition.topic().starts_with(INTERNAL) || state.is_moving(),
         "moving" => state.is_moving(),
         "under-replicated" => state.is_under_replicated(),
         "offline" => state.leader.is_none(),
