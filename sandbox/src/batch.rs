@@ -41,7 +41,7 @@ impl Batch {
     pub fn new(start: &Start) -> Result<Self, Error> {
         let engine = Engine::new(Setup::new(start)?, Terminal::NONE, false);
         let mut batch = Self { engine, notes: Vec::new() };
-        if batch.engine.setup.scenario.is_some() {
+        if !batch.engine.setup.slots.is_empty() {
             batch.play_to(0)?;
         }
         Ok(batch)

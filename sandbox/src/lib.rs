@@ -7,6 +7,8 @@
 mod batch;
 mod console;
 mod data_file;
+mod diagnosis;
+mod drill;
 mod engine;
 mod error;
 mod import;
@@ -21,6 +23,8 @@ pub mod words;
 pub use batch::{Batch, Output, Streams};
 pub use console::{Clock, FileInfo, MAX_SPEED, OpenFile, Progress, Sandbox, Walkthrough};
 pub use data_file::Mistake;
+pub use diagnosis::Finding;
+pub use drill::{Drill, DrillState};
 pub use error::Error;
 pub use import::{Assumed, Assumption, Export, Import};
 pub use journal::BranchId;

@@ -44,6 +44,14 @@ impl Start {
     pub fn scenario(id: &str) -> Self {
         Setting::Scenario(Source::BuiltIn(id.to_owned())).into()
     }
+
+    /// The scenario that this starts, if it starts one, as its seed varies it.
+    pub fn read_scenario(&self) -> Result<Option<Scenario>, Error> {
+        match &self.setting {
+            Setting::Scenario(source) => source.scenario(self.seed).map(Some),
+            _ => Ok(None),
+        }
+    }
 }
 
 impl From<Setting> for Start {
@@ -63,14 +71,15 @@ pub fn clusters() -> impl Iterator<Item = &'static str> {
     CLUSTERS.iter().map(|(name, _)| *name)
 }
 
-/// The built-in scenarios, easiest first.
+/// The built-in walkthroughs and then the drills, easiest first.
 pub fn scenarios() -> Vec<Scenario> {
-    let read = |(name, text): &(&str, &str)| {
-        Scenario::read(text).unwrap_or_else(|mistake| panic!("{name}.toml: {mistake}"))
-    };
-    let mut scenarios: Vec<_> = SCENARIOS.iter().map(read).collect();
-    scenarios.sort_by_key(|scenario| scenario.level);
+    let mut scenarios: Vec<_> = SCENARIOS.iter().map(|file| built_in(file, 0)).collect();
+    scenarios.sort_by_key(|scenario| (scenario.drill.is_some(), scenario.level));
     scenarios
+}
+
+fn built_in((name, text): &(&str, &str), seed: u64) -> Scenario {
+    Scenario::read(text, seed).unwrap_or_else(|mistake| panic!("{name}.toml: {mistake}"))
 }
 
 impl Source {
@@ -95,10 +104,12 @@ impl Source {
         data_file::read(text).map_err(Error::ClusterFile)
     }
 
-    pub(crate) fn scenario(&self) -> Result<Scenario, Error> {
+    pub(crate) fn scenario(&self, seed: u64) -> Result<Scenario, Error> {
         match self {
-            Self::File(text) => Scenario::read(text).map_err(Error::ScenarioFile),
-            Self::BuiltIn(name) => (scenarios().into_iter())
+            Self::File(text) => Scenario::read(text, seed).map_err(Error::ScenarioFile),
+            Self::BuiltIn(name) => (SCENARIOS.iter().filter(|(id, _)| id == name))
+                .chain(SCENARIOS)
+                .map(|file| built_in(file, seed))
                 .find(|scenario| scenario.id == *name || scenario.aliases.contains(name))
                 .ok_or_else(|| Error::UnknownScenario {
                     name: name.clone(),

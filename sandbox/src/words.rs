@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::time::Duration;
 
+use kdrill_shell::Process;
 use kdrill_sim::{BrokerId, Timestamp};
 
 /// How many items a sentence names before it counts the rest.
@@ -52,6 +53,13 @@ pub(crate) fn listed(items: impl IntoIterator<Item: Display>) -> Option<String> 
     Some(if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) })
 }
 
+/// The width to wrap a command's prose to. A pipe gets whole lines, which are easier to search.
+pub(crate) fn columns(process: &Process) -> usize {
+    let terminal = process.terminal();
+    let is_shown = terminal.stdout && process.stdout().is_terminal();
+    if is_shown { usize::from(terminal.columns).min(LINE_WIDTH) } else { usize::MAX }
+}
+
 /// A paragraph that begins with `lead` and is indented to match. Text in backticks stays on one
 /// line, so that a command can be copied.
 pub(crate) fn wrapped(lead: &str, text: &str, columns: usize) -> String {
@@ -63,7 +71,7 @@ pub(crate) fn wrapped(lead: &str, text: &str, columns: usize) -> String {
     };
     for word in text.split(is_break).filter(|word| !word.is_empty()) {
         let length = word.chars().count();
-        if used > indent && used + 1 + length >= columns.min(LINE_WIDTH) {
+        if used > indent && used + 1 + length >= columns {
             lines += &format!("\n{:indent$}", "");
             used = indent;
         } else if used > indent {

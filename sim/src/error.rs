@@ -151,6 +151,8 @@ pub enum LabError {
     AlreadyRunning(BrokerId),
     #[error("broker {0} is not running")]
     NotRunning(BrokerId),
+    #[error("the machine of broker {0} is beyond repair")]
+    Destroyed(BrokerId),
     #[error("broker {0} is not paused")]
     NotPaused(BrokerId),
     #[error("there is no topic {0}")]

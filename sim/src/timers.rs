@@ -47,7 +47,7 @@ impl Timers {
     /// when there may be something to do, at the moments when Kafka would.
     pub(crate) fn set_next_turn(&mut self, timer: Timer, period: Duration, now: Timestamp) {
         let period = millis(period).max(1);
-        let into_period = millis(now.since(Timestamp::START)) % period;
+        let into_period = (now.0 + period - Timestamp::START.0 % period) % period;
         self.set_by(timer, now + Duration::from_millis(period - into_period));
     }
 

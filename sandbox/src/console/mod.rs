@@ -1,5 +1,6 @@
 //! The sandbox as a front end sees it: a terminal on a wire.
 
+mod advice;
 mod files;
 mod keeping;
 mod pace;
@@ -20,7 +21,7 @@ use self::screen::{Screen, Typed};
 pub use self::time::{Clock, Walkthrough};
 use crate::journal::{Input, Journal, Place};
 use crate::timeline::Traveller;
-use crate::{Error, Note, Setting, Start};
+use crate::{Error, Note, Start};
 
 /// A slice ends after this many instants at which a command ran, or this many of any kind.
 const WAKES_PER_SLICE: u32 = 4;
@@ -55,7 +56,7 @@ pub struct Sandbox {
 impl Sandbox {
     /// A walkthrough starts at step 0.
     pub fn new(start: Start) -> Result<Self, Error> {
-        let is_walkthrough = matches!(start.setting, Setting::Scenario(_));
+        let is_walkthrough = start.read_scenario()?.is_some_and(|it| it.drill.is_none());
         let place = Place { applied: 0, at: Timestamp::START };
         let mut traveller = Traveller::new(Journal::new(start, is_walkthrough), place)?;
         traveller.come_to_rest();

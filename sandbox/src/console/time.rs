@@ -38,7 +38,11 @@ impl Sandbox {
 
     pub fn walkthrough(&self) -> Option<Walkthrough> {
         let tour = self.traveller.state.engine.tour();
-        self.scenario().map(|_| Walkthrough { step: tour.step, forked: !tour.holds_clock() })
+        self.traveller
+            .setup
+            .slots
+            .first()
+            .map(|_| Walkthrough { step: tour.step, forked: !tour.holds_clock() })
     }
 
     /// Shows a step. From a fork, which stays as a branch, this is the way back.

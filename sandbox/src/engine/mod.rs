@@ -1,10 +1,11 @@
 //! A cluster and a shell on one clock, with the walkthrough that plays on them.
 
 mod commands;
+mod incident;
 mod setup;
 mod tour;
 
-use std::cell::{Ref, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::mem;
 use std::rc::Rc;
 use std::time::Duration;
@@ -16,6 +17,7 @@ use kdrill_sim::{Cluster, Timestamp};
 pub(crate) use self::setup::Setup;
 use self::tour::Cue;
 pub(crate) use self::tour::Tour;
+use crate::drill::{self, Attempt};
 use crate::{rehearse, tool_name};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
@@ -40,6 +42,7 @@ pub(crate) struct Snapshot {
     rehearsal: Option<crate::Rehearsal>,
     shell: kdrill_shell::Snapshot,
     tour: Tour,
+    attempt: Attempt,
 }
 
 pub(crate) struct Engine {
@@ -48,6 +51,7 @@ pub(crate) struct Engine {
     pub(crate) rehearsal: rehearse::Latest,
     world: World,
     tour: Rc<RefCell<Tour>>,
+    pub(crate) attempt: Rc<Cell<Attempt>>,
     /// The walkthrough's running command.
     action: Option<Child>,
     /// Each running program that follows the cluster, as `watch` does, holds a clone.
@@ -60,7 +64,7 @@ impl Engine {
         let settings = Settings {
             host: setup.host.clone(),
             cwd: setup.cwd.clone(),
-            now: Time(Timestamp::START.0),
+            now: Time(setup.cluster.now().0),
             seed: setup.seed,
             terminal,
             interactive,
@@ -72,6 +76,7 @@ impl Engine {
             // A plan too large for a file is missed by the first command that asks for it.
             engine.shell.files().write(&plan.name, &plan.text).ok();
         }
+        engine.leave_files();
         engine
     }
 
@@ -79,6 +84,7 @@ impl Engine {
         let shell = |world: &World| Shell::restore(world.system(), &snapshot.shell);
         let engine = Self::assemble(setup, snapshot.cluster.clone(), snapshot.tour.clone(), shell);
         engine.rehearsal.replace(snapshot.rehearsal.clone());
+        engine.attempt.set(snapshot.attempt);
         engine
     }
 
@@ -88,8 +94,9 @@ impl Engine {
         tour: Tour,
         shell: impl FnOnce(&World) -> Shell,
     ) -> Self {
-        let rehearsal = Rc::default();
-        let commands = [commands::all(), vec![rehearse::command(&rehearsal)]].concat();
+        let (rehearsal, attempt) = Default::default();
+        let mut commands = [commands::all(), drill::commands(&setup, &attempt)].concat();
+        commands.push(rehearse::command(&rehearsal));
         let world = World::new(Rc::new(RefCell::new(cluster)), setup.strict, commands);
         let (tour, followers) = (Rc::new(RefCell::new(tour)), Rc::new(()));
         let (shared_tour, follower) = (tour.clone(), Rc::downgrade(&followers));
@@ -111,6 +118,7 @@ impl Engine {
             rehearsal,
             world,
             tour,
+            attempt,
             action: None,
             followers,
             happenings: Vec::new(),
@@ -125,6 +133,7 @@ impl Engine {
             rehearsal,
             shell,
             tour: self.tour().clone(),
+            attempt: self.attempt.get(),
         })
     }
 
@@ -148,6 +157,11 @@ impl Engine {
     /// Whether a running program shows the cluster as time passes, rather than waiting for a time.
     pub(crate) fn is_following(&self) -> bool {
         Rc::strong_count(&self.followers) > 1
+    }
+
+    /// In a drill, the side panel says nothing until the user has asked why.
+    pub(crate) fn is_silent(&self) -> bool {
+        self.setup.drill().is_some() && !self.attempt.get().asked_why
     }
 
     /// When a sleeping command is next due.
@@ -179,7 +193,8 @@ impl Engine {
             self.tour.borrow_mut().remember_revision(&self.cluster());
             self.shell.run();
             self.happenings.extend(self.shell.take_output().into_iter().map(Happening::Output));
-            self.happenings.extend(self.world.take_notes().into_iter().map(Happening::Note));
+            let notes = Some(self.world.take_notes()).filter(|_| !self.is_silent());
+            self.happenings.extend(notes.into_iter().flatten().map(Happening::Note));
 
             let spends_time = self.next_wake().is_some();
             self.tour.borrow_mut().fork_if(spends_time, &self.cluster());

@@ -4,17 +4,20 @@ use std::rc::Rc;
 
 use kdrill_commands::{ADMIN_HOST, login_directory};
 use kdrill_sim::spec::ClusterSpec;
-use kdrill_sim::{Cluster, SpecError};
+use kdrill_sim::{Cluster, SpecError, Timestamp};
 
+use super::incident::{self, Belongings};
 use crate::data_file::Key;
 use crate::import::PlanFile;
 use crate::scenario::Slot;
-use crate::{Error, Mistake, Scenario, Setting, Start, Step};
+use crate::{Drill, Error, Mistake, Scenario, Setting, Start, Step};
 
+#[derive(Clone)]
 pub(crate) struct Setup {
     pub(crate) cluster: Cluster,
     pub(crate) scenario: Option<Scenario>,
     pub(crate) slots: Vec<Slot>,
+    pub(super) belongings: Belongings,
     pub(crate) host: String,
     pub(crate) cwd: String,
     pub(crate) seed: u64,
@@ -29,7 +32,7 @@ impl Setup {
             Setting::Import(import) => (import.spec(), None),
             Setting::Cluster(source) => (source.cluster()?, None),
             Setting::Scenario(source) => {
-                source.scenario().map(|it| (it.cluster.clone(), Some(it)))?
+                source.scenario(start.seed).map(|it| (it.cluster.clone(), Some(it)))?
             }
         };
         let mistake = |path: &[Key], message| match &start.setting {
@@ -41,11 +44,13 @@ impl Setup {
                 Error::ScenarioFile(Mistake::in_value(source.own_text(), path, message))
             }
         };
+        let drill = scenario.as_ref().and_then(|it| it.drill.clone());
+        let began = drill.as_ref().map_or(Timestamp::START, Drill::began);
         let imported = match &start.setting {
             Setting::Import(import) => Some(import.plans.clone()),
             _ => None,
         };
-        let cluster = Cluster::new(&spec, start.seed).map_err(|error| {
+        let cluster = Cluster::starting_at(&spec, start.seed, began).map_err(|error| {
             let path = if imported.is_some() { Vec::new() } else { blame(&spec, &error) };
             mistake(&path, error.to_string())
         })?;
@@ -55,7 +60,18 @@ impl Setup {
         })?;
         let (host, slots) = (host.to_owned(), scenario.iter().flat_map(Scenario::slots).collect());
         let Start { seed, strict, .. } = *start;
-        Ok(Rc::new(Self { cluster, scenario, slots, host, cwd, seed, strict, imported }))
+        let belongings = Belongings::new();
+        let mut setup =
+            Self { cluster, scenario, slots, belongings, host, cwd, seed, strict, imported };
+        if let Some(drill) = drill {
+            (setup.cluster, setup.belongings) = incident::play(&setup, &drill)
+                .map_err(|why| mistake(&[Key::Name("drill"), Key::Name("incident")], why))?;
+        }
+        Ok(Rc::new(setup))
+    }
+
+    pub(crate) fn drill(&self) -> Option<&Drill> {
+        self.scenario.as_ref()?.drill.as_ref()
     }
 
     /// Whether `cluster` is an import just as it was read. Looking at it then takes no time, so that

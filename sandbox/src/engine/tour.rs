@@ -52,7 +52,7 @@ pub(crate) struct Tour {
 
 impl Tour {
     pub(super) fn new(setup: &Setup) -> Self {
-        let phase = if setup.scenario.is_some() { Phase::Due } else { Phase::Free };
+        let phase = if setup.slots.is_empty() { Phase::Free } else { Phase::Due };
         let rewinds = Vec::new();
         Self { phase, step: 0, played: 0, action_is_a_chip: false, rewinds, revision: 0 }
     }

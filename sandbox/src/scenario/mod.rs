@@ -1,4 +1,4 @@
-//! Scenario files: a cluster, and the steps of a walkthrough on it. Prose is Markdown.
+//! Scenario files: a cluster, and a walkthrough or a drill on it. Prose is Markdown.
 
 mod fields;
 
@@ -9,7 +9,8 @@ use kdrill_sim::Timestamp;
 use kdrill_sim::spec::ClusterSpec;
 use serde::Deserialize;
 
-use crate::{Mistake, data_file};
+use crate::data_file::{self, Key};
+use crate::{Drill, Mistake, drill};
 
 /// The time between a step and the first action of the next, so that no instant belongs to two.
 const GAP: Duration = Duration::from_secs(1);
@@ -31,8 +32,10 @@ pub struct Scenario {
     /// One sentence of plain text.
     pub summary: String,
     pub opening: String,
-    #[serde(rename = "step", deserialize_with = "fields::steps")]
+    /// A drill has none.
+    #[serde(default, rename = "step", deserialize_with = "fields::steps")]
     pub steps: Vec<Step>,
+    pub drill: Option<Drill>,
     pub takeaway: String,
     #[serde(default, rename = "config")]
     pub configs: Vec<ConfigNote>,
@@ -53,6 +56,7 @@ pub struct Scenario {
 pub enum Kind {
     #[default]
     Walkthrough,
+    Drill,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -100,7 +104,7 @@ pub struct Check {
     /// The whole output, but for white space around it.
     is: Option<String>,
     #[serde(default)]
-    prints: Vec<String>,
+    pub(crate) prints: Vec<String>,
     #[serde(default)]
     omits: Vec<String>,
 }
@@ -132,8 +136,18 @@ pub(crate) struct Slot {
 }
 
 impl Scenario {
-    pub(crate) fn read(text: &str) -> Result<Self, Mistake> {
-        data_file::read(text)
+    /// The seed varies a drill.
+    pub(crate) fn read(text: &str, seed: u64) -> Result<Self, Mistake> {
+        let scenario: Self = data_file::read(text)?;
+        let (key, rule) = match (scenario.kind, scenario.steps.is_empty(), &scenario.drill) {
+            (Kind::Walkthrough, false, None) => return Ok(scenario),
+            (Kind::Drill, true, Some(_)) => return drill::prepare(scenario, text, seed),
+            (Kind::Walkthrough, _, Some(_)) => ("drill", "a drill must say `kind = \"drill\"`"),
+            (Kind::Walkthrough, ..) => ("kind", "a walkthrough needs at least one `[[step]]`"),
+            (Kind::Drill, false, _) => ("step", "a drill has no steps"),
+            (Kind::Drill, ..) => ("kind", "a drill needs a `[drill]` table"),
+        };
+        Err(Mistake::in_value(text, &[Key::Name(key)], rule.to_owned()))
     }
 
     pub(crate) fn slots(&self) -> impl Iterator<Item = Slot> {
@@ -163,6 +177,7 @@ impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Walkthrough => "walkthrough",
+            Self::Drill => "drill",
         })
     }
 }

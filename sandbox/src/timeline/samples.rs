@@ -17,6 +17,10 @@ pub struct Sample {
     pub replication: ByteRate,
     /// What all brokers' disks hold.
     pub disk: Bytes,
+    /// The writes that producers have given up on so far.
+    pub failed_writes: u64,
+    /// The records that consumer groups have yet to commit.
+    pub consumer_lag: u64,
 }
 
 impl Sample {
@@ -28,6 +32,8 @@ impl Sample {
             offline: health.offline,
             replication: cluster.brokers().map(|broker| broker.incoming().copies).sum(),
             disk: cluster.disk_use().into_values().sum(),
+            failed_writes: cluster.harm().failed_writes,
+            consumer_lag: cluster.groups().map(|group| group.lag()).fold(0, u64::saturating_add),
         }
     }
 

@@ -18,6 +18,8 @@ impl Cluster {
     pub fn start(&mut self, id: BrokerId) -> Result<(), LabError> {
         if !self.machine(id)?.process.is_down() {
             return Err(LabError::AlreadyRunning(id));
+        } else if self.brokers[id].destroyed {
+            return Err(LabError::Destroyed(id));
         }
         self.format_empty_dirs(id);
         self.launch(id);
@@ -87,6 +89,15 @@ impl Cluster {
             dir.id = None;
             dir.leftovers.clear();
         }
+        Ok(())
+    }
+
+    /// Loses the whole machine: it can never be started again.
+    pub fn destroy(&mut self, id: BrokerId) -> Result<(), LabError> {
+        if self.machine(id)?.dirs.iter().any(|dir| dir.id.is_some()) {
+            self.wipe(id)?;
+        }
+        self.brokers[id].destroyed = true;
         Ok(())
     }
 

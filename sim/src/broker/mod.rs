@@ -71,6 +71,7 @@ pub(crate) struct Broker {
     /// Identifies its present registration.
     pub epoch: u64,
     pub clean_shutdown_epoch: Option<u64>,
+    pub destroyed: bool,
 }
 
 impl Broker {
@@ -91,6 +92,7 @@ impl Broker {
             standing: Standing::Unregistered,
             epoch: 0,
             clean_shutdown_epoch: None,
+            destroyed: false,
         }
     }
 

@@ -37,7 +37,7 @@ impl Link {
             allowance: Bytes(0),
             debt: Bytes(0),
             round: Timestamp::default(),
-            pace: Pace::from(Timestamp::START),
+            pace: Pace::from(Timestamp::default()),
             strain: 0,
             saturated: false,
             carried_listed: false,

@@ -19,13 +19,18 @@ fn ensure(holds: bool, fault: impl FnOnce() -> String) -> Result<(), SpecError> 
 impl Cluster {
     /// The cluster at [`Timestamp::START`]. The seed decides ids and random placement.
     pub fn new(spec: &ClusterSpec, seed: u64) -> Result<Self, SpecError> {
+        Self::starting_at(spec, seed, Timestamp::START)
+    }
+
+    /// The same at an earlier time, for a cluster that is to have a past when a run starts.
+    pub fn starting_at(spec: &ClusterSpec, seed: u64, now: Timestamp) -> Result<Self, SpecError> {
         let configs = BrokerConfigs::new(spec.config.clone()).map_err(SpecError)?;
         let mut random = Random::new(seed);
         let (reserve, running): (Vec<_>, Vec<_>) =
             spec.brokers.iter().cloned().partition(|broker| broker.profile.is_some());
         let mut cluster = Self {
             id: random.uuid(),
-            now: Timestamp::START,
+            now,
             random,
             timers: Default::default(),
             history: History::default(),

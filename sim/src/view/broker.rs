@@ -51,6 +51,10 @@ impl<'a> BrokerView<'a> {
         self.broker.process_since
     }
 
+    pub fn is_destroyed(self) -> bool {
+        self.broker.destroyed
+    }
+
     pub fn standing(self) -> Standing {
         self.broker.standing
     }

@@ -66,6 +66,10 @@ fn read_keys(patience: Duration) -> io::Result<Option<Vec<u8>>> {
 }
 
 fn greeting(sandbox: &Sandbox) -> String {
+    if let Some(drill) = sandbox.scenario().filter(|_| sandbox.drill().is_some()) {
+        let tools = "`check` judges your work. `why`, `hint` and `solution` help, in that order.";
+        return format!("{}\n\n{}\n\n{tools}", drill.title, drill.opening.trim());
+    }
     let (Some(scenario), Some(walkthrough)) = (sandbox.scenario(), sandbox.walkthrough()) else {
         return "A simulated Kafka cluster. Try `kafka-topics --describe`, `help` or `undo`."
             .into();

@@ -1,0 +1,105 @@
+//! Brokers that are out of service.
+
+use kdrill_sim::{
+    BrokerEvent, BrokerId, BrokerView, Cause, Cluster, EventKind, Process, Severity, Standing,
+};
+
+use super::{Finding, named};
+use crate::words::clock;
+
+pub(super) fn is_in_service(broker: BrokerView<'_>) -> bool {
+    broker.process() == Process::Running && broker.standing() == Standing::Active
+}
+
+pub(super) fn has_lost_its_data(broker: BrokerView<'_>) -> bool {
+    broker.log_dirs().all(|dir| dir.id().is_none())
+}
+
+fn ran_out_of_disk(cluster: &Cluster, id: BrokerId) -> bool {
+    let crash = EventKind::Broker(id, BrokerEvent::Crashed);
+    let last = cluster.events().iter().rfind(|event| event.kind == crash);
+    last.is_some_and(|event| event.cause == Cause::DiskFull(id))
+}
+
+/// What follows "Broker 3" in a sentence.
+pub(super) fn condition(cluster: &Cluster, broker: BrokerView<'_>) -> String {
+    let since = clock(broker.process_since());
+    let process = match broker.process() {
+        _ if broker.is_destroyed() => format!("died at {since}, and its machine is beyond repair"),
+        _ if has_lost_its_data(broker) => {
+            format!("has been down since {since}, with an empty disk")
+        }
+        Process::Crashed if ran_out_of_disk(cluster, broker.id()) => {
+            format!("halted at {since}, because its disk is full")
+        }
+        Process::Crashed => format!("crashed at {since}"),
+        Process::Stopped => format!("was stopped at {since}"),
+        Process::Paused => "is frozen".to_owned(),
+        Process::Starting => "is starting".to_owned(),
+        Process::Stopping => "is shutting down".to_owned(),
+        Process::Running => "is running".to_owned(),
+    };
+    let standing = match (broker.process(), broker.standing()) {
+        (Process::Starting, Standing::Active) => ", and must wait for its old session to expire",
+        (Process::Starting | Process::Stopping, _) | (Process::Running, Standing::Active) => "",
+        (_, Standing::Active | Standing::ShuttingDown) => "; the controller has yet to notice",
+        (_, Standing::Fenced) => "; it is fenced",
+        (_, Standing::Unregistered) => "; it is unregistered",
+    };
+    process + standing
+}
+
+/// What would put the broker back in service, or make up for it.
+pub(super) fn remedy(cluster: &Cluster, broker: BrokerView<'_>) -> String {
+    let host = broker.host();
+    match broker.process() {
+        _ if broker.is_destroyed() => {
+            "Reassign its replicas to live brokers, and then unregister it. Unregistering moves \
+             nothing."
+                .to_owned()
+        }
+        Process::Crashed if ran_out_of_disk(cluster, broker.id()) => format!(
+            "Reassign some of its replicas, delete their directories on {host}, and start it."
+        ),
+        Process::Crashed | Process::Stopped => {
+            format!("Start it with `lab start {host}`, or reassign its replicas.")
+        }
+        Process::Paused => format!("Let it go on with `lab resume {host}`."),
+        Process::Running => "It registers again only when it is restarted.".to_owned(),
+        Process::Starting | Process::Stopping => String::new(),
+    }
+}
+
+pub(super) fn out_of_service(cluster: &Cluster) -> Vec<Finding> {
+    let absent = cluster.brokers().filter(|broker| !is_in_service(*broker));
+    absent.flat_map(|broker| absence(cluster, broker)).collect()
+}
+
+fn absence(cluster: &Cluster, broker: BrokerView<'_>) -> Vec<Finding> {
+    let id = broker.id();
+    let listing = cluster.partitions().filter(|it| it.state().replicas.contains(&id));
+    let (awaiting, short): (Vec<_>, Vec<_>) =
+        listing.partition(|it| it.state().adding.contains(&id));
+    let state = format!("Broker {id} {}.", condition(cluster, broker));
+    let is_passing = matches!(broker.process(), Process::Starting | Process::Stopping);
+    let severity = if is_passing { Severity::Notice } else { Severity::Warning };
+    let mut findings = Vec::new();
+    if !short.is_empty() {
+        let text = format!("{state} That leaves {} a replica short.", named(&short));
+        findings.push(Finding::new(severity, text, remedy(cluster, broker)).about(&short));
+    }
+    if !awaiting.is_empty() {
+        let text = format!(
+            "{state} The move of {} waits for it, and a move has no time-out.",
+            named(&awaiting)
+        );
+        let help = "Unless it comes back, cancel with `--cancel --preserve-throttles`, and execute a \
+                    plan with a live broker in its place.";
+        findings.push(Finding::new(severity, text, help).about(&awaiting));
+    }
+    if findings.is_empty() && broker.process().is_down() && broker.standing() == Standing::Fenced {
+        let help = format!("If it is gone for good, run `kafka-cluster unregister --id {id}`.");
+        findings.push(Finding::new(Severity::Notice, format!("{state} It holds nothing."), help));
+    }
+    findings.into_iter().map(|finding| finding.on([id])).collect()
+}

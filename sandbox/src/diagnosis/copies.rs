@@ -1,0 +1,95 @@
+//! Replicas that are catching up: what limits them, and when they will be done.
+
+use std::collections::BTreeMap;
+
+use kdrill_sim::{
+    Bottleneck, BrokerId, ByteRate, Bytes, Cluster, Limit, PartitionView, ReplicaStatus, Severity,
+};
+
+use super::{Finding, named};
+
+/// A throttle lets a whole fetch through every eleven seconds, however low it is.
+const LEAST_THROTTLED_PACE: ByteRate = ByteRate(100_000);
+
+pub(super) fn limit(bottleneck: Bottleneck) -> String {
+    let Bottleneck { broker, budget, steady, copies, .. } = bottleneck;
+    let (name, first_call) = match bottleneck.limit {
+        Limit::LeaderThrottle => ("leader.replication.throttled.rate", "in-sync replicas use"),
+        Limit::FollowerThrottle => ("follower.replication.throttled.rate", "in-sync replicas use"),
+        Limit::LeaderNetwork => ("outgoing network", "live traffic uses"),
+        Limit::FollowerNetwork => ("incoming network", "live traffic uses"),
+    };
+    let mut text = format!("The limit is broker {broker}'s {name}, {budget}");
+    if steady > ByteRate(0) {
+        text += &format!(", of which {first_call} {steady}");
+    }
+    if copies > 1 || steady > ByteRate(0) {
+        let takers =
+            if copies > 1 { format!("each of {copies} copies") } else { "the copy".into() };
+        text += &format!("; that leaves {takers} {}", bottleneck.share());
+    }
+    text + "."
+}
+
+pub(super) fn findings(cluster: &Cluster) -> Vec<Finding> {
+    let mut by_follower: BTreeMap<BrokerId, (Bytes, Vec<_>)> = BTreeMap::new();
+    for partition in
+        cluster.partitions().filter(|it| it.state().isr.len() < it.state().replicas.len())
+    {
+        for replica in partition.replicas().filter(|it| it.status == ReplicaStatus::CatchingUp) {
+            let (missing, partitions) = by_follower.entry(replica.broker).or_default();
+            *missing += partition.size() - replica.size;
+            partitions.push(partition);
+        }
+    }
+    let finding =
+        |(id, (missing, partitions)): (_, (_, Vec<_>))| copying(cluster, id, missing, &partitions);
+    by_follower.into_iter().filter_map(finding).collect()
+}
+
+/// The busiest partition stands for all, since it is the one that needs the most.
+fn copying(
+    cluster: &Cluster,
+    id: BrokerId,
+    missing: Bytes,
+    partitions: &[PartitionView<'_>],
+) -> Option<Finding> {
+    let busiest = partitions.iter().max_by_key(|it| it.write_rate())?;
+    let bottleneck = busiest.bottleneck(id)?;
+    let mut text = format!(
+        "Broker {id} is copying {}, with {missing} to go. {}",
+        named(partitions),
+        limit(bottleneck)
+    );
+    let is_throttled = matches!(bottleneck.limit, Limit::LeaderThrottle | Limit::FollowerThrottle);
+    let is_losing = bottleneck.share().max(LEAST_THROTTLED_PACE) <= busiest.write_rate();
+    if is_losing {
+        let (name, written) = (busiest.name(), busiest.write_rate());
+        text += &format!(" Producers write {written} to {name}, so the copy is not gaining.");
+    }
+    let is_move = partitions.iter().any(|it| it.state().adding.contains(&id));
+    let needed = bottleneck.steady + ByteRate(busiest.write_rate().0 * bottleneck.copies);
+    let is_crawling = is_throttled && bottleneck.budget < LEAST_THROTTLED_PACE;
+    let help = match (is_throttled, is_move) {
+        (true, false) => {
+            "A throttle also holds back a replica that is only recovering. Raise or remove it."
+                .into()
+        }
+        (true, true) if is_losing => {
+            let network = cluster.broker(bottleneck.broker)?.incoming().bandwidth;
+            format!(
+                "Execute the plan again with `--additional` and a `--throttle` well above {needed}, \
+                 but low enough to leave clients their part of the network's {network}."
+            )
+        }
+        (true, true) => "To go faster, execute the plan again with `--additional` and a higher \
+                         `--throttle`, in bytes per second."
+            .into(),
+        (false, _) if is_losing => {
+            "Move fewer partitions at a time, or to a quieter broker.".into()
+        }
+        (false, _) => String::new(),
+    };
+    let severity = if is_losing || is_crawling { Severity::Warning } else { Severity::Notice };
+    Some(Finding::new(severity, text, help).about(partitions).on([id, bottleneck.broker]))
+}

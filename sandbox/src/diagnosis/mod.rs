@@ -1,0 +1,77 @@
+//! What is wrong with a cluster and what would help. `why`, the side panel and `check` share this.
+//!
+//! Unlike Kafka's tools it looks straight at the model. Commands in its sentences are in backticks.
+
+mod brokers;
+pub(crate) mod clients;
+mod copies;
+pub(crate) mod disks;
+mod explain;
+mod leaders;
+pub(crate) mod racks;
+pub(crate) mod throttles;
+mod why;
+
+use std::cmp::Reverse;
+
+use kdrill_sim::{BrokerId, Cluster, Event, PartitionView, Severity, TopicPartition};
+
+pub(crate) use self::why::why;
+use crate::words::{clock, counted, listed, span};
+
+/// One thing that is wrong, or under way.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub severity: Severity,
+    pub text: String,
+    /// What would help. Empty if there is only waiting to do.
+    pub help: String,
+    brokers: Vec<BrokerId>,
+    partitions: Vec<TopicPartition>,
+}
+
+impl Finding {
+    fn new(severity: Severity, text: String, help: impl Into<String>) -> Self {
+        Self { severity, text, help: help.into(), brokers: Vec::new(), partitions: Vec::new() }
+    }
+
+    fn on(self, brokers: impl IntoIterator<Item = BrokerId>) -> Self {
+        Self { brokers: brokers.into_iter().collect(), ..self }
+    }
+
+    fn about(self, partitions: &[PartitionView<'_>]) -> Self {
+        Self { partitions: partitions.iter().map(|it| it.name()).collect(), ..self }
+    }
+}
+
+/// The worst first, and causes before their effects.
+pub(crate) fn diagnose(cluster: &Cluster) -> Vec<Finding> {
+    let checks = [
+        leaders::offline,
+        brokers::out_of_service,
+        disks::findings,
+        copies::findings,
+        clients::findings,
+        throttles::findings,
+        racks::findings,
+        leaders::findings,
+    ];
+    let mut findings: Vec<_> = checks.into_iter().flat_map(|check| check(cluster)).collect();
+    findings.sort_by_key(|finding| Reverse(finding.severity));
+    findings
+}
+
+/// `orders-0 and orders-1`, or for many, `7 partitions (orders-0, ...)`.
+fn named(partitions: &[PartitionView<'_>]) -> String {
+    match partitions {
+        [first, _, _, _, ..] => {
+            format!("{} ({}, ...)", counted(partitions.len(), "partition"), first.name())
+        }
+        _ => listed(partitions.iter().map(|it| it.name())).unwrap_or_default(),
+    }
+}
+
+/// `at 09:00:12, 3 min 5 s ago`
+fn when(cluster: &Cluster, event: &Event) -> String {
+    format!("at {}, {} ago", clock(event.at), span(cluster.now().since(event.at)))
+}

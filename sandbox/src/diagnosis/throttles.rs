@@ -1,0 +1,51 @@
+//! Throttles that outlive their move.
+
+use kdrill_sim::{BrokerView, ByteRate, Cluster, ReplicaStatus, Severity, TopicView};
+
+use super::Finding;
+use crate::words::listed;
+
+fn topics(cluster: &Cluster) -> impl Iterator<Item = TopicView<'_>> {
+    cluster.topics().filter(|topic| {
+        let mut configs = topic.overrides().iter();
+        configs.any(|(name, list)| name.ends_with(".throttled.replicas") && !list.is_empty())
+    })
+}
+
+fn rate(broker: BrokerView<'_>) -> Option<ByteRate> {
+    broker.incoming().throttle.into_iter().chain(broker.outgoing().throttle).min()
+}
+
+/// A broker that is down cannot be told to drop its rate, so it does not count.
+fn brokers(cluster: &Cluster) -> impl Iterator<Item = BrokerView<'_>> {
+    cluster.brokers().filter(|broker| broker.standing().is_listed() && rate(*broker).is_some())
+}
+
+/// A phrase for each half of a throttle that is set.
+pub(crate) fn in_place(cluster: &Cluster) -> Vec<String> {
+    let rates = listed(brokers(cluster).map(BrokerView::id));
+    let rates = rates.zip(brokers(cluster).filter_map(rate).min());
+    let rates = rates.map(|(ids, least)| format!("a throttle rate ({least}) on broker {ids}"));
+    let lists = listed(topics(cluster).map(TopicView::name));
+    rates.into_iter().chain(lists.map(|names| format!("throttled replicas in {names}"))).collect()
+}
+
+pub(super) fn findings(cluster: &Cluster) -> Vec<Finding> {
+    let Some(halves) = listed(in_place(cluster)).filter(|_| cluster.health().moving == 0) else {
+        return Vec::new();
+    };
+    let partitions: Vec<_> = topics(cluster).flat_map(TopicView::partitions).collect();
+    let mut replicas = partitions.iter().flat_map(|partition| partition.replicas());
+    let effect = if brokers(cluster).next().is_none() || partitions.is_empty() {
+        "That does nothing alone, but will join in the next throttle."
+    } else if replicas.any(|it| it.throttle_listed && it.status == ReplicaStatus::CatchingUp) {
+        "It is holding back replicas that need to recover."
+    } else {
+        "It goes unseen until a listed replica falls behind, and then slows its recovery."
+    };
+    let text = format!("Nothing is moving, yet the cluster has {halves}. {effect}");
+    let help = "`--verify` with the move's plan removes a throttle. So does `kafka-configs --alter \
+                --delete-config`, on each broker and topic.";
+    let finding = Finding::new(Severity::Warning, text, help).about(&partitions);
+    vec![finding.on(brokers(cluster).map(BrokerView::id))]
+}

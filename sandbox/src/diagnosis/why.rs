@@ -1,0 +1,161 @@
+//! The `why` command.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+use kdrill_commands::{Context, Failure};
+use kdrill_sim::{BrokerId, Cluster, Finish, Forecast, Task, Timestamp, TopicPartition};
+
+use super::{Finding, diagnose, explain};
+use crate::words::{clock, columns, listed, span, wrapped};
+
+const USAGE: &str = "\
+usage: why [PARTITION | BROKER | TOPIC | GROUP]...
+
+Explains the cluster's present state, and says when each copy will end. Alone, it lists what is
+wrong now. Examples: why orders-0, why broker-3, why 3, why orders, why billing.
+";
+
+/// A forecast's work, in steps times tasks: what is done in no time, so that looking does not fork
+/// a walkthrough, and where it gives up.
+const FREE_EFFORT: u64 = 500_000;
+const MOST_EFFORT: u64 = 20_000_000;
+
+enum Subject {
+    Everything,
+    Partition(TopicPartition),
+    Broker(BrokerId),
+    Topic(String),
+    /// With the partitions that it depends on.
+    Group(Vec<TopicPartition>),
+}
+
+pub(crate) async fn why(cx: Context) -> Result<(), Failure> {
+    if cx.args().iter().any(|word| word == "--help" || word == "-h") {
+        cx.print(USAGE).await;
+    } else if cx.args().is_empty() {
+        answer(&cx, Subject::Everything, Vec::new()).await;
+    } else {
+        for word in cx.args() {
+            let (subject, facts) = look_up(&cx.cluster(), word).ok_or_else(|| {
+                Failure::new(format!(
+                    "there is no partition, broker, topic or group '{word}'; see `why --help`"
+                ))
+            })?;
+            answer(&cx, subject, facts).await;
+        }
+    }
+    Ok(())
+}
+
+fn look_up(cluster: &Cluster, word: &str) -> Option<(Subject, Vec<String>)> {
+    let host = word.split(':').next()?;
+    let id = word.strip_prefix("broker-").unwrap_or(word).parse().ok();
+    let partition = word.rsplit_once('-').and_then(|(topic, number)| {
+        cluster.partition(&TopicPartition::new(topic, number.parse().ok()?))
+    });
+    if let Some(broker) = cluster.broker_at(host).or_else(|| cluster.broker(id?)) {
+        Some((Subject::Broker(broker.id()), explain::broker(cluster, broker)))
+    } else if let Some(partition) = partition {
+        Some((Subject::Partition(partition.name()), explain::partition(cluster, partition)))
+    } else if let Some(topic) = cluster.topic(word) {
+        Some((Subject::Topic(word.to_owned()), explain::topic(topic)))
+    } else {
+        let group = cluster.groups().find(|group| group.name() == word)?;
+        let used = group.offsets().map(|(partition, _)| partition).chain(group.home());
+        Some((Subject::Group(used.map(|it| it.name()).collect()), explain::group(group)))
+    }
+}
+
+impl Subject {
+    fn covers(&self, partitions: &[TopicPartition], brokers: &[BrokerId]) -> bool {
+        match self {
+            Self::Everything => true,
+            Self::Partition(name) => partitions.contains(name),
+            Self::Broker(id) => brokers.contains(id),
+            Self::Topic(name) => partitions.iter().any(|it| it.topic == *name),
+            Self::Group(used) => used.iter().any(|name| partitions.contains(name)),
+        }
+    }
+
+    /// A new replica's way into the ISR is told as the move that it is part of.
+    fn awaits(&self, cluster: &Cluster, task: &Task) -> bool {
+        let (Task::Reassignment(name) | Task::CatchUp(name, _) | Task::DirMove(name, _)) = task;
+        let Some(state) = cluster.partition(name).map(|it| it.state()) else { return false };
+        let brokers = match task {
+            Task::Reassignment(_) => [state.adding.as_slice(), &state.removing].concat(),
+            Task::CatchUp(_, id) if state.adding.contains(id) || state.removing.contains(id) => {
+                return false;
+            }
+            Task::CatchUp(_, id) | Task::DirMove(_, id) => vec![*id],
+        };
+        self.covers(std::slice::from_ref(name), &brokers)
+    }
+}
+
+async fn answer(cx: &Context, subject: Subject, facts: Vec<String>) {
+    let (cluster, width) = (cx.cluster().clone(), columns(cx));
+    let mut findings = diagnose(&cluster);
+    findings.retain(|finding| subject.covers(&finding.partitions, &finding.brokers));
+    let mut blocks = vec![facts.iter().map(|fact| wrapped("", fact, width)).collect::<String>()];
+    blocks.extend(findings.iter().map(|Finding { text, help, .. }| {
+        let help = (!help.is_empty()).then(|| wrapped("  > ", help, width));
+        wrapped("* ", text, width) + &help.unwrap_or_default()
+    }));
+    let outlook = outlook(cx, &cluster, &subject).await;
+    blocks.push(outlook.iter().map(|line| wrapped("", line, width)).collect());
+    if findings.is_empty() && outlook.is_empty() {
+        blocks.push("Nothing is wrong.\n".to_owned());
+    }
+    blocks.retain(|block| !block.is_empty());
+    cx.print(blocks.join("\n")).await;
+}
+
+/// When what is under way will end if nobody steps in, found by letting a fork of the cluster run.
+async fn outlook(cx: &Context, cluster: &Cluster, subject: &Subject) -> Vec<String> {
+    let tasks = Cell::new(0);
+    let mut forecast = cluster.forecast(|task| {
+        let is_wanted = subject.awaits(cluster, task);
+        tasks.update(|count| count + u64::from(is_wanted));
+        is_wanted
+    });
+    let mut effort = 0;
+    while forecast.step() {
+        effort += tasks.get();
+        if effort > MOST_EFFORT {
+            let mut lines = endings(cluster.now(), &forecast);
+            let reached = span(forecast.cluster().now().since(cluster.now()));
+            lines.push(format!("Some copies will take more than {reached}."));
+            return lines;
+        } else if effort > FREE_EFFORT {
+            cx.work(tasks.get()).await;
+        }
+    }
+    endings(cluster.now(), &forecast)
+}
+
+/// A line for each kind of task and each fate.
+fn endings(now: Timestamp, forecast: &Forecast) -> Vec<String> {
+    let mut groups: BTreeMap<_, (Vec<_>, Option<Timestamp>)> = BTreeMap::new();
+    for (task, finish) in forecast.finishes() {
+        let (kind, name) = match task {
+            Task::Reassignment(name) => ("the move of".to_owned(), name),
+            Task::CatchUp(name, id) => (format!("broker {id}'s recovery of"), name),
+            Task::DirMove(name, id) => (format!("broker {id}'s change of disk for"), name),
+        };
+        let (fate, at) = match finish {
+            Finish::At(at) => ("will end", Some(at)),
+            Finish::Never => ("will never end", None),
+            Finish::BeyondHorizon => ("will take more than 90 days", None),
+        };
+        let (names, last) = groups.entry((kind, fate)).or_default();
+        names.push(name);
+        *last = at.max(*last);
+    }
+    let lines = groups.into_iter().map(|((kind, fate), (names, last))| {
+        let time = last.map(|at| format!(" at {}, in {}", clock(at), span(at.since(now))));
+        let names = listed(names).unwrap_or_default();
+        format!("Left alone, {kind} {names} {fate}{}.", time.unwrap_or_default())
+    });
+    lines.collect()
+}

@@ -1,0 +1,112 @@
+//! What a drill can ask for.
+
+use std::fmt;
+use std::time::Duration;
+
+use kdrill_sim::{BrokerId, Bytes};
+use serde::Deserialize;
+
+use super::Cast;
+use crate::words::{counted, span};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub(super) enum Goal {
+    /// Nothing is moving, and every replica is in sync.
+    Healthy,
+    /// No throttle or quota is left that was not meant to stay.
+    Tidy,
+    RackSpread,
+    /// Every consumer group can commit.
+    Coordinated,
+    Vacated {
+        broker: BrokerId,
+        topic: String,
+    },
+    /// The broker holds nothing, is down, and is unregistered.
+    Retired(BrokerId),
+    Replicas {
+        topic: String,
+        at_least: usize,
+    },
+    /// No broker leads more of the partitions than this, or is the preferred leader of more.
+    LeaderShare {
+        topic: Option<String>,
+        percent: usize,
+    },
+    DisksLastHours(u8),
+    // The rest are limits on all that has happened since the start.
+    FailedWrites(u64),
+    UnavailableSeconds(u32),
+    SaturatedSeconds(u32),
+    BytesMoved(Bytes),
+}
+
+impl Goal {
+    /// Fails if the goal names something that the cluster lacks.
+    pub(super) fn recast(&mut self, cast: &Cast) -> Result<(), String> {
+        if let Self::Vacated { broker, .. } | Self::Retired(broker) = self {
+            *broker = cast.broker(*broker)?;
+        }
+        if let Self::Vacated { topic, .. }
+        | Self::Replicas { topic, .. }
+        | Self::LeaderShare { topic: Some(topic), .. } = self
+        {
+            *topic = cast.topic(topic)?;
+        }
+        Ok(())
+    }
+
+    /// Whether a failure is for good.
+    pub(super) fn is_about_history(&self) -> bool {
+        matches!(
+            self,
+            Self::FailedWrites(_)
+                | Self::UnavailableSeconds(_)
+                | Self::SaturatedSeconds(_)
+                | Self::BytesMoved(_)
+        )
+    }
+}
+
+impl fmt::Display for Goal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let seconds = |count: &u32| span(Duration::from_secs((*count).into()));
+        match self {
+            Self::Healthy => write!(f, "Every replica is in sync, and nothing is moving"),
+            Self::Tidy => write!(f, "No temporary setting is left behind"),
+            Self::RackSpread => {
+                write!(f, "Every partition is spread over as many racks as it can be")
+            }
+            Self::Coordinated => write!(f, "Every consumer group can commit its offsets"),
+            Self::Vacated { broker, topic } => {
+                write!(f, "Broker {broker} holds nothing of {topic}")
+            }
+            Self::Retired(broker) => write!(f, "Broker {broker} has left the cluster for good"),
+            Self::Replicas { topic, at_least } => {
+                write!(
+                    f,
+                    "Every partition of {topic} has at least {}",
+                    counted(at_least, "replica")
+                )
+            }
+            Self::LeaderShare { topic, percent } => {
+                let whole = topic.as_deref().unwrap_or("the partitions");
+                write!(f, "No broker leads more than {percent}% of {whole}, now or later")
+            }
+            Self::DisksLastHours(hours) => {
+                write!(f, "Every disk has room for the next {}", counted(hours, "hour"))
+            }
+            Self::FailedWrites(0) => write!(f, "No write fails"),
+            Self::FailedWrites(most) => write!(f, "No more than {most} writes fail"),
+            Self::UnavailableSeconds(0) => write!(f, "No partition is ever without a leader"),
+            Self::UnavailableSeconds(most) => {
+                write!(f, "Partitions are without a leader for {} at most", seconds(most))
+            }
+            Self::SaturatedSeconds(most) => {
+                write!(f, "Copying starves clients for {} at most", seconds(most))
+            }
+            Self::BytesMoved(most) => write!(f, "No more than {most} is copied"),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Every built-in drill, on many seeds.
+
+use std::collections::BTreeSet;
+
+use kdrill::{Batch, Sandbox, Start};
+
+use crate::{assert_has, drill, run};
+
+/// `SEEDS=2` makes a quick round.
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("SEEDS").map_or(20, |count| count.parse().unwrap())
+}
+
+/// Plays each drill on each seed, in strict mode, and reports all that go wrong.
+fn for_each_variation(test: impl Fn(&Start) -> Vec<String>) {
+    let mut faults = Vec::new();
+    for id in ids() {
+        for seed in seeds() {
+            let found = test(&Start { seed, strict: true, ..Start::scenario(&id) });
+            faults.extend(found.iter().map(|fault| format!("{id}, seed {seed}: {fault}")));
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+}
+
+fn ids() -> Vec<String> {
+    let drills = kdrill::scenarios().into_iter().filter(|scenario| scenario.drill.is_some());
+    drills.map(|scenario| scenario.id).collect()
+}
+
+/// The exit code, and both streams.
+fn outcome(batch: &mut Batch, script: &str) -> (u8, String) {
+    let output = batch.run(script);
+    (output.status, String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+#[test]
+fn check_fails_at_the_start_and_passes_after_the_solution() {
+    for_each_variation(|start| {
+        let mut batch = Batch::new(start).unwrap();
+        let steps = [("check", 1), ("solution > s.sh; timeout 2h bash s.sh", 0), ("check", 0)];
+        let faults = steps.into_iter().filter_map(|(script, expected)| {
+            let (status, text) = outcome(&mut batch, script);
+            (status != expected).then(|| format!("`{script}` exited with {status}\n{text}"))
+        });
+        faults.collect()
+    });
+}
+
+#[test]
+fn a_tempting_answer_fails_for_the_stated_reason() {
+    for_each_variation(|start| {
+        let answers = start.read_scenario().unwrap().unwrap().drill.unwrap().tempting;
+        assert!(!answers.is_empty(), "{start:?} has no tempting answer");
+        let faults = answers.iter().filter_map(|answer| {
+            let mut batch = Batch::new(start).unwrap();
+            let script = format!("timeout 3h bash -c {}", shell_words::quote(&answer.run));
+            let (tried, output) = outcome(&mut batch, &script);
+            let (status, report) = outcome(&mut batch, "check");
+            let wrong_end = ((tried, status) != (0, 1))
+                .then(|| format!("the answer exited with {tried}, and check with {status}"));
+            Some(format!("{}\n{output}{report}", wrong_end.or_else(|| answer.fault(&report))?))
+        });
+        faults.collect()
+    });
+}
+
+#[test]
+fn seeds_vary_the_brokers_topics_and_partitions() {
+    let variations = (0..10).map(|seed| {
+        let batch = drill("offline-partition", seed);
+        let cluster = batch.cluster();
+        let offline = cluster.partitions().find(|it| it.state().leader.is_none()).unwrap();
+        (offline.topic().to_owned(), offline.index(), offline.state().elr.clone())
+    });
+    let (topics, numbers, brokers): (BTreeSet<_>, BTreeSet<_>, BTreeSet<_>) = variations.collect();
+    assert!(topics.len() > 1 && numbers.len() > 1 && brokers.len() > 1);
+}
+
+#[test]
+fn the_prose_follows_the_seed() {
+    for seed in 1..4 {
+        let mut batch = drill("offline-partition", seed);
+        let hints = run(&mut batch, "hint; hint; hint", 0);
+        let cluster = batch.cluster();
+        let offline = cluster.partitions().find(|it| it.state().leader.is_none()).unwrap();
+        assert_has(&hints, &format!("`ls -l {}`", offline.name()));
+        assert_has(&hints, &format!("Broker {} has only crashed", offline.state().elr[0]));
+    }
+    for id in ids() {
+        let text = run(&mut drill(&id, 1), "briefing; hint; hint; hint; solution", 0);
+        assert!(!text.contains("{{"), "{id} names what its cluster lacks:\n{text}");
+    }
+}
+
+#[test]
+fn why_finds_each_cause() {
+    let causes = [
+        ("stuck-move", "waits for it, and a move has no time-out"),
+        ("never-catches-up", "will never end"),
+        ("slow-recovery", "It is holding back replicas that need to recover"),
+        ("disk-filling", "a disk will be full at 09:"),
+        ("dead-broker", "its machine is beyond repair"),
+        ("groups-have-no-coordinator", "Group billing has no working coordinator"),
+        ("one-rack-from-outage", "several replicas of orders-1, orders-3 and payments-2"),
+        ("hot-broker", "Broker 1 is the preferred leader of 21 of 24"),
+        ("offline-partition", "Bring broker 1 back"),
+    ];
+    for (id, cause) in causes {
+        assert_has(&run(&mut drill(id, 0), "why", 0), cause);
+    }
+}
+
+#[test]
+fn a_drill_runs_on_a_live_clock_and_survives_a_reload() {
+    let mut sandbox = Sandbox::new(Start { seed: 3, ..Start::scenario("stuck-move") }).unwrap();
+    assert!(sandbox.walkthrough().is_none() && sandbox.clock().playing);
+    crate::rules::enter(&mut sandbox, "sleep 5; hint");
+    let mut reopened = Sandbox::open(&sandbox.save()).unwrap();
+    assert!(*reopened.cluster() == *sandbox.cluster());
+    assert_has(&crate::rules::enter(&mut reopened, "hint"), "Hint 2 of 3");
+}

@@ -1,0 +1,153 @@
+//! `why`, and the warnings of the side panel.
+
+use std::time::Duration;
+
+use kdrill::words::clock;
+use kdrill::{Batch, Sandbox, Start};
+use kdrill_sim::{Cluster, EventKind, PartitionEvent, Timestamp};
+
+use crate::rules::enter;
+use crate::{assert_has, drill, run};
+
+fn playground() -> Batch {
+    Batch::new(&Start::default()).unwrap()
+}
+
+fn execute(topic: &str, replicas: &str, options: &str) -> String {
+    let plan = format!(
+        r#"{{"partitions":[{{"topic":"{topic}","partition":0,"replicas":[{replicas}]}}]}}"#
+    );
+    format!("kafka-reassign-partitions --execute --reassignment-json '{plan}' {options}")
+}
+
+/// When something that `is_sought` last happens within some hours, if nobody steps in.
+fn last(batch: &Batch, hours: u64, is_sought: impl Fn(&EventKind) -> bool) -> Option<Timestamp> {
+    let mut cluster: Cluster = batch.cluster().clone();
+    let seen = cluster.events().count();
+    cluster.advance_to(cluster.now() + Duration::from_secs(hours * 3600));
+    cluster.events().newer_than(seen).find(|event| is_sought(&event.kind)).map(|event| event.at)
+}
+
+fn is_completion(kind: &EventKind) -> bool {
+    matches!(kind, EventKind::Partition(_, PartitionEvent::ReassignmentCompleted { .. }))
+}
+
+#[test]
+fn a_move_ends_when_why_said() {
+    let moves = [
+        ("orders", "4,2,3", "", "network, 125 MB/s"),
+        ("orders", "4,2,3", "--throttle 20000000", "replication.throttled.rate, 20.0 MB/s"),
+        ("orders", "4,5,6", "--throttle 5000000", "each of 3 copies"),
+        ("clicks", "2,3,1", "--throttle 4000000", "of which in-sync replicas use 1.0 MB/s"),
+    ];
+    for (topic, replicas, options, limit) in moves {
+        let mut batch = playground();
+        let script = format!("{}; sleep 5; why {topic}-0", execute(topic, replicas, options));
+        let answer = run(&mut batch, &script, 0);
+        let end = clock(last(&batch, 1, is_completion).unwrap());
+        assert_has(&answer, &format!("the move of {topic}-0 will end at {end}, in "));
+        assert_has(&answer, limit);
+    }
+}
+
+#[test]
+fn a_move_never_ends_when_why_said_so() {
+    let cases = [
+        (execute("clicks", "2,3,1", "--throttle 400000"), "so the copy is not gaining"),
+        (execute("clicks", "2,3,1", "; lab kill 1; sleep 20"), "Broker 1 crashed"),
+    ];
+    for (script, cause) in cases {
+        let mut batch = playground();
+        let answer = run(&mut batch, &format!("{script}; sleep 5; why clicks-0"), 0);
+        assert_has(&answer, "the move of clicks-0 will never end");
+        assert_has(&answer, cause);
+        assert_eq!(last(&batch, 6, is_completion), None);
+    }
+}
+
+#[test]
+fn a_recovery_ends_when_why_said() {
+    let mut batch = playground();
+    let answer = run(&mut batch, "lab rm 3; sleep 20; lab start 3; sleep 20; why broker-3", 0);
+    let joins =
+        |kind: &_| matches!(kind, EventKind::Partition(_, PartitionEvent::IsrChanged { .. }));
+    assert_has(&answer, "broker 3's recovery of ");
+    assert_has(&answer, &format!("will end at {}", clock(last(&batch, 1, joins).unwrap())));
+}
+
+#[test]
+fn a_disk_fills_when_why_said() {
+    let mut batch = drill("disk-filling", 0);
+    let answer = run(&mut batch, "why 1", 0);
+    let crash = EventKind::Broker(kdrill_sim::BrokerId(1), kdrill_sim::BrokerEvent::Crashed);
+    let full = clock(last(&batch, 1, |kind| *kind == crash).unwrap());
+    assert_has(&answer, &format!("a disk will be full at {full}"));
+    assert_has(&run(&mut batch, "sleep 3600; why 1", 0), "because its disk is full");
+}
+
+#[test]
+fn it_says_why_a_broker_leads_and_why_another_is_outside_the_isr() {
+    let mut batch = playground();
+    assert_has(&run(&mut batch, "why orders-0", 0), "Broker 1 has led from the start.");
+    let answer = run(&mut batch, "lab kill broker-1; sleep 30; why orders-0", 0);
+    assert_has(&answer, "ago (broker 1 was fenced). Broker 1 is preferred, but cannot lead");
+    assert_has(&answer, "Broker 1 left the ISR at 09:00:");
+    assert_has(&answer, "`lab start broker-1`");
+    let answer = run(&mut batch, "lab start broker-1; sleep 60; why orders-0", 0);
+    assert_has(&answer, "Broker 1 is preferred and in sync");
+    assert_has(&answer, "--election-type preferred");
+}
+
+#[test]
+fn the_cost_of_an_unclean_election_is_what_why_said() {
+    let mut batch = drill("offline-partition", 0);
+    let answer = run(&mut batch, "why payments-0", 0);
+    run(&mut batch, "kafka-leader-election --election-type unclean --all-topic-partitions", 0);
+    let lost = batch.cluster().harm().lost_writes;
+    assert_has(&answer, &format!("would lose {lost} committed records"));
+    assert_has(&run(&mut batch, "why payments-0", 0), &format!("It lost {lost} committed records"));
+}
+
+#[test]
+fn it_explains_topics_and_groups_and_refuses_the_unknown() {
+    let mut batch = playground();
+    assert_eq!(run(&mut batch, "why", 0), "Nothing is wrong.\n");
+    assert_has(&run(&mut batch, "why billing", 0), "Its name hashes to __consumer_offsets-");
+    let answer = run(&mut batch, "lab kill 1 2; sleep 300; why orders", 0);
+    assert_has(&answer, "NOT_ENOUGH_REPLICAS");
+    assert!(!answer.contains("Failed writes so far: 0"), "{answer}");
+    assert_has(&run(&mut batch, "why orders-99", 1), "no partition, broker, topic or group");
+}
+
+#[test]
+fn asking_does_not_fork_a_walkthrough() {
+    let mut sandbox = Sandbox::new(Start::scenario("move-a-partition")).unwrap();
+    sandbox.go_to_step(3).unwrap();
+    assert_has(&enter(&mut sandbox, "why orders-0"), "will end at");
+    assert!(!sandbox.walkthrough().unwrap().forked);
+}
+
+#[test]
+fn the_side_panel_warns_of_what_kafka_keeps_quiet_about() {
+    let cases = [
+        (execute("audit", "4,2,3", "--throttle 50000000; sleep 60"), "Nothing is moving, yet"),
+        (execute("audit", "1,4,3", "; sleep 60"), "are in rack-a, rack-a, rack-c"),
+        ("lab load --topic audit --rate 40000000; sleep 5".to_owned(), "a disk will be full"),
+        (execute("clicks", "2,3,1", "; sleep 8"), "Copies saturate the network"),
+    ];
+    for (script, warning) in cases {
+        let mut sandbox = Sandbox::new(Start::default()).unwrap();
+        assert_eq!(sandbox.advice(), []);
+        let shown = enter(&mut sandbox, &script);
+        assert!(!shown.contains(warning), "{shown}");
+        assert_has(&format!("{:?}", sandbox.advice()), warning);
+    }
+}
+
+#[test]
+fn retention_that_will_make_room_in_time_raises_no_alarm() {
+    let mut batch = playground();
+    assert_has(&run(&mut batch, "lab load --topic audit --rate 30000000; why", 0), "will be full");
+    let limit = "kafka-configs --alter --topic audit --add-config retention.bytes=5000000000";
+    assert_has(&run(&mut batch, &format!("{limit}; why"), 0), "Nothing is wrong");
+}
