@@ -5,7 +5,7 @@ import type { Terminal } from "@xterm/xterm";
 
 /** Patches a region to new markup, leaving alone what the user has opened or is changing. */
 export function morph(region: Element, html: string): void {
-  const inUse = (element: Element) => element.matches("[type=range]:active, [type=search]:focus");
+  const inUse = (element: Element) => element.matches("[type=range]:active, [data-input]:not([type=range]):focus");
   void Idiomorph.morph(region, html, {
     morphStyle: "innerHTML",
     callbacks: {

@@ -8,6 +8,7 @@ use kdrill_wire::{Effect, SESSION_FILE};
 use serde::{Deserialize, Serialize};
 
 use crate::app::App;
+use crate::importing::ImportAction;
 use crate::ui::{Dialog, Notice, Selection};
 
 /// A view writes one into an attribute, as JSON, and the main thread sends it back.
@@ -36,6 +37,9 @@ pub(crate) enum Action {
     ShowFiles,
     ShowBranches,
     ShowStartOver,
+    ShowRehearsal,
+    DismissRehearsal,
+    Import(ImportAction),
     CloseDialog,
     StartOver,
     DownloadFile {
@@ -97,6 +101,13 @@ impl App {
             Action::ShowFiles => ui.dialog = Some(Dialog::Files),
             Action::ShowBranches => ui.dialog = Some(Dialog::Branches(None)),
             Action::ShowStartOver => ui.dialog = Some(Dialog::StartOver),
+            Action::ShowRehearsal => {
+                if let Some(kdrill::Rehearsal::Done(report)) = sandbox.rehearsal() {
+                    ui.dialog = Some(Dialog::Rehearsal(report));
+                }
+            }
+            Action::DismissRehearsal => ui.dismissed_rehearsal = sandbox.rehearsal(),
+            Action::Import(action) => self.import(action, value)?,
             Action::CloseDialog => ui.dialog = None,
             Action::StartOver => {
                 let fresh = Sandbox::new(sandbox.start().clone())?;

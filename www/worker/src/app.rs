@@ -117,6 +117,8 @@ impl App {
             self.effects.push(Effect::Imported);
             self.replace(sandbox);
             format!("Opened {name}.")
+        } else if self.take_export(name, bytes) {
+            return Ok(());
         } else {
             format!("Saved as {}.", self.sandbox.drop_file(name, bytes)?)
         };

@@ -4,6 +4,7 @@
 
 mod action;
 mod app;
+mod importing;
 mod opening;
 mod site;
 mod suggestions;

@@ -14,6 +14,7 @@ pub(crate) struct Ui {
     pub(crate) notice: Option<Notice>,
     /// How many of the sandbox's notes have been dismissed.
     pub(crate) notes_read: usize,
+    pub(crate) dismissed_rehearsal: Option<kdrill::Rehearsal>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -29,6 +30,8 @@ pub(crate) enum Dialog {
     Files,
     Branches(Option<(BranchId, Box<kdrill::Comparison>)>),
     StartOver,
+    Import(Box<crate::importing::Draft>),
+    Rehearsal(std::rc::Rc<kdrill::Report>),
 }
 
 pub(crate) enum Notice {

@@ -6,6 +6,7 @@ use maud::{Markup, Render, html};
 
 use super::Document;
 use crate::action::Action;
+use crate::importing::ImportAction;
 use crate::views::icons::Icon;
 use crate::views::widgets::json;
 
@@ -37,6 +38,7 @@ pub(super) fn page(scenarios: &[Scenario], place: Place) -> Markup {
             section #guide aria-label="Guide" {}
             .side {
                 #notes role="status" {}
+                section #rehearsal aria-label="Rehearsal" {}
                 section #picture aria-label="Cluster" {}
                 section #details aria-label="Details" {}
                 section #charts aria-label="Charts" {}
@@ -69,11 +71,13 @@ fn header(top: &str, scenarios: &[Scenario]) -> Markup {
                 h2 { "Clusters" }
                 @for name in kdrill::clusters() { a href={ (top) "?cluster=" (name) } { (name) } }
             }
+            button.button.quiet.wide data-action=(json(Action::Import(ImportAction::Show))) { (Icon::Down) "Import" }
             button.button.quiet.wide data-action=(json(Action::ShowFiles)) { (Icon::File) "Files" }
             button.button data-action=(json(Action::ShowShare)) { (Icon::Share) span.label { "Share" } }
             button #more .button.quiet.square popovertarget="menu" aria-label="More" { (Icon::More) }
             #menu .menu popover {
                 button data-control=(json(Control::ToggleTerminal)) { "Terminal" kbd { "Ctrl+`" } }
+                button.narrow data-action=(json(Action::Import(ImportAction::Show))) { "Import" }
                 button.narrow data-action=(json(Action::ShowFiles)) { "Files" }
                 button data-control=(json(Control::ToggleTheme)) { "Light or dark" }
                 button #screen-reader data-control=(json(Control::ToggleScreenReader)) aria-pressed="false" {

@@ -34,7 +34,8 @@ fn welcome(sandbox: &Sandbox, ui: &Ui) -> Markup {
         }
         .guide-body {
             p.prose { "Type in the terminal as you would in production, or press a command to run it." }
-            (chips(suggestions::first_steps(&sandbox.cluster())))
+            @let plans = match &sandbox.start().setting { Setting::Import(import) => import.plan_files(), _ => Vec::new() };
+            (chips(plans.iter().map(|plan| format!("rehearse {plan} --throttle 50000000")).chain(suggestions::first_steps(&sandbox.cluster()))))
         }
     }
 }

@@ -9,6 +9,7 @@ pub(crate) mod icons;
 pub(crate) mod markdown;
 mod notices;
 mod picture;
+mod rehearsal;
 mod time;
 pub(crate) mod widgets;
 pub(crate) mod words;
@@ -19,13 +20,14 @@ use maud::Markup;
 use crate::ui::Ui;
 
 /// The contents of each region of the frame, by element id.
-pub(crate) fn regions(sandbox: &Sandbox, ui: &Ui) -> [(&'static str, Markup); 10] {
+pub(crate) fn regions(sandbox: &Sandbox, ui: &Ui) -> [(&'static str, Markup); 11] {
     let (cluster, timeline) = (sandbox.cluster(), sandbox.timeline());
     [
         ("title", guide::title(sandbox)),
         ("guide", guide::view(sandbox, ui)),
         ("notice", notices::notice(ui.notice.as_ref().filter(|_| ui.dialog.is_none()))),
         ("notes", notices::notes(sandbox, ui)),
+        ("rehearsal", rehearsal::panel(sandbox, ui)),
         ("picture", picture::view(&cluster, ui)),
         ("details", details::view(&cluster, ui)),
         ("charts", charts::view(&cluster, &timeline)),

@@ -1,6 +1,7 @@
 //! The page's dialogs. One is open while this view is not empty.
 
 mod branches;
+mod import;
 
 use kdrill::Sandbox;
 use kdrill_sim::Bytes;
@@ -16,11 +17,15 @@ use crate::ui::{Dialog, Ui};
 pub(super) fn view(sandbox: &Sandbox, ui: &Ui) -> Markup {
     let (title, body) = match &ui.dialog {
         None => return Markup::default(),
-        Some(Dialog::Share(link)) => ("Share", share(link)),
+        Some(Dialog::Share(link)) => {
+            ("Share", html! { (import::sharing_warning(sandbox)) (share(link)) })
+        }
         Some(Dialog::Files) => ("Files", files(sandbox)),
         Some(Dialog::Branches(compared)) => {
             ("Branches", branches::view(sandbox, compared.as_ref()))
         }
+        Some(Dialog::Import(draft)) => ("Import your cluster", import::view(sandbox, draft)),
+        Some(Dialog::Rehearsal(report)) => ("Rehearsal", super::rehearsal::report(report)),
         Some(Dialog::StartOver) => ("Start over", start_over()),
     };
     html! {

@@ -1,0 +1,98 @@
+//! Importing a cluster: the exports, what was read from them, and what was assumed.
+
+use kdrill::{Assumed, Import, Sandbox, Setting};
+use kdrill_sim::Bytes;
+use kdrill_wire::Control;
+use maud::{Markup, html};
+
+use crate::action::Action;
+use crate::importing::{Draft, ImportAction};
+use crate::views::icons::Icon;
+use crate::views::widgets::{icon_button, json};
+
+const COMMANDS: &str = "kafka-topics.sh --bootstrap-server $BS --describe
+kafka-log-dirs.sh --bootstrap-server $BS --describe
+kafka-broker-api-versions.sh --bootstrap-server $BS | grep 'id:'";
+
+pub(super) fn view(sandbox: &Sandbox, draft: &Draft) -> Markup {
+    let is_ready = matches!(draft.outcome, Some(Ok(_))) && draft.faults.is_empty();
+    html! {
+        .import {
+            section {
+                p {
+                    "Run these on your cluster, then paste their output or drop it here as files. The \
+                     first is enough; the others add sizes and racks. Nothing leaves this browser."
+                }
+                pre { (COMMANDS) }
+                textarea #import-text data-input=(json(Action::Import(ImportAction::Paste)))
+                    aria-label="Exports" wrap="off" spellcheck="false" autofocus
+                    placeholder="Topic: orders  PartitionCount: 6  ReplicationFactor: 3 …" {
+                    // HTML drops a first line break.
+                    "\n" (draft.pasted)
+                }
+                .row {
+                    button.button data-control=(json(Control::ChooseFiles)) { "Add files…" }
+                    @for (place, file) in draft.files.iter().enumerate() {
+                        span.export {
+                            (file.name) " " span.aside { (Bytes(file.text.len() as u64)) }
+                            (icon_button(Icon::Close, &format!("Remove {}", file.name), Action::Import(ImportAction::Remove(place))))
+                        }
+                    }
+                }
+            }
+            section #import-outcome aria-live="polite" {
+                @match &draft.outcome {
+                    None => p.empty { "What kdrill reads and what it assumes will appear here." },
+                    Some(Err(error)) => .notice.problem { (Icon::Alert) p { (error.to_string()) } },
+                    Some(Ok(import)) => (outcome(import, draft)),
+                }
+            }
+        }
+        .row {
+            button.button.primary data-action=(json(Action::Import(ImportAction::Open))) disabled[!is_ready] {
+                "Open this cluster"
+            }
+            p.aside {
+                @if is_imported(sandbox) { "It replaces the cluster that you imported before, and the work on it. " }
+                "A share link would hold its host and topic names."
+            }
+        }
+    }
+}
+
+fn outcome(import: &Import, draft: &Draft) -> Markup {
+    html! {
+        h3 { "Read" }
+        ul { @for line in import.summary() { li { (line) } } }
+        @for warning in import.warnings() { .notice.note { (Icon::Alert) p { (warning) } } }
+        h3 { "Assumed" }
+        @for Assumed { assumption, value, basis, .. } in import.assumptions() {
+            @let (id, fault) = (format!("assume-{}", assumption.name()), draft.faults.get(&assumption));
+            .assumption id={ (id) "-row" } {
+                label for=(id) { b { (assumption.name()) } " " span.aside { (assumption.meaning()) } }
+                input id=(id) data-input=(json(Action::Import(ImportAction::Assume(assumption))))
+                    value=(draft.typed.get(&assumption).map_or("", String::as_str)) placeholder=(value)
+                    aria-invalid=(fault.is_some()) aria-describedby={ (id) "-basis" } autocomplete="off";
+                p.aside.fault[fault.is_some()] id={ (id) "-basis" } { (fault.map_or(basis, String::as_str)) }
+            }
+        }
+    }
+}
+
+fn is_imported(sandbox: &Sandbox) -> bool {
+    matches!(sandbox.start().setting, Setting::Import(_))
+}
+
+pub(super) fn sharing_warning(sandbox: &Sandbox) -> Markup {
+    html! {
+        @if is_imported(sandbox) {
+            .notice.note {
+                (Icon::Alert)
+                p {
+                    "This cluster was imported. The link and the session file hold its host, rack and \
+                     topic names, its configs and its sizes, for anyone who gets them to read."
+                }
+            }
+        }
+    }
+}
