@@ -1,8 +1,8 @@
 //! Builds, tests and records kdrill.
 
 mod differential;
-mod record;
 mod dist;
+mod record;
 mod run;
 mod setup;
 mod test;

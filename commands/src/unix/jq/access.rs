@@ -13,8 +13,8 @@ use super::json::{Answer, Error, Json, Object};
 
 impl Json {
     fn cannot_index(&self, index: &Self) -> Error {
-        let index = if let Self::Text(_) = index { index.to_string() } else { index.kind().into() };
-        Error::str(format!("Cannot index {} with {index}", self.kind()))
+        let key = if let Self::Text(_) = index { format!(" {index}") } else { String::new() };
+        Error::str(format!("Cannot index {} with {}{key}", self.kind(), index.kind()))
     }
 
     fn cannot_iterate(&self) -> Error {

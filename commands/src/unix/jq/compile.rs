@@ -17,7 +17,7 @@ const BORROWED: &str = "null halt isboolean isnumber isstring isarray isobject a
     unique keys @sh @text";
 
 /// jaq's native functions that the prelude wraps, and the names under which it finds them.
-const WRAPPED: [&str; 4] = ["_range", "_reverse", "_ltrimstr", "_rtrimstr"];
+const WRAPPED: [&str; 6] = ["_range", "_first", "_limit", "_reverse", "_ltrimstr", "_rtrimstr"];
 
 pub(super) struct Program {
     pub(super) filter: Filter<Jq>,

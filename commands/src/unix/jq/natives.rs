@@ -1,9 +1,9 @@
 //! The built-in functions that jaq lacks, or has only with a large dependency.
 
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
-use jaq_core::Native;
 use jaq_core::ValT;
 use jaq_core::native::{Fun, bome, v};
+use jaq_core::{Bind, Native};
 use kdrill_shell::regex::{Captures, Flags, Regex, Syntax};
 
 use super::json::{Answer, Error, Json, MAX_DEPTH};
@@ -30,6 +30,7 @@ fn math(input: Json, function: fn(f64) -> f64) -> Answer {
 
 pub(super) fn natives() -> Vec<Fun<Jq>> {
     vec![
+        updated_as(),
         native!("type", |input| Ok(Json::text(input.kind()))),
         native!("length", |input| length(&input)),
         native!("tojson", |input| Ok(input.to_string().into())),
@@ -95,6 +96,23 @@ pub(super) fn natives() -> Vec<Fun<Jq>> {
         native!("cos", |input| math(input, libm::cos)),
         native!("atan", |input| math(input, libm::atan)),
     ]
+}
+
+/// `_updated_as(f; g)` is `f`, but left of `|=` it is `g`: jaq cannot update through `first`.
+fn updated_as() -> Fun<Jq> {
+    let native = Native::<Jq>::new(|(mut context, input)| {
+        let (_, (usual, scope)) = (context.pop_fun(), context.pop_fun());
+        usual.run((scope, input))
+    })
+    .with_paths(|(mut context, input)| {
+        let (_, (usual, scope)) = (context.pop_fun(), context.pop_fun());
+        usual.paths((scope, input))
+    })
+    .with_update(|(mut context, input), update| {
+        let (target, scope) = context.pop_fun();
+        target.update((scope, input), update)
+    });
+    ("_updated_as", [Bind::Fun(()), Bind::Fun(())].into(), native)
 }
 
 fn length(value: &Json) -> Answer {

@@ -20,8 +20,12 @@ def halt_error: halt_error(5);
 
 def setpath($path; $value): getpath($path | _short_path) |= $value;
 def delpaths($paths): reduce ($paths | unique | reverse[]) as $path (.;
-  if $path == [] then null else getpath($path | _short_path) |= empty end);
+  if $path == [] then null
+  elif getpath($path[:-1]) == null then .
+  else getpath($path | _short_path) |= empty end);
 def del(f): delpaths([path(f)]);
+def first(f): _updated_as(_first(f); getpath(_first(path(f))));
+def limit($count; f): _updated_as(_limit($count; f); getpath(_limit($count; path(f))));
 def leaf_paths: paths(scalars);
 def pick(f): . as $whole | reduce path(f) as $path (null; setpath($path; $whole | getpath($path)));
 def from_entries: reduce .[] as $entry ({};
@@ -61,6 +65,7 @@ def fromstream(events): foreach events as $event ([null, false];
   | if $event | length == 2 then [($value | setpath($event[0]; $event[1])), $event[0] == []]
     else [$value, ($event[0] | length) == 1] end;
   select(.[1])[0]);
+def truncate_stream(events): . as $depth | null | events | select(.[0] | length > $depth) | .[0] |= .[$depth:];
 
 def ltrimstr($prefix): if [., $prefix] | all(type == "string") then _ltrimstr($prefix) end;
 def rtrimstr($suffix): if [., $suffix] | all(type == "string") then _rtrimstr($suffix) end;

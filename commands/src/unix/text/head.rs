@@ -8,7 +8,8 @@ pub(crate) const TOOL: Tool =
         .options("n|lines= c|bytes= # q|quiet|silent v|verbose");
 
 async fn run(call: &Call) -> Outcome {
-    let (portion, mut headers, out) = (Portion::of(call)?, Headers::new(call), call.stdout());
+    let (portion, mut headers, out) =
+        (Portion::of(call)?, Headers::new(call, call.operands().len()), call.stdout());
     for name in call.operands_or("-") {
         match headers.open(name).await {
             Some(input) if portion.sign == Some('-') => {

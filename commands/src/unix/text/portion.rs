@@ -74,12 +74,14 @@ impl Portion {
 /// Prints `==> name <==` when the output changes to another of several files.
 pub(super) struct Headers<'a> {
     call: &'a Call,
+    wanted: bool,
     shown: Option<&'a str>,
 }
 
 impl<'a> Headers<'a> {
-    pub(super) fn new(call: &'a Call) -> Self {
-        Self { call, shown: None }
+    pub(super) fn new(call: &'a Call, files: usize) -> Self {
+        let wanted = call.last_of(&["q", "v"]).map_or(files > 1, |option| option == "v");
+        Self { call, wanted, shown: None }
     }
 
     pub(super) async fn open(&mut self, name: &'a str) -> Option<Stream> {
@@ -90,10 +92,7 @@ impl<'a> Headers<'a> {
     }
 
     pub(super) async fn show(&mut self, name: &'a str) {
-        let several = self.call.operands().len() > 1;
-        if self.call.last_of(&["q", "v"]).map_or(several, |it| it == "v")
-            && self.shown != Some(name)
-        {
+        if self.wanted && self.shown != Some(name) {
             let gap = if self.shown.replace(name).is_some() { "\n" } else { "" };
             let name = if name == "-" { "standard input" } else { name };
             self.call.println(format!("{gap}==> {name} <==")).await;

@@ -20,7 +20,7 @@ async fn run(call: &Call) -> Outcome {
     }
     let follows = call.last_of(&["f", "follow", "F"]).is_some();
     let retries = call.last_of(&["F", "retry"]).is_some();
-    let mut headers = Headers::new(call);
+    let mut headers = Headers::new(call, names.len());
     let mut followed = Vec::new();
     for name in names {
         let metadata = call.files().metadata(name);

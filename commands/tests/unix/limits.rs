@@ -1,0 +1,82 @@
+//! Programs that would run away end with a message or can be stopped, and the shell lives on.
+
+/// The size of a main thread's stack on Linux, where the binary runs the shell.
+const STACK: usize = 8 << 20;
+
+fn assert_refused(cases: &'static [(&str, &str)]) {
+    let check = move || {
+        for (script, message) in cases {
+            let mut harness = crate::bare();
+            let outcome = harness.run(script);
+            assert!(outcome.stderr.contains(message), "{script}: {:.300}", outcome.stderr);
+            assert_eq!(harness.run("echo alive").stdout, "alive\n");
+        }
+    };
+    std::thread::Builder::new().stack_size(STACK).spawn(check).unwrap().join().unwrap();
+}
+
+#[test]
+fn runaway_jq_filters_are_halted() {
+    assert_refused(&[
+        ("jq -n 'def f: 1+f; f'", "calls nest deeper"),
+        ("jq -n 'def f: try f catch 0; f'", "calls nest deeper"),
+        ("jq -n 'def f: f; path(f)'", "calls nest deeper"),
+        ("jq -n 'def f: .a | f; f |= 1'", "calls nest deeper"),
+        (r#"jq -n '"\(def f: [f]; f)"'"#, "calls nest deeper"),
+        ("jq -n 'last(range(1e18))'", "gave up after"),
+        (r#"jq -n '"x" * 1e12'"#, "too large"),
+        ("jq -n '.[1e12] = 1'", "too large"),
+        ("jq -n 'setpath([range(100000)]; 1)'", "Path too deep"),
+        ("jq -n 'reduce range(100000) as $i (0; [.]) | error'", "too deep"),
+    ]);
+}
+
+#[test]
+fn deep_programs_are_refused() {
+    assert_refused(&[
+        (r#"jq -n "$(printf '[%.0s' {1..9999})""#, "nest deeper"),
+        (r#"jq -n "$(printf '1+%.0s' {1..9999})1""#, "tokens"),
+        (r#"jq -n "$(printf '.|%.0s' {1..990})error(\"ran\")""#, "ran"),
+        ("printf '[%.0s' {1..9999} | jq .", "recursion limit"),
+        (r#"awk "BEGIN { print $(printf '(%.0s' {1..9999}) }""#, "nested too deeply"),
+        (r#"awk "BEGIN { print $(printf '1+%.0s' {1..9999})1 }""#, "nested too deeply"),
+        (r#"awk "BEGIN $(printf '{%.0s' {1..9999})""#, "nested too deeply"),
+        (r#"grep -E "$(printf '(%.0s' {1..9999})""#, "too big"),
+        ("find . $(printf '( %.0s' {1..9999})", "nested too deeply"),
+        ("expr $(printf '( %.0s' {1..9999})", "nested too deeply"),
+        ("printf '(%.0s' {1..9999} | bc", "nested too deeply"),
+    ]);
+}
+
+#[test]
+fn growth_without_end_is_refused() {
+    assert_refused(&[
+        ("awk 'function f() { f() } BEGIN { f() }'", "nest deeper"),
+        (r#"awk 'BEGIN { s = "x"; while (1) s = s s }'"#, "larger than the limit"),
+        ("awk 'BEGIN { $1e9 = 1 }'", "more than"),
+        ("echo x | sed ':a;h;G;ba'", "larger than the limit"),
+        ("shuf -i 1-9999999999", "limit"),
+    ]);
+}
+
+#[test]
+fn endless_loops_let_a_signal_land() {
+    for program in
+        ["awk 'BEGIN { while (1) ; }'", "sed ':a;ba' <<<x", "jq -n 'repeat(1)'", "seq inf"]
+    {
+        let outcome = crate::bare().run(&format!("timeout 0.001 {program} >/dev/null"));
+        assert_eq!(outcome.status, 124, "{program}: {}", outcome.stderr);
+    }
+}
+
+#[test]
+fn what_is_not_supported_is_named() {
+    assert_refused(&[
+        ("ls -i", "ls: option '-i' is not supported"),
+        ("sort --parallel=2", "sort: option '--parallel' is not supported"),
+        ("cat -j", "cat: invalid option -- 'j'"),
+        ("sed 'e date'", "the command `e' is not supported"),
+        ("awk 'BEGIN { a[1][2] = 3 }'", "arrays of arrays are not supported"),
+        ("TZ=Asia/Tokyo date", "‘Asia/Tokyo’ is not supported"),
+    ]);
+}

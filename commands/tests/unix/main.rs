@@ -1,0 +1,22 @@
+//! The shell and its Unix tools, against recordings of the real ones and on a cluster.
+
+mod limits;
+mod manual;
+mod one_liners;
+mod recordings;
+mod waiting;
+
+use kdrill_commands::testing::Harness;
+use kdrill_sim::Cluster;
+
+fn harness(cluster_file: &str) -> Harness {
+    Harness::new(Cluster::new(&toml::from_str(cluster_file).unwrap(), 0).unwrap())
+}
+
+fn bare() -> Harness {
+    harness(include_str!("../../../fixtures/clusters/bare.toml"))
+}
+
+fn playground() -> Harness {
+    harness(include_str!("../../../fixtures/clusters/playground.toml"))
+}
