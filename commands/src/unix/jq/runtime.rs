@@ -14,7 +14,7 @@ use jaq_core::{Bind, DataT, Exn, Lut, Native, ValXs};
 use super::json::{Error, Json};
 use super::read::Document;
 
-const MAX_CALL_DEPTH: u32 = 500;
+const MAX_CALL_DEPTH: u32 = 256;
 /// Between one output and the next.
 const MAX_STEPS: u64 = 4_000_000;
 
