@@ -9,9 +9,10 @@ use kdrill_shell::{Settings, Shell, Status, Terminal, Time};
 use kdrill_sim::{ByteRate, Cluster, Timestamp};
 
 const PLAN_FILE: &str = "plan.json";
+const NEW_BROKER: &str = "If that broker is new or empty, add it first: `lab add ID --rack RACK`.";
 const MOST_LINES_QUOTED: usize = 8;
 /// How the lines begin that the tool prints on its way, or that belong to a stack trace.
-const ROUTINE: [&str; 10] = [
+const ROUTINE: [&str; 11] = [
     "Current partition",
     "{",
     "Save this",
@@ -21,6 +22,7 @@ const ROUTINE: [&str; 10] = [
     "[",
     "\t",
     "java.",
+    "org.",
     "Caused by",
 ];
 
@@ -70,7 +72,8 @@ pub(super) fn execute(
     let printed = String::from_utf8_lossy(&printed);
     let is_news = |line: &&str| !line.is_empty() && !ROUTINE.iter().any(|it| line.starts_with(it));
     let complaint = printed.lines().filter(is_news).take(MOST_LINES_QUOTED).map(String::from);
+    let hint = printed.contains("Unknown broker id").then(|| NEW_BROKER.to_owned());
     let lines: Vec<_> =
-        complaint.chain(world.take_notes()).map(|line| format!("  {line}")).collect();
+        complaint.chain(world.take_notes()).chain(hint).map(|line| format!("  {line}")).collect();
     Err(lines.join("\n"))
 }

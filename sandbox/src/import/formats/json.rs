@@ -14,6 +14,8 @@ const OPENINGS: [&str; 3] =
 /// Keys of those documents, which show that a line is a piece of one.
 const INNER_KEYS: [&str; 2] = [r#""isFuture":"#, r#""isrs":["#];
 
+const MOST_DOCUMENTS: usize = 1_000;
+
 /// The line that a tool prints before its JSON.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Heading {
@@ -88,6 +90,10 @@ pub(super) fn after_heading(reader: &mut Reader) -> Result<bool, Error> {
 fn read(reader: &mut Reader, heading: Option<Heading>) -> Result<bool, Error> {
     let (at, rest) = (reader.at, reader.rest);
     let Some(start) = start_of_document(reader)? else { return Ok(false) };
+    reader.json_documents += 1;
+    at.require(reader.json_documents <= MOST_DOCUMENTS, || {
+        format!("a file may hold at most {MOST_DOCUMENTS} JSON documents")
+    })?;
     let length = object_length(&rest[start..]).ok_or_else(|| {
         at.fault("the JSON that begins here never ends. Is it cut off? Copy it from a file")
     })?;

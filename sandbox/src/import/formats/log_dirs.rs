@@ -8,6 +8,9 @@ use super::json::Document;
 use crate::Error;
 use crate::import::findings::{Disks, Findings, Log};
 
+/// More than the simulator takes, and few enough to compare each with each.
+const MOST_DIRS: usize = 1_000;
+
 #[derive(Deserialize)]
 struct Output {
     brokers: Vec<Broker>,
@@ -52,6 +55,9 @@ pub(super) fn read<'a>(
                 let case = format_args!("{} has failed on broker {broker}", excerpt(&log_dir));
                 findings.warnings.add(at, case, "In the copy, such a dir works.");
             }
+            at.require(dirs.len() < MOST_DIRS, || {
+                format!("broker {broker} has too many log dirs")
+            })?;
             let path = plain_path(&log_dir);
             let dir = dirs.iter().position(|known| *known == path).unwrap_or(dirs.len());
             dirs.extend((dir == dirs.len()).then_some(path));

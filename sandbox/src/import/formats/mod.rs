@@ -42,6 +42,7 @@ struct Reader<'r, 'a> {
     findings: &'r mut Findings<'a>,
     /// The topic of the last row of `--describe`, if that row ended in the ELR's columns.
     topic_with_elr: Option<String>,
+    json_documents: usize,
 }
 
 pub(super) fn read<'a>(export: &'a Export, findings: &mut Findings<'a>) -> Result<(), Error> {
@@ -49,12 +50,8 @@ pub(super) fn read<'a>(export: &'a Export, findings: &mut Findings<'a>) -> Resul
     at.require(!export.text.contains('\0'), || {
         "this is not UTF-8 text. If PowerShell wrote it as UTF-16, save it as UTF-8".to_owned()
     })?;
-    // Old Macs end a line with a lone CR. Any other CR is white space, which is trimmed.
-    let text = match export.text.contains('\n') {
-        true => Cow::Borrowed(&export.text),
-        false => Cow::Owned(export.text.replace('\r', "\n")),
-    };
-    let mut reader = Reader { rest: &text, at, findings, topic_with_elr: None };
+    let text = plain(&export.text);
+    let mut reader = Reader { rest: &text, at, findings, topic_with_elr: None, json_documents: 0 };
     let mut has_found = false;
     'text: while !reader.rest.is_empty() {
         for format in FORMATS {
@@ -70,6 +67,19 @@ pub(super) fn read<'a>(export: &'a Export, findings: &mut Findings<'a>) -> Resul
          kafka-broker-api-versions, kafka-cluster, kafka-reassign-partitions or kcat -L"
             .to_owned()
     })
+}
+
+/// Web pages turn spaces into no-break ones, and old Macs end a line with a lone CR. Any other CR
+/// is white space, which is trimmed.
+fn plain(text: &str) -> Cow<'_, str> {
+    let mut text = Cow::Borrowed(text);
+    if text.contains('\u{a0}') {
+        text = text.replace('\u{a0}', " ").into();
+    }
+    if !text.contains('\n') && text.contains('\r') {
+        text = text.replace('\r', "\n").into();
+    }
+    text
 }
 
 impl<'r> Reader<'r, '_> {
