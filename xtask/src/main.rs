@@ -4,6 +4,7 @@ mod differential;
 mod dist;
 mod record;
 mod run;
+mod scale;
 mod setup;
 mod test;
 

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use crate::dist::{self, Build};
 use crate::run::{Run, command, step};
+use crate::scale;
 use crate::setup::{npm_tool, playwright, wasm_cargo};
 
 pub(crate) fn run() -> Result<()> {
@@ -29,6 +30,9 @@ pub(crate) fn run() -> Result<()> {
 
 pub(crate) fn bench() -> Result<()> {
     dist::build(&Build::default())?;
-    step("Measuring");
-    playwright()?.args(["test", "--project=bench", "--workers=1"]).run()
+    // One missed target does not keep the other figures from being shown.
+    let native = scale::measure();
+    step("Measuring the page");
+    let page = playwright()?.args(["test", "--project=bench", "--workers=1"]).run();
+    native.and(page).and(scale::race_kafka())
 }

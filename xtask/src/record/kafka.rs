@@ -40,8 +40,7 @@ pub(crate) struct Options {
 pub(crate) fn run(options: &Options) -> Result<()> {
     if let Some(script) = &options.script {
         let text = fs::read_to_string(script).with_context(|| script.display().to_string())?;
-        let reference = Reference::new(&cluster_file(&options.cluster))?;
-        return reference.run(&Distribution::install()?, &text);
+        return run_script(&options.cluster, &text);
     }
     let folder = root().join("fixtures/kafka");
     let mut paths: Vec<PathBuf> =
@@ -53,6 +52,11 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         paths.retain(|path| !read(path).is_ok_and(|transcript| transcript.is_recorded()));
     }
     record_all(&paths, options.jobs, if options.warm { Jvm::Shared } else { Jvm::ForEachCall })
+}
+
+/// Runs bash text on a reference cluster that starts for it.
+pub(crate) fn run_script(cluster: &str, text: &str) -> Result<()> {
+    Reference::new(&cluster_file(cluster))?.run(&Distribution::install()?, text)
 }
 
 /// Where the tools run.
