@@ -10,7 +10,7 @@ export default defineConfig({
   fullyParallel: true,
   reporter: "list",
   timeout: 180_000,
-  expect: { timeout: 30_000 },
+  expect: { timeout: 15_000 },
   use: {
     baseURL: process.env.SITE,
     viewport: { width: 1700, height: 1100 },

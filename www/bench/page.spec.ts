@@ -57,7 +57,7 @@ test("at most 1.25 MB, gzipped, come before the prompt", async ({ page, context 
   await new Drill(page).open();
   expect(paths).toContain("/dist/assets/worker.wasm");
   let total = 0;
-  for (const path of paths) {
+  for (const path of new Set(paths)) {
     const size = gzipSync(await readFile(WWW + path), { level: 9 }).length;
     console.log(`${String(size).padStart(9)} ${path}`);
     total += size;
@@ -79,8 +79,8 @@ function timeWorker(): void {
       });
     }
 
-    override postMessage(request: string): void {
-      asked.push({ request, time: performance.now() });
+    override postMessage(request: unknown): void {
+      if (typeof request === "string") asked.push({ request, time: performance.now() });
       super.postMessage(request);
     }
   };

@@ -14,6 +14,9 @@ const theme = EditorView.theme({
   ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.55" },
   ".cm-content": { caretColor: "var(--text)" },
   ".cm-gutters": { background: "var(--sunken)", color: "var(--muted)", border: "none" },
+  // CodeMirror's own marks are data: images, which the Content-Security-Policy forbids.
+  ".cm-lint-marker-error": { content: "normal", borderRadius: "50%", background: "var(--bad)", scale: "0.7" },
+  ".cm-lintRange-error": { backgroundImage: "none", textDecoration: "underline wavy var(--bad)" },
   ".cm-tooltip": { background: "var(--surface)", border: "1px solid var(--line)" },
 });
 

@@ -1,7 +1,17 @@
-// The first script. It is tiny, so that the worker compiles while the terminal still loads.
+// The first script. It is tiny, so that the worker's module compiles while the terminal still loads.
 
 const asset = (name: string) => new URL(name, import.meta.url);
-const spawn = () => new Worker(asset("worker.js"), { type: "module" });
+
+// Compiled once, here: a worker that replaces a failed one needs no second download.
+const compiled = WebAssembly.compileStreaming(fetch(asset("worker.wasm"))).catch(() => null);
+
+function spawn(): Worker {
+  const worker = new Worker(asset("worker.js"), { type: "module" });
+  void compiled.then((module) => {
+    worker.postMessage(module);
+  });
+  return worker;
+}
 
 const worker = spawn();
 const { run } = await import("./window.ts");

@@ -1,18 +1,22 @@
-// Loads the worker's Rust and answers each request: with its reply, the text of a trap, or null if
-// the module did not load.
+// Answers each request: with its reply, the text of a trap, or null if the module did not load.
 
 import init, { receive } from "../build/worker.js";
 
+// The compiled module comes as a message of its own, which requests may overtake.
+let load: (module: WebAssembly.Module | null) => void;
+const loaded = new Promise<WebAssembly.Module | null>((resolve) => (load = resolve))
+  .then((module) => module && init({ module_or_path: module }))
+  .catch(() => null);
 let healthy = true;
-const loaded = init({ module_or_path: new URL("worker.wasm", import.meta.url) }).then(
-  () => true,
-  () => false,
-);
 
-onmessage = async ({ data }: MessageEvent<string>) => {
-  const isLoaded = await loaded;
+onmessage = async ({ data }: MessageEvent<string | WebAssembly.Module | null>) => {
+  if (typeof data !== "string") {
+    load(data);
+    return;
+  }
+  const instance = await loaded;
   try {
-    if (healthy) postMessage(isLoaded ? receive(data) : null);
+    if (healthy) postMessage(instance && receive(data));
   } catch (error) {
     // A trap leaves the module's memory in an unknown state, so only a new worker can go on.
     healthy = false;

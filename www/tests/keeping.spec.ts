@@ -108,10 +108,10 @@ test("storage that is full is reported, and the sandbox works on", async ({ dril
 test("a store that cannot be read is left as it is", async ({ drill, page }) => {
   const key = "kdrill:work:?cluster=bare";
   await page.goto("./scenarios/");
-  await page.evaluate((key) => { localStorage.setItem(key, '{"version":99}'); }, key);
+  await page.evaluate((key) => { localStorage.setItem(key, '{"kdrill":99}'); }, key);
   await work(await drill.open("?cluster=bare"), "other");
   await expect(page.locator("#notice")).toContainText("newer");
-  expect(await page.evaluate((key) => localStorage.getItem(key), key)).toBe('{"version":99}');
+  expect(await page.evaluate((key) => localStorage.getItem(key), key)).toBe('{"kdrill":99}');
 });
 
 test("a link of format version 1 opens", async ({ drill }) => {

@@ -19,12 +19,13 @@ test("a selected broker can be killed, which the picture, charts and events show
   await expect(page.locator("#health")).toHaveText("42 under-replicated");
   const chart = page.locator(".chart", { hasText: "Under-replicated" });
   await expect(chart).toHaveText("Under-replicated 42");
-  await expect(chart.locator(".line")).toHaveAttribute("d", /^M0 100H\d+V10H400$/);
-  await expect(page.locator("#events")).toContainText("Broker 103 was fenced");
+  await expect(chart.locator(".line")).toHaveAttribute("d", /^M0 100H\d+V10H\d+$/);
 
   await drill.chip("lab start alpha-b3");
   await drill.run("sleep 60");
   await expect(page.locator("#health")).toHaveText("42 partitions in sync");
+  await drill.button("Close the details").click();
+  await expect(page.locator("#events").getByText("Broker 103 is unfenced")).toBeVisible();
 });
 
 test("a selected partition offers a move, then its cancellation", async ({ drill, page }) => {

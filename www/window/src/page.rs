@@ -38,7 +38,7 @@ pub(crate) struct Page {
 impl Page {
     pub(crate) fn open(worker: Worker, spawn: Function) -> &'static Self {
         let page: &Self = Box::leak(Box::new(Self {
-            terminal: Terminal::open(),
+            terminal: Terminal::new(),
             spawn,
             wire: RefCell::default(),
             just_recovered: Cell::default(),
@@ -51,6 +51,8 @@ impl Page {
         page.connect(worker, address::arrive());
         page.terminal.on_keys(|keys| page.type_in(keys));
         page.terminal.on_resize(|| page.send(Request::Resize(page.terminal.size())));
+        // Last, so that the worker builds its sandbox meanwhile.
+        page.terminal.mount();
         page
     }
 

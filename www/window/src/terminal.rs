@@ -60,7 +60,7 @@ pub(crate) struct Terminal {
 }
 
 impl Terminal {
-    pub(crate) fn open() -> Self {
+    pub(crate) fn new() -> Self {
         let set = |object: &Object, key: &str, value: JsValue| {
             Reflect::set(object, &key.into(), &value).unwrap_throw();
         };
@@ -75,19 +75,20 @@ impl Terminal {
         options.set_scrollback(10_000);
         set(options.unchecked_ref(), "lineHeight", 1.25.into());
 
-        let xterm = xterm_js_rs::Terminal::new(&options);
+        Self { xterm: xterm_js_rs::Terminal::new(&options) }
+    }
+
+    /// Puts it in its pane, and keeps it at that pane's size.
+    pub(crate) fn mount(&self) {
         let fit = FitAddon::new();
-        xterm.load_addon(fit.clone().unchecked_into());
+        self.xterm.load_addon(fit.clone().unchecked_into());
         let pane: HtmlElement = part("terminal");
-        open_terminal(&xterm, &pane);
+        open_terminal(&self.xterm, &pane);
         fit.fit();
         let refit = callback(move |_: JsValue| fit.fit());
         ResizeObserver::new(&refit).unwrap_throw().observe(&pane);
-
-        let terminal = Self { xterm };
-        terminal.leave_keys_to_browser();
-        terminal.set_shown(!matches_media(PHONE));
-        terminal
+        self.leave_keys_to_browser();
+        self.set_shown(!matches_media(PHONE));
     }
 
     /// Copy, paste, Ctrl+` and Shift+Tab, the way out for keyboard users, are not the shell's.

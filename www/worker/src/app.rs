@@ -49,7 +49,8 @@ impl App {
             may_store,
             size: visit.size,
             progress: Progress::Working,
-            sent: Sent::default(),
+            // The prompt goes out first; the views follow with the next reply.
+            sent: Sent { regions_age: Some(Duration::ZERO), ..Sent::default() },
         }
     }
 

@@ -4,7 +4,7 @@ use kdrill::Sandbox;
 use maud::{Markup, html};
 
 use super::icons::Icon;
-use super::widgets::{button, icon_button};
+use super::widgets::{button, icon_button, with_code};
 use crate::action::Action;
 use crate::ui::{Notice, Ui};
 
@@ -37,7 +37,7 @@ pub(super) fn notes(sandbox: &Sandbox, ui: &Ui) -> Markup {
         @if !unread.is_empty() {
             .notice.note {
                 (Icon::Alert)
-                div { @for note in unread { p { (note.text) } } }
+                div { @for note in unread { p { (with_code(&note.text)) } } }
                 (icon_button(Icon::Close, "Dismiss the notes", Action::DismissNotes))
             }
         }

@@ -79,7 +79,7 @@ fn marks(timeline: &Timeline) -> Markup {
                         title { (clock(mark.at)) " " (mark.label) }
                         @match mark.kind {
                             MarkKind::Step(number) => { text y="10" { (number) } path d="M0 14v16" {} },
-                            MarkKind::Command => path d="m-4 8 4 6 4-6z" {},
+                            MarkKind::Command => path d="m-4 13 4 6 4-6z" {},
                             MarkKind::Event => circle cy="34" r="2.5" {},
                         }
                     }

@@ -43,6 +43,15 @@ pub(crate) fn command_line(command: &str) -> Markup {
     }
 }
 
+/// Plain text, in which what stands between backticks is code.
+pub(crate) fn with_code(text: &str) -> Markup {
+    html! {
+        @for (index, part) in text.split('`').enumerate() {
+            @if index % 2 == 1 { code { (part) } } @else { (part) }
+        }
+    }
+}
+
 /// A thin bar. Its figure is always given in words beside it.
 pub(crate) fn meter(used: u64, capacity: u64) -> Markup {
     html! {
