@@ -10,6 +10,9 @@ use toml::de::{DeTable, DeValue};
 
 pub(crate) const VERSION: u32 = 1;
 const MAX_BYTES: usize = 16_000_000;
+/// What copying from a web page leaves in a file, and the parser does not name.
+const PASTE_DAMAGE: [(&str, &str); 3] =
+    [("\u{a0}", "a no-break space"), ("\u{201c}", "curly quotes"), ("```", "a Markdown fence")];
 
 /// One step on the way to a value.
 #[derive(Clone, Copy)]
@@ -80,5 +83,11 @@ pub(crate) fn read<T: DeserializeOwned>(text: &str) -> Result<T, Mistake> {
 }
 
 fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Mistake> {
-    toml::from_str(text).map_err(|error| Mistake::at(text, error.span(), error.message().trim()))
+    toml::from_str(text).map_err(|error| {
+        let mut mistake = Mistake::at(text, error.span(), error.message().trim());
+        let line = mistake.line.and_then(|line| text.lines().nth(line - 1)).unwrap_or_default();
+        let cause = PASTE_DAMAGE.iter().find(|(mark, _)| line.contains(mark));
+        mistake.message.extend(cause.map(|(_, name)| format!(" (the line has {name})")));
+        mistake
+    })
 }

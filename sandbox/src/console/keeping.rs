@@ -29,10 +29,17 @@ impl Sandbox {
         let Some(last) = (0..place.applied).rfind(is_command) else { return Self::open(saved) };
         let place = branch.place_before(last);
         let command = branch.entries[last].input.label().unwrap_or_default();
-        branch.entries.truncate(last);
-        branch.end = place.at;
-        branch.from = branch.from.min(place.at);
-        let mut sandbox = Self::around(Traveller::new(journal, place)?);
+        // A command that others follow has run to its end before, and stays in the branch's future.
+        let is_dropped = !(last + 1..branch.entries.len()).any(|index| is_command(&index));
+        if is_dropped {
+            branch.entries.truncate(last);
+            (branch.from, branch.end) = (branch.from.min(place.at), place.at);
+        }
+        let mut traveller = Traveller::new(journal, place)?;
+        if is_dropped {
+            traveller.journal.branch_mut().follows_walkthrough = traveller.is_on_tour();
+        }
+        let mut sandbox = Self::around(traveller);
         sandbox.remark(&format!("kdrill restarted, with everything as it was before: {command}"));
         Ok(sandbox)
     }

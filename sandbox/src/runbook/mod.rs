@@ -60,7 +60,9 @@ pub(crate) fn export(setup: &Rc<Setup>, branch: &Branch, end: Place) -> String {
             idle_since = deed.ended;
         }
         let Deed { host, cwd, .. } = &visit[0];
-        script.push('\n');
+        if !lines.starts_with('\n') {
+            script.push('\n');
+        }
         if *host == setup.host || lines.is_empty() {
             script += &lines;
         } else {
@@ -167,7 +169,7 @@ impl Deed {
 /// A `sleep` for as much of a pause as the cluster spent changing.
 fn wait(cluster: &Cluster, from: Timestamp, to: Timestamp) -> Option<String> {
     let events = cluster.events().iter().rev().take_while(|event| event.at > from);
-    let last = events.filter(|it| it.at <= to).find(|it| it.severity() > Severity::Detail)?;
+    let last = events.filter(|it| it.at < to).find(|it| it.severity() > Severity::Detail)?;
     Some(format!("sleep {}\n", (last.at.since(from) + MARGIN).as_secs()))
 }
 

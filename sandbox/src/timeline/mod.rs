@@ -215,7 +215,9 @@ impl Traveller {
             return Some((self.journal.current, deed));
         }
         let (parent, inherited) = (branch.parent?, self.journal.inherited(branch));
-        let deed = self.journal.branches[parent.0].deed_from(inherited)?;
+        let origin = &self.journal.branches[parent.0];
+        let is_fork = origin.follows_walkthrough && !branch.follows_walkthrough;
+        let deed = origin.deed_from(inherited).filter(|_| !is_fork)?;
         let found =
             self.state_at(self.journal.current, Place { applied: inherited, at: branch.from });
         let revision = |state: &State| state.engine.cluster().revision();

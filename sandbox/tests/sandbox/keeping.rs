@@ -1,0 +1,116 @@
+//! Saved sessions, links and recovery.
+
+use std::time::Duration;
+
+use kdrill::{BranchId, Error, Sandbox};
+
+use crate::driver::{DESCRIBE, User, assert_has};
+
+fn version_1(extension: &str) -> String {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/sessions");
+    std::fs::read_to_string(format!("{folder}/version-1.{extension}")).unwrap()
+}
+
+#[test]
+fn a_version_1_session_and_link_still_open() {
+    for sandbox in [Sandbox::open(&version_1("json")), Sandbox::open_link(&version_1("link"))] {
+        let mut user = User(sandbox.unwrap());
+        let shown = user.wait(Duration::ZERO);
+        assert_has(&shown, "Successfully started partition reassignment");
+        assert_has(&shown, "^C");
+        assert!(user.is_forked());
+        assert_has(&user.enter(DESCRIBE), "Leader: 4");
+        assert_eq!(user.read_file("broker-1", "/tmp/typed").unwrap(), b"a line\n");
+        assert_eq!(user.read_file("broker-1", "/tmp/edited").unwrap(), b"saved\n");
+        assert_eq!(user.read_file("broker-1", "/tmp/dropped").unwrap(), b"\xff");
+        user.switch_to(BranchId(0)).unwrap();
+        assert!(!user.is_forked());
+    }
+}
+
+#[test]
+fn a_link_cut_anywhere_or_changed_anywhere_is_refused() {
+    let link = version_1("link");
+    let link = link.trim();
+    for end in 0..link.len() {
+        let error = Sandbox::open_link(&link[..end]).err().unwrap();
+        assert!(end < 3 || matches!(error, Error::LinkCutOff { .. }), "{end}: {error}");
+    }
+    let data = link.rfind('.').unwrap() + 1;
+    for place in (data..link.len() - 1).step_by(7) {
+        let mut damaged = link.to_owned();
+        damaged.replace_range(place..=place, if &link[place..=place] == "A" { "B" } else { "A" });
+        assert_eq!(Sandbox::open_link(&damaged).err(), Some(Error::LinkDamaged), "{place}");
+    }
+}
+
+#[test]
+fn a_newer_format_is_named() {
+    assert_eq!(Sandbox::open_link("2.anything").err(), Some(Error::Newer(2)));
+    assert_eq!(Sandbox::open(r#"{"kdrill":7,"other":[]}"#).err(), Some(Error::Newer(7)));
+}
+
+#[test]
+fn a_session_that_contradicts_itself_is_refused() {
+    let changes = [
+        ("/current", 9),
+        ("/applied", 999),
+        ("/applied", 0),
+        ("/now", u64::MAX),
+        ("/branches/1/parent", 1),
+        ("/branches/1/inherits", 999),
+        ("/branches/1/end", 0),
+        ("/branches/1/entries/1/0", 0),
+    ];
+    for (pointer, value) in changes {
+        let mut session: serde_json::Value = serde_json::from_str(&version_1("json")).unwrap();
+        *session.pointer_mut(pointer).unwrap() = value.into();
+        let error = Sandbox::open(&session.to_string()).err();
+        assert!(matches!(error, Some(Error::SessionDamaged(_))), "{pointer}: {error:?}");
+    }
+}
+
+#[test]
+fn a_session_saved_again_on_windows_opens() {
+    Sandbox::open(&format!("\u{feff}{}", version_1("json").replace('\n', "\r\n"))).unwrap();
+}
+
+#[test]
+fn work_too_large_for_a_link_goes_as_a_file() {
+    let mut user = User::on("bare");
+    let noise: Vec<u8> = (0..20_000_u64).flat_map(|n| n.wrapping_pow(9).to_le_bytes()).collect();
+    user.drop_file("/noise", &noise).unwrap();
+    assert_eq!(user.link(), Err(Error::LinkTooLong));
+    let reopened = Sandbox::open(&user.save()).unwrap();
+    assert_eq!(reopened.read_file("admin", "/home/ops/noise").unwrap(), noise);
+}
+
+#[test]
+fn a_command_is_saved_before_it_runs_and_recovery_leaves_it_out() {
+    let mut user = User::on("bare");
+    user.type_in(b"echo first > /tmp/f\recho second > /tmp/f\r");
+    while !user.save().contains("second") {
+        user.advance(Duration::ZERO);
+    }
+    assert_eq!(user.read_file("admin", "/tmp/f").unwrap(), b"first\n");
+
+    let mut recovered = User(Sandbox::recover(&user.save()).unwrap());
+    assert_has(&recovered.wait(Duration::ZERO), "as it was before: echo second");
+    assert_eq!(recovered.read_file("admin", "/tmp/f").unwrap(), b"first\n");
+    assert!(!recovered.redo());
+}
+
+#[test]
+fn recovery_in_the_past_loses_nothing_and_from_a_fork_returns_to_the_walkthrough() {
+    let mut user = User::at("move-a-partition", 1);
+    user.enter("sleep 1");
+    let mut recovered = User(Sandbox::recover(&user.save()).unwrap());
+    assert!(!recovered.is_forked() && recovered.timeline().end > recovered.now());
+    recovered.go_to_step(4).unwrap();
+
+    user.enter("echo kept > /tmp/f");
+    user.undo();
+    let mut recovered = User(Sandbox::recover(&user.save()).unwrap());
+    assert!(recovered.redo() && recovered.redo());
+    assert_eq!(recovered.read_file("broker-1", "/tmp/f").unwrap(), b"kept\n");
+}

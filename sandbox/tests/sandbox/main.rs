@@ -1,0 +1,13 @@
+//! Tests of the whole sandbox, through its public interface.
+
+mod binary;
+mod clock;
+mod data_files;
+mod driver;
+mod files;
+mod keeping;
+mod properties;
+mod reassignment;
+mod runbook;
+mod time_travel;
+mod walkthroughs;
