@@ -73,7 +73,7 @@ async fn main(jvm: &Jvm) -> Outcome {
         )
         .into());
     }
-    let spec = offset_spec(args.value("time")?.unwrap_or_default())?;
+    let query = query(args.value("time")?.unwrap_or_default())?;
     let rules = rules(&args)?;
     let mut settings = Settings::of(jvm, &args).await?;
     settings.set("client.id", "GetOffsetShell");
@@ -86,12 +86,18 @@ async fn main(jvm: &Jvm) -> Outcome {
         )
         .into());
     }
-    let answers = admin.each("listOffsets(api=METADATA)", &partitions, |admin, partition| {
-        let offset = admin.list_offset(partition, spec.unwrap_or(OffsetSpec::Earliest))?;
-        Ok(offset.filter(|_| spec.is_some()))
-    });
+    let answers =
+        admin.each("listOffsets(api=METADATA)", &partitions, |admin, partition| match query {
+            Query::Offset(spec) => admin.list_offset(partition, spec),
+            Query::Tiered | Query::Unknown => {
+                admin.list_offset(partition, OffsetSpec::Earliest).map(|_| None)
+            }
+        });
     let mut offsets = Vec::new();
     for (partition, answer) in partitions.iter().zip(answers.await) {
+        let answer = answer.and_then(|offset| {
+            if query == Query::Unknown { Err(unsupported(jvm, partition)) } else { Ok(offset) }
+        });
         match answer {
             Ok(offset) => offsets.extend(offset.map(|offset| (partition, offset))),
             Err(error) => jvm.eprintln(format_args!(
@@ -106,14 +112,36 @@ async fn main(jvm: &Jvm) -> Outcome {
     Ok(())
 }
 
-/// `None` asks about tiered storage, which is off, so that no partition has such an offset.
-fn offset_spec(time: &str) -> Result<Option<OffsetSpec>, Exception> {
+#[derive(Clone, Copy, PartialEq)]
+enum Query {
+    Offset(OffsetSpec),
+    /// Tiered storage is off, so no partition has such an offset.
+    Tiered,
+    /// A negative time that brokers give no meaning.
+    Unknown,
+}
+
+fn unsupported(jvm: &Jvm, partition: &TopicPartition) -> Exception {
+    let message = format!(
+        "[AdminClient clientId=GetOffsetShell] ListOffsets request for topic partition {partition} \
+         failed due to an unexpected error UNSUPPORTED_VERSION"
+    );
+    jvm.log("ERROR", message, "org.apache.kafka.clients.admin.internals.ListOffsetsHandler");
+    let class = "org.apache.kafka.common.errors.UnsupportedVersionException";
+    Exception::new(class, "The version of API is not supported.")
+}
+
+fn query(time: &str) -> Result<Query, Exception> {
     Ok(match (time, time.parse::<i64>()) {
-        ("latest", _) | (_, Ok(-1)) => Some(OffsetSpec::Latest),
-        ("earliest" | "earliest-local", _) | (_, Ok(-2 | -4)) => Some(OffsetSpec::Earliest),
-        ("max-timestamp", _) | (_, Ok(-3)) => Some(OffsetSpec::MaxTimestamp),
-        ("latest-tiered" | "earliest-pending-upload", _) | (_, Ok(-5 | -6)) => None,
-        (_, Ok(millis)) => Some(OffsetSpec::At(Timestamp(millis.try_into().unwrap_or(0)))),
+        ("latest", _) | (_, Ok(-1)) => Query::Offset(OffsetSpec::Latest),
+        ("earliest" | "earliest-local", _) | (_, Ok(-2 | -4)) => {
+            Query::Offset(OffsetSpec::Earliest)
+        }
+        ("max-timestamp", _) | (_, Ok(-3)) => Query::Offset(OffsetSpec::MaxTimestamp),
+        ("latest-tiered" | "earliest-pending-upload", _) | (_, Ok(-5 | -6)) => Query::Tiered,
+        (_, Ok(millis)) => millis
+            .try_into()
+            .map_or(Query::Unknown, |millis| Query::Offset(OffsetSpec::At(Timestamp(millis)))),
         _ => {
             return Err(Exception::terse(format!(
                 "Malformed time argument {time}. Please use -1 or latest / -2 or earliest / -3 or \

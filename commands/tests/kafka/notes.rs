@@ -46,8 +46,13 @@ fn mistakes_in_a_plan() {
 
 #[test]
 fn a_plan_that_overfills_a_disk() {
-    let small = PLAYGROUND.replace("200 GB", "32 GB");
-    assert!(notes(&small, &[&reassign("--execute", 1, "1,3,4")]).contains("Broker 1 may need"));
+    let topic = |name, broker| {
+        format!("[[topic]]\nname = '{name}'\nsize = '6 GB'\nreplicas = [[{broker}]]\n")
+    };
+    let small =
+        format!("{BARE}[hardware]\ndisk = '10 GB'\n{}{}", topic("orders", 1), topic("other", 2));
+    assert!(notes(&small, &[&reassign("--execute", 0, "2")]).contains("Broker 2 may need 12."));
+    assert_eq!(notes(&small, &[&reassign("--execute", 0, "3")]), "");
 }
 
 #[test]

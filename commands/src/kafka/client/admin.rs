@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use kdrill_sim::{
-    Admin, ApiError, BrokerId, ConnectError, Endpoint, ErrorKind, Node, TopicDescription,
+    Admin, ApiError, BrokerId, ConnectError, Endpoint, ErrorKind, Node, Timestamp, TopicDescription,
 };
 
 use super::{Connection, Settings, backoff};
@@ -89,9 +89,11 @@ impl<'a> AdminClient<'a> {
         let mut answers: Vec<Result<T, ApiError>> =
             keys.iter().map(|_| Err(ErrorKind::NoSuchNode.into())).collect();
         let is_open = |answer: &Result<T, ApiError>| answer.as_ref().is_err_and(must_retry);
-        let mut endpoint = None;
-        for failures in (0..).take_while(|_| !keys.is_empty()) {
+        let (mut endpoint, mut tries) = (None, 0);
+        while !keys.is_empty() {
             endpoint = self.connection.endpoint();
+            let pause = backoff(FIRST_BACKOFF, tries);
+            tries += 1;
             if let Some(endpoint) = endpoint {
                 if let Err(wrong) = self.check_kind(endpoint) {
                     return keys.iter().map(|_| Err(wrong.clone())).collect();
@@ -105,12 +107,15 @@ impl<'a> AdminClient<'a> {
             if !answers.iter().any(is_open) || jvm.now() >= deadline {
                 break;
             }
-            jvm.sleep(backoff(FIRST_BACKOFF, failures).min(deadline.since(jvm.now()))).await;
+            jvm.sleep(pause.min(deadline.since(jvm.now()))).await;
         }
         if endpoint.is_none() && !keys.is_empty() {
             self.connection.explain_silence();
         }
-        answers.into_iter().map(|answer| answer.map_err(|error| give_up(call, error))).collect()
+        answers
+            .into_iter()
+            .map(|answer| answer.map_err(|error| give_up(call, error, deadline, tries)))
+            .collect()
     }
 
     /// The brokers that clients are told about, in the order in which tools get them.
@@ -192,11 +197,20 @@ fn must_retry(error: &ApiError) -> bool {
     error.kind.is_retriable() && error.kind != ErrorKind::KafkaStorage
 }
 
-fn give_up(call: &str, error: ApiError) -> Exception {
-    let awaited = match error.kind {
-        ErrorKind::Unreachable(..) => "to send the call",
-        _ if must_retry(&error) => "for a node assignment",
-        _ => return error.into(),
-    };
-    Exception::new(class::TIMEOUT, format!("Timed out waiting {awaited}. Call: {call}"))
+fn give_up(call: &str, error: ApiError, Timestamp(deadline): Timestamp, tries: u32) -> Exception {
+    let timeout = |message| Exception::new(class::TIMEOUT, message);
+    match error.kind {
+        ErrorKind::NoSuchNode => {
+            timeout(format!("Timed out waiting for a node assignment. Call: {call}"))
+        }
+        ErrorKind::Unreachable(..) => {
+            timeout(format!("Timed out waiting to send the call. Call: {call}"))
+        }
+        _ if must_retry(&error) => timeout(format!(
+            "Call(callName={call}, deadlineMs={deadline}, tries={tries}, nextAllowedTryMs={}) timed out \
+             at {deadline} after {tries} attempt(s)",
+            deadline.saturating_add(1000)
+        )),
+        _ => error.into(),
+    }
 }

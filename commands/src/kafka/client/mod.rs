@@ -3,6 +3,7 @@
 mod admin;
 mod connection;
 mod consumer;
+mod contents;
 mod murmur2;
 mod outbox;
 mod producer;
@@ -12,7 +13,8 @@ pub(super) use admin::{AdminClient, representable};
 pub(crate) use connection::bootstrap_servers;
 pub(super) use connection::{Connection, check_addresses};
 pub(super) use consumer::{Consumer, Position, Source};
-pub(super) use outbox::{Contents, Delivery};
+pub(super) use contents::Contents;
+pub(super) use outbox::Delivery;
 pub(super) use producer::Producer;
 pub(super) use settings::Settings;
 

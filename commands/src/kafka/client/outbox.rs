@@ -4,45 +4,15 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use kdrill_sim::{
-    Acks, ApiError, Batch, Bytes, ConnectError, Endpoint, ErrorKind, Receipt, Record, Timestamp,
+    Acks, ApiError, Batch, Bytes, ConnectError, Endpoint, ErrorKind, Receipt, Timestamp,
     TopicPartition,
 };
 
-use super::{Connection, backoff};
+use super::{Connection, Contents, backoff};
 use crate::kafka::java::{Exception, class};
 
 const SENDER: &str = "org.apache.kafka.clients.producer.internals.Sender";
 const RECONNECT_BACKOFF: Duration = Duration::from_millis(50);
-
-/// What one batch holds; never nothing.
-#[derive(Clone)]
-pub(crate) enum Contents {
-    Typed(Vec<Record>),
-    Filler { records: u32, value_size: Bytes },
-}
-
-impl Contents {
-    pub(super) fn batch(&self) -> Batch {
-        match self {
-            Self::Typed(records) => Batch::of(records.clone()).expect("batches are never empty"),
-            Self::Filler { records, value_size } => Batch::filler(*records, *value_size),
-        }
-    }
-
-    fn halves(&self) -> Option<[Self; 2]> {
-        match *self {
-            Self::Typed(ref records) if records.len() > 1 => {
-                let (first, second) = records.split_at(records.len() / 2);
-                Some([first, second].map(|half| Self::Typed(half.to_vec())))
-            }
-            Self::Filler { records, value_size } if records > 1 => {
-                let halves = [records / 2, records.div_ceil(2)];
-                Some(halves.map(|records| Self::Filler { records, value_size }))
-            }
-            _ => None,
-        }
-    }
-}
 
 /// How it ended for `copies` batches of the same contents.
 pub(crate) struct Delivery {
@@ -237,8 +207,13 @@ impl Outbox {
             None if now.since(sent_at) < self.policy.request_timeout => Step::Pending,
             None => {
                 parcel.receipt = parcel.receipt.filter(|_| self.policy.idempotent);
-                let error = Exception::new(class::TIMEOUT, "The request timed out.");
-                self.retry(connection, to, parcel, "REQUEST_TIMED_OUT", error)
+                let leader = jvm.cluster().partition(to).and_then(|it| it.state().leader);
+                let message = format!(
+                    "Disconnected from node {} due to timeout",
+                    leader.map_or(-1, |id| id.0)
+                );
+                let code = format!("REQUEST_TIMED_OUT. Error Message: {message}");
+                self.retry(connection, to, parcel, &code, Exception::new(class::TIMEOUT, message))
             }
         }
     }

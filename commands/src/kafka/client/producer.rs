@@ -8,8 +8,8 @@ use kdrill_sim::{
 };
 
 use super::murmur2::murmur2;
-use super::outbox::{Contents, Delivery, Outbox};
-use super::{Connection, Settings, backoff};
+use super::outbox::{Delivery, Outbox};
+use super::{Connection, Contents, Settings, backoff};
 use crate::kafka::java::{Exception, class};
 use crate::kafka::jvm::Jvm;
 

@@ -52,7 +52,9 @@ pub(super) async fn describe(
     Table::Sized.order(&mut quotas, |(entity, _)| entity_hash(entity));
     for (entity, values) in quotas {
         let mut values = Vec::from_iter(values);
-        Table::Sized.order(&mut values, |(name, _)| name.java_hash());
+        for table in [Table::Default, Table::Sized] {
+            table.order(&mut values, |(name, _)| name.java_hash());
+        }
         let values = values.iter().map(|(name, value)| format!("{name}={}", double(*value)));
         jvm.println(format_args!("Quota configs for {entity} are {}", joined(values, ", ")));
     }

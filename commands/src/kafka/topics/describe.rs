@@ -1,5 +1,6 @@
 //! `kafka-topics --describe`
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use base64::Engine;
@@ -104,6 +105,11 @@ impl Command<'_> {
     }
 }
 
+/// Configs that share a hash bucket come in the order in which Kafka defines them. That differs from
+/// the alphabet's only in that these come first, the last of them before all.
+const WINS_TIES: [&str; 5] =
+    ["flush.messages", "max.compaction.lag.ms", "retention.bytes", "retention.ms", "segment.bytes"];
+
 /// What the tool keeps of a topic's configs.
 struct Configs {
     min_isr: usize,
@@ -113,6 +119,7 @@ struct Configs {
 
 impl From<Vec<ConfigEntry>> for Configs {
     fn from(mut entries: Vec<ConfigEntry>) -> Self {
+        entries.sort_by_key(|entry| Reverse(WINS_TIES.iter().position(|name| *name == entry.name)));
         Table::Default.order(&mut entries, |entry| entry.name.java_hash());
         let min_isr = entries.iter().find(|entry| entry.name == "min.insync.replicas");
         let min_isr = min_isr.and_then(|entry| entry.value.as_ref()?.parse().ok()).unwrap_or(1);
