@@ -43,6 +43,7 @@ impl World {
     pub fn new(cluster: Rc<RefCell<Cluster>>, is_strict: bool, extra: Vec<Command>) -> Self {
         let lists = [
             (Family::Kafka, kafka::commands()),
+            (Family::Kafka, host::server_scripts()),
             (Family::Lab, lab::commands()),
             (Family::Extra, extra),
             (Family::Host, host::commands()),
@@ -122,14 +123,19 @@ impl System for World {
         }))
     }
 
-    /// Runbooks assume that they are run from Kafka's directory, or from beside `lab.sh`.
+    /// Runbooks assume that they are run from Kafka's directory, or from beside `lab.sh`, and each
+    /// has Kafka installed somewhere else.
     fn program_for_missing_path(&self, path: &str) -> Option<String> {
-        match (path.rsplit_once('/')?.0, self.find(path)?) {
-            ("bin" | "./bin", (Family::Kafka, command)) | (".", (Family::Lab, command)) => {
-                Some(command.name.to_owned())
-            }
-            _ => None,
-        }
+        let (directory, (family, command)) =
+            (path.rsplit_once('/')?.0.trim_end_matches('/'), self.find(path)?);
+        let is_installation = directory.ends_with("/bin")
+            && ["kafka", "confluent"].iter().any(|it| directory.contains(it));
+        let is_expected = match family {
+            Family::Kafka => is_installation || matches!(directory, "bin" | "./bin" | "/usr/bin"),
+            Family::Lab => directory == ".",
+            Family::Host | Family::Unix | Family::Extra => false,
+        };
+        is_expected.then(|| command.name.to_owned())
     }
 
     fn install(&self, host: &str, image: &mut Image) {
@@ -153,6 +159,10 @@ impl System for World {
             ("KAFKA_HOME".to_owned(), KAFKA_HOME.to_owned()),
             ("PATH".to_owned(), format!("/usr/local/bin:/usr/bin:/bin:{KAFKA_HOME}/bin")),
         ]
+    }
+
+    fn advise(&self, advice: String) {
+        self.note(advice);
     }
 
     fn complete(&self, words: &[String], partial: &str) -> Option<Vec<String>> {

@@ -15,7 +15,7 @@ pub const PATH_LENGTH: usize = 1024;
 /// Processes alive at once.
 pub const PROCESSES: usize = 1024;
 
-/// Units of work that one job may do in one simulated millisecond. A unit is about one line of
+/// Units of work that one command line may do in one simulated millisecond. A unit is about one line of
 /// input or output.
 pub const WORK_PER_MILLISECOND: u64 = 100_000;
 

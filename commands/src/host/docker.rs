@@ -11,16 +11,20 @@ use crate::unix::support::{Call, Order, Outcome, Tool, fail};
 pub(super) const TOOL: Tool =
     Tool::new("docker", "Treat the hosts as containers", |call| Box::pin(run(call)))
         .usage("[compose] VERB [OPTION]... CONTAINER ...")
+        .options(COMPOSE_OPTIONS)
         .order(Order::OptionsFirst)
         .verbs(VERBS);
+
+const COMPOSE_OPTIONS: &str = "f|file= p|project-name=";
 
 const VERBS: &str = "exec cp ps logs start stop restart kill pause unpause";
 
 async fn run(call: &Call) -> Outcome {
     let group = call.required_operands()?[0].as_str();
+    let is_compose = group == "compose" || call.name() == "docker-compose";
     let inner;
     let line = if matches!(group, "compose" | "container") {
-        inner = call.subcommand("f|file= p|project-name=", Order::OptionsFirst)?;
+        inner = call.subcommand(COMPOSE_OPTIONS, Order::OptionsFirst)?;
         &inner
     } else {
         call
@@ -28,7 +32,7 @@ async fn run(call: &Call) -> Outcome {
     match line.required_operands()?[0].as_str() {
         "exec" => {
             let options = "i|interactive t|tty T|no-TTY u|user= e|env= w|workdir=";
-            run_in(call, &line.subcommand(options, Order::OptionsFirst)?, group == "compose").await
+            run_in(call, &line.subcommand(options, Order::OptionsFirst)?, is_compose).await
         }
         "cp" => {
             copy::between(call, line.subcommand("q|quiet", Order::Anywhere)?.operands(), |it| {
@@ -41,16 +45,19 @@ async fn run(call: &Call) -> Outcome {
             let logs = line.subcommand("f|follow tail|n= since=", Order::Anywhere)?;
             broker(&logs, &logs.required_operands()?[0])?.show_container_log().await
         }
-        verb @ ("start" | "stop" | "restart" | "kill" | "pause" | "unpause") => {
-            let order = line.subcommand("t|time= s|signal=", Order::Anywhere)?;
+        verb @ ("start" | "up" | "stop" | "restart" | "kill" | "pause" | "unpause") => {
+            let order = line.subcommand("t|time= s|signal= d|detach", Order::Anywhere)?;
             let verb = match verb {
                 "kill" => verb_for_signal(order.value("s").unwrap_or("KILL"))?,
                 "unpause" => "resume",
+                "up" => "start",
                 verb => verb,
             };
             for name in order.required_operands()? {
                 broker(call, name)?.order(verb).await?;
-                call.println(name).await;
+                if !is_compose {
+                    call.println(name).await;
+                }
             }
             Ok(())
         }

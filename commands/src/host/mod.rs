@@ -11,6 +11,7 @@ mod journalctl;
 mod kubectl;
 mod nc;
 mod scp;
+mod server;
 mod service;
 mod ssh;
 mod sudo;
@@ -30,6 +31,7 @@ pub const ADMIN_HOST: &str = "admin";
 const TOOLS: &[Tool] = &[
     df::TOOL,
     docker::TOOL,
+    docker::TOOL.alias("docker-compose"),
     help::TOOL,
     help::TOOL.alias("man"),
     identity::HOSTNAME,
@@ -49,6 +51,12 @@ const TOOLS: &[Tool] = &[
 
 pub(crate) fn commands() -> Vec<Command> {
     TOOLS.iter().map(Tool::command).collect()
+}
+
+/// The scripts in Kafka's `bin` that act on the machine, not on the cluster.
+pub(crate) fn server_scripts() -> Vec<Command> {
+    const SCRIPTS: &[Tool] = &[server::START, server::STOP];
+    SCRIPTS.iter().map(Tool::command).collect()
 }
 
 /// Where a login on `host` lands, or `None` if there is no such host.

@@ -31,6 +31,7 @@ use options::Flag;
 pub(crate) use programs::{program, program_names};
 pub(crate) use session::{Session, login_environment};
 pub(crate) use submitted::run_submitted;
+pub(crate) use suggest::explain_stray_characters;
 
 use crate::fs::Files;
 use crate::os::{Child, End, Kernel};

@@ -82,6 +82,12 @@ impl Invocation {
     }
 }
 
+/// A file in the working directory comes before one in `PATH`.
+fn is_program(process: &Process, path: &str) -> bool {
+    (path.contains('/') || process.files().metadata(path).is_err())
+        && process.command([path]).is_program()
+}
+
 async fn bash(process: Process) -> Status {
     let fail = async |message: String, status| {
         process.eprintln(format!("{}: {message}", process.name())).await;
@@ -98,6 +104,10 @@ async fn bash(process: Process) -> Status {
         }
         [text] if takes_text => (text.clone(), process.name(), None, &[][..]),
         [text, name, args @ ..] if takes_text => (text.clone(), &**name, None, args),
+        // Kafka's tools are scripts, so people run them as `bash bin/kafka-topics.sh`.
+        [path, ..] if !reads_stdin && is_program(&process, path) => {
+            return process.command(&operands).run().await.unwrap_or_else(|error| error.status());
+        }
         [path, args @ ..] if !reads_stdin => match process.open(path) {
             Ok(file) => (file.read_to_string().await, &**path, Some(path.as_str().into()), args),
             Err(error) => {
@@ -105,11 +115,14 @@ async fn bash(process: Process) -> Status {
             }
         },
         [] if process.stdin().is_terminal() => {
-            process.log_in(process.host(), process.cwd(), "exit\n");
+            Session::open(&process.kernel, process.host(), process.cwd(), process.env(), "exit\n");
             return Status::SUCCESS;
         }
         args => (process.stdin().read_to_string().await, process.name(), None, args),
     };
+    if script.is_some() {
+        super::explain_stray_characters(&process.kernel, name, &text);
+    }
     let (name, args) = (name.into(), args.into());
     let mut shell = shell_for(process);
     shell.session = Session { options, name, script, args, ..shell.session };

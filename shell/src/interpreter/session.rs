@@ -96,14 +96,20 @@ impl Session {
     }
 
     pub(crate) fn open_first(kernel: &Kernel, settings: &Settings) {
-        Self::open(kernel, &settings.host, &settings.cwd, "");
+        let env = login_environment(kernel, &settings.host);
+        Self::open(kernel, &settings.host, &settings.cwd, &env, "");
         Self::with_current(kernel, |session| session.is_interactive = settings.interactive);
     }
 
     /// Puts a new login on top of the stack of sessions.
-    pub(crate) fn open(kernel: &Kernel, host: &str, cwd: &str, farewell: &str) {
-        let env = login_environment(kernel, host);
-        let mut session = Self::new(host, cwd, &env, kernel.executor.now());
+    pub(crate) fn open(
+        kernel: &Kernel,
+        host: &str,
+        cwd: &str,
+        env: &BTreeMap<String, String>,
+        farewell: &str,
+    ) {
+        let mut session = Self::new(host, cwd, env, kernel.executor.now());
         let mut machine = kernel.machine.borrow_mut();
         session.pid = machine.fresh_pid();
         session.descriptors = End::standard();
@@ -158,7 +164,7 @@ impl Session {
         self.variables.get(self.variables.resolve(name))?.value.get(None)
     }
 
-    /// The working directory, with `~` for the home directory.
+    /// A directory, with `~` for the home directory.
     pub(super) fn abbreviated(&self, directory: &str) -> String {
         let home = self.text_of("HOME").filter(|home| home.len() > 1);
         match home.and_then(|home| directory.strip_prefix(&*home)) {

@@ -21,10 +21,7 @@ pub(super) enum Key {
 impl Key {
     pub(super) fn name(name: &str) -> Self {
         let fnv = |hash: u32, byte: u8| hash.wrapping_mul(16_777_619) ^ u32::from(byte);
-        Self::Name {
-            bucket: 1023 - name.bytes().fold(2_166_136_261, fnv) % 1024,
-            name: name.into(),
-        }
+        Self::Name { bucket: name.bytes().fold(2_166_136_261, fnv) % 1024, name: name.into() }
     }
 }
 

@@ -131,6 +131,12 @@ impl Launch {
         Ok((reader.read_to_end().await, child.wait().await))
     }
 
+    /// Whether the first word names one of the system's programs, as opposed to a script.
+    pub(crate) fn is_program(&self) -> bool {
+        let loaded = self.words.first().and_then(|name| self.load(name).ok());
+        loaded.is_some_and(|(_, contents)| self.program_in(&contents).is_some())
+    }
+
     /// Finds the program. For a script that is its interpreter, which goes in front of the words.
     fn resolve(&mut self) -> Result<Program, SpawnError> {
         let name = self.words.first().ok_or(SpawnError::NotInPath)?;
@@ -148,7 +154,11 @@ impl Launch {
         let interpreter = words.first().cloned().unwrap_or_default();
         let program = (self.load(&interpreter).ok())
             .and_then(|(_, contents)| self.program_in(&contents))
-            .ok_or_else(|| SpawnError::BadInterpreter(interpreter.replace('\r', "^M")))?;
+            .ok_or_else(|| {
+                let script = String::from_utf8_lossy(&contents);
+                interpreter::explain_stray_characters(&self.process.kernel, &path, &script);
+                SpawnError::BadInterpreter(interpreter.replace('\r', "^M"))
+            })?;
         words.push(path);
         words.extend(mem::take(&mut self.words).into_iter().skip(1));
         self.words = words;

@@ -50,6 +50,9 @@ pub trait System: Mount {
     /// The variables that a login on `host` starts with, beyond or in place of the usual ones.
     fn environment(&self, host: &str) -> Vec<(String, String)>;
 
+    /// Takes an explanation for the user that a real shell would not print.
+    fn advise(&self, advice: String);
+
     /// What could stand after `words`, a command and its arguments so far, in a word that starts
     /// with `partial`. `None` leaves it to file names.
     fn complete(&self, words: &[String], partial: &str) -> Option<Vec<String>>;

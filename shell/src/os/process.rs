@@ -11,7 +11,7 @@ use super::{
 };
 use crate::editor::Key;
 use crate::fs::{Files, FsError};
-use crate::interpreter::Session;
+use crate::interpreter::{Session, login_environment};
 
 /// What a program is given. A signal ends the program by dropping its future, unless it waits
 /// inside [`Process::interruptible`].
@@ -125,7 +125,7 @@ impl Process {
         self.kernel.executor.sleep_until(self.now() + duration).await;
     }
 
-    /// Accounts for computing, and now and then sleeps a millisecond so that Ctrl-C can land. Call
+    /// Accounts for computing, and now and then sleeps a moment so that Ctrl-C can land. Call
     /// it in any loop that might neither read nor write; a unit is about one line's worth.
     pub async fn work(&self, units: u64) {
         self.kernel.work(units).await;
@@ -183,6 +183,6 @@ impl Process {
     /// Opens an interactive session, which takes the command lines after this one until `exit`,
     /// and then prints `farewell`.
     pub fn log_in(&self, host: &str, cwd: &str, farewell: &str) {
-        Session::open(&self.kernel, host, cwd, farewell);
+        Session::open(&self.kernel, host, cwd, &login_environment(&self.kernel, host), farewell);
     }
 }

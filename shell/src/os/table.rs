@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::future::pending;
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::executor::{OnDrop, TaskId, Waiters};
 use super::{Channel, Kernel, LocalFuture, Signal, Status, Time};
@@ -23,16 +24,30 @@ impl fmt::Display for Pid {
 pub(crate) enum Placement {
     /// It runs a line from the driver.
     CommandLine,
-    /// It gets the signals that its parent gets, and shares its allowance of work.
+    /// It gets the signals that its parent gets.
     Foreground,
     Background,
 }
 
-/// Work done in one millisecond.
+/// The work that all processes of one command line have done in one millisecond.
 #[derive(Clone, Copy, Default)]
 struct Effort {
     at: Time,
     units: u64,
+    /// How many times in a row before that they used up their allowance.
+    streak: u32,
+}
+
+impl Effort {
+    fn is_spent(self) -> bool {
+        self.units > limits::WORK_PER_MILLISECOND
+    }
+
+    /// A busy loop rests ever longer, up to about what bash would take for the work. Otherwise
+    /// one simulated second of it would cost many real ones.
+    fn rested(self) -> Time {
+        self.at + Duration::from_millis((1 + self.streak / 2).min(50).into())
+    }
 }
 
 pub(super) struct Entry {
@@ -110,7 +125,7 @@ impl Kernel {
         let mut table = self.processes.borrow_mut();
         let (parent, origin, effort) = match (placement, table.get(&running)) {
             (Placement::Foreground, Some(it)) => (Some(running), it.origin, it.effort.clone()),
-            (Placement::Background, Some(it)) => (None, it.origin, Rc::default()),
+            (Placement::Background, Some(it)) => (None, it.origin, it.effort.clone()),
             (Placement::CommandLine, _) => (None, pid, Rc::default()),
             (_, None) => {
                 // The running process has been killed and only has yet to notice.
@@ -202,19 +217,30 @@ impl Kernel {
         self.exit(Status::FAILURE).await
     }
 
-    /// Adds to the running job's work in this millisecond, and gives the total.
-    pub(crate) fn charge(&self, units: u64) -> u64 {
+    /// Accounts for work where sleeping is not possible. The next [`Self::work`] makes up for it.
+    pub(crate) fn charge(&self, units: u64) {
+        self.add_effort(units);
+    }
+
+    fn add_effort(&self, units: u64) -> Option<Effort> {
         let table = self.processes.borrow();
-        let Some(entry) = table.get(&self.executor.running()) else { return u64::MAX };
-        let (at, before) = (self.executor.now(), entry.effort.get());
-        let units = units.saturating_add(if before.at == at { before.units } else { 0 });
-        entry.effort.set(Effort { at, units });
-        units
+        let shared = &table.get(&self.executor.running())?.effort;
+        let (now, mut effort) = (self.executor.now(), shared.get());
+        if effort.at != now {
+            let streak = if effort.is_spent() { effort.streak.saturating_add(1) } else { 0 };
+            effort = Effort { at: now, units: 0, streak };
+        }
+        effort.units = effort.units.saturating_add(units);
+        shared.set(effort);
+        Some(effort)
     }
 
     pub(crate) async fn work(&self, units: u64) {
-        if self.charge(units) > limits::WORK_PER_MILLISECOND {
-            self.executor.sleep_until(Time(self.executor.now().0.saturating_add(1))).await;
+        match self.add_effort(units) {
+            Some(effort) if effort.is_spent() => self.executor.sleep_until(effort.rested()).await,
+            Some(_) => {}
+            // The process has been killed.
+            None => pending().await,
         }
     }
 

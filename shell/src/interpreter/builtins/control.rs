@@ -2,6 +2,7 @@
 
 use super::{Interpreter, Run, Unwind, error};
 use crate::Status;
+use crate::interpreter::explain_stray_characters;
 
 pub(super) async fn succeed(_: &mut Interpreter, _: &[String]) -> Run {
     Ok(Status::SUCCESS)
@@ -80,6 +81,7 @@ pub(super) async fn source(shell: &mut Interpreter, args: &[String]) -> Run {
             return Ok(Status::FAILURE);
         }
     };
+    explain_stray_characters(&shell.kernel, path, &text);
     shell.enter_frame("source", (!args.is_empty()).then(|| args.to_vec()), Some(path));
     let outcome = shell.call(|shell| Box::pin(async move { shell.run_text(&text, 1).await })).await;
     shell.leave_frame(outcome).await
