@@ -11,7 +11,7 @@ mod consumer_groups;
 pub mod divergences;
 mod failure;
 mod get_offsets;
-mod java;
+pub(crate) mod java;
 mod json_file;
 mod jvm;
 mod leader_election;

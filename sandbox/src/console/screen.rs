@@ -157,11 +157,10 @@ impl Screen {
             self.editor.push(&typed[position + 1..]);
             self.write(b"^C\n");
             Some(Typed::Interrupt)
-        } else if wants_keys && !typed.is_empty() {
-            Some(Typed::Keys(String::from_utf8_lossy(&typed).into_owned()))
         } else {
             self.editor.push(&typed);
-            None
+            let key = wants_keys.then(|| self.editor.take_key())??;
+            Some(Typed::Keys(String::from_utf8_lossy(&key).into_owned()))
         }
     }
 }

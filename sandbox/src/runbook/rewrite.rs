@@ -118,7 +118,7 @@ impl Rewriter {
             ["--bootstrap-", "bootstrap.servers="].iter().any(|option| word.contains(option))
                 || ["-b", "-C"].contains(&word.as_str())
         });
-        if !has_server {
+        if !has_server && !tool_name(name).starts_with("kafka-server-") {
             // This tool's options belong to its subcommand.
             let after = usize::from(self.program(name) == "kafka-cluster").min(words.len() - 1);
             let server = match quotes {

@@ -42,7 +42,8 @@ impl Key {
     }
 }
 
-fn decode(bytes: &[u8]) -> Option<(Key, usize)> {
+/// The first key, and the number of its bytes.
+pub(super) fn decode(bytes: &[u8]) -> Option<(Key, usize)> {
     Some(match bytes {
         [] => return None,
         [b'\r', b'\n', ..] => (Key::Enter, 2),

@@ -105,9 +105,15 @@ impl LineEditor {
         self.typed.extend(bytes);
     }
 
-    /// Takes the queued bytes away: to give them to a program that reads keys, or after Ctrl-C.
+    /// Takes the queued bytes away, to look for Ctrl-C among them.
     pub fn take_typed(&mut self) -> Vec<u8> {
         mem::take(&mut self.typed).into()
+    }
+
+    /// Takes the bytes of the next whole key, and leaves the rest for whoever reads after that.
+    pub fn take_key(&mut self) -> Option<Vec<u8>> {
+        let length = keys::decode(self.typed.make_contiguous())?.1;
+        Some(self.typed.drain(..length).collect())
     }
 
     /// Starts on a command and draws `prompt`. The cursor must be in the first column.

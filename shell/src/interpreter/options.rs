@@ -64,15 +64,21 @@ impl Options {
         SET_OPTIONS.iter().filter(|option| self.is_on(option.2)).filter_map(|it| it.1).collect()
     }
 
-    /// Applies one word such as `-eu` or `+o`; each `o` takes its name from `names`.
+    /// Applies one word such as `-eu` or `+o`; each `o` takes its name from `names`. An `o` that
+    /// finds none asks for a list of the options, which gives true.
     pub(super) fn apply<'a>(
         &mut self,
         word: &str,
         names: &mut impl Iterator<Item = &'a String>,
-    ) -> Result<(), String> {
+    ) -> Result<bool, String> {
         let (sign, letters) = word.split_at(1);
+        let mut lists = false;
         for letter in letters.chars() {
             let name = if letter == 'o' { names.next() } else { None };
+            if letter == 'o' && name.is_none() {
+                lists = true;
+                continue;
+            }
             let found = SET_OPTIONS.iter().find(|option| match name {
                 Some(name) => option.0 == name,
                 None => option.1 == Some(letter),
@@ -85,6 +91,6 @@ impl Options {
                 (None, None) => return Err(format!("{sign}{letter}: not supported by this shell")),
             }
         }
-        Ok(())
+        Ok(lists)
     }
 }

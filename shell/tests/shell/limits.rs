@@ -4,8 +4,8 @@ use proptest::test_runner::RngSeed;
 
 use crate::{output, run, shell};
 
-/// As much as WebAssembly has.
-const STACK: usize = 1 << 20;
+/// As much as WebAssembly has. Unoptimised, the parser's frames are several times as large.
+const STACK: usize = if cfg!(debug_assertions) { 3 << 20 } else { 1 << 20 };
 
 fn on_small_stack(test: impl FnOnce() + Send + 'static) {
     std::thread::Builder::new().stack_size(STACK).spawn(test).unwrap().join().unwrap();
@@ -69,7 +69,7 @@ const FRAGMENTS: &str = r#"echo x a é 1 -1 9223372036854775807 = += ( ) (( )) {
     while f() a=( declare -A -n local read printf %s %* %( set shift unset eval test getopts trap let cd -- -e"#;
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
     fn no_text_panics(

@@ -8,6 +8,7 @@ use kdrill_sim::{
 
 use super::partition_dir::{self, INDEX_BYTES};
 use super::{Disk, Node, installed};
+use crate::kafka::java::{JavaHash, Table};
 
 const META_PROPERTIES: &str = "meta.properties";
 const CLEAN_SHUTDOWN: &str = ".kafka_cleanshutdown";
@@ -44,7 +45,10 @@ fn offset_checkpoint(
     offset: impl Fn(&PartitionDir) -> Option<Offset>,
 ) -> String {
     let current = dir.entries().into_iter().filter(|entry| entry.kind == DirKind::Current);
-    checkpoint(current.filter_map(|entry| {
+    let mut current: Vec<_> = current.collect();
+    // Kafka writes the rows straight out of a hash table.
+    Table::Default.order(&mut current, |entry| entry.partition.java_hash());
+    checkpoint(current.into_iter().filter_map(|entry| {
         Some(format!("{} {} {}", entry.partition.topic, entry.partition.partition, offset(&entry)?))
     }))
 }

@@ -16,40 +16,41 @@ fn option_line(name: &str, is_on: bool) -> String {
 }
 
 pub(super) async fn set(shell: &mut Interpreter, args: &[String]) -> Run {
-    let options = SET_OPTIONS.iter().map(|&(name, _, flag)| (name, shell.is_on(flag)));
-    let listing: String = match args {
-        [] => (shell.session.variables.visible().into_iter())
-            .filter_map(|(name, variable)| match &variable.value {
-                Value::Unset => None,
-                Value::Scalar(text) => Some(format!("{name}={}\n", quoted_if_needed(text))),
-                Value::Array(array) => Some(format!("{name}={}\n", array_literal(array))),
-            })
-            .collect(),
-        [only] if only == "-o" => options.map(|(name, is_on)| option_line(name, is_on)).collect(),
-        [only] if only == "+o" => options
-            .map(|(name, is_on)| format!("set {}o {name}\n", if is_on { '-' } else { '+' }))
-            .collect(),
-        _ => return change(shell, args),
-    };
-    shell.print(listing).await;
-    Ok(Status::SUCCESS)
-}
-
-fn change(shell: &mut Interpreter, args: &[String]) -> Run {
+    if args.is_empty() {
+        shell.print(variable_listing(shell)).await;
+    }
     let (mut args, mut replaces_args) = (args.iter(), false);
-    while !replaces_args
-        && let Some(word) = args.as_slice().first().filter(|it| it.starts_with(['-', '+']))
-    {
+    while let Some(word) = args.as_slice().first().filter(|it| it.starts_with(['-', '+'])) {
         args.next();
-        replaces_args = word == "--";
-        if !replaces_args {
-            shell.session.options.apply(word, &mut args).map_err(Unwind::Usage)?;
+        if word == "--" {
+            replaces_args = true;
+            break;
+        } else if shell.session.options.apply(word, &mut args).map_err(Unwind::Usage)? {
+            shell.print(option_listing(shell, word.starts_with('+'))).await;
         }
     }
     if replaces_args || args.len() > 0 {
         shell.session.args = args.as_slice().into();
     }
     Ok(Status::SUCCESS)
+}
+
+fn variable_listing(shell: &Interpreter) -> String {
+    let variables = shell.session.variables.visible().into_iter();
+    let lines = variables.filter_map(|(name, variable)| match &variable.value {
+        Value::Unset => None,
+        Value::Scalar(text) => Some(format!("{name}={}\n", quoted_if_needed(text))),
+        Value::Array(array) => Some(format!("{name}={}\n", array_literal(array))),
+    });
+    lines.collect()
+}
+
+fn option_listing(shell: &Interpreter, as_commands: bool) -> String {
+    let lines = SET_OPTIONS.map(|(name, _, flag)| match (as_commands, shell.is_on(flag)) {
+        (true, is_on) => format!("set {}o {name}\n", if is_on { '-' } else { '+' }),
+        (false, is_on) => option_line(name, is_on),
+    });
+    lines.concat()
 }
 
 pub(super) async fn shopt(shell: &mut Interpreter, args: &[String]) -> Run {
