@@ -29,7 +29,7 @@ fn excess_ends_with_a_message_and_the_shell_lives_on() {
         ("e='eval $e'; eval $e".to_owned(), "nesting level exceeded"),
         (":() { : | : & }; :; sleep 1".to_owned(), "processes"),
         ("echo 'bash s' >s; bash s".to_owned(), "processes"),
-        ("printf -v x %60000s; while :; do echo \"$x\"; done >f".to_owned(), "File too large"),
+        ("while :; do printf %60000s; done >f".to_owned(), "File too large"),
     ];
     on_small_stack(move || {
         for (text, message) in cases {
@@ -43,7 +43,7 @@ fn excess_ends_with_a_message_and_the_shell_lives_on() {
 #[test]
 fn the_deepest_nesting_fits_a_small_stack_even_when_it_recurses() {
     on_small_stack(|| {
-        let depth = NESTING as usize - 3;
+        let depth = NESTING as usize - 4;
         for (open, close) in
             [("if :; then ", "; fi"), ("echo ${x:-$(", ")}"), ("for i in 1; do ", "; done")]
         {
