@@ -53,6 +53,12 @@ pub(crate) fn listed(items: impl IntoIterator<Item: Display>) -> Option<String> 
     Some(if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) })
 }
 
+/// `broker 3`, or `brokers 1, 2 and 3`. Nothing, if there are none.
+pub(crate) fn brokers_named(ids: impl IntoIterator<Item: Display>) -> Option<String> {
+    let ids: Vec<_> = ids.into_iter().collect();
+    Some(format!("broker{} {}", if ids.len() > 1 { "s" } else { "" }, listed(ids)?))
+}
+
 /// The width to wrap a command's prose to. A pipe gets whole lines, which are easier to search.
 pub(crate) fn columns(process: &Process) -> usize {
     let terminal = process.terminal();

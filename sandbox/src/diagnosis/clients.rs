@@ -3,7 +3,7 @@
 use kdrill_sim::{ByteRate, Cluster, GroupView, PartitionView, Severity};
 
 use super::{Finding, named};
-use crate::words::listed;
+use crate::words::brokers_named;
 
 pub(super) fn findings(cluster: &Cluster) -> Vec<Finding> {
     let groups = cluster.groups().filter_map(uncoordinated);
@@ -31,13 +31,13 @@ fn under_min_isr(cluster: &Cluster) -> Option<Finding> {
 fn saturated(cluster: &Cluster) -> Option<Finding> {
     let full = cluster.brokers().filter(|it| it.incoming().saturated || it.outgoing().saturated);
     let ids: Vec<_> = full.map(|broker| broker.id()).collect();
-    let names = listed(&ids)?;
+    let names = brokers_named(&ids)?;
     let is_starved = |it: &PartitionView<'_>| it.refused_rate().min(it.write_rate()) > ByteRate(0);
     let starved: Vec<_> = cluster.partitions().filter(is_starved).collect();
     let refused: ByteRate = starved.iter().map(|it| it.refused_rate()).sum();
     (!starved.is_empty()).then(|| {
         let text = format!(
-            "Copies saturate the network of broker {names}. Writes of {refused} to {} do not get \
+            "Copies saturate the network of {names}. Writes of {refused} to {} do not get \
              in, and fail once they have waited for two minutes.",
             named(&starved)
         );
@@ -60,7 +60,10 @@ fn uncoordinated(group: GroupView<'_>) -> Option<Finding> {
         group.name(),
         home.name()
     );
-    Some(Finding::new(Severity::Alarm, text, format!("See `why {}`.", home.name())).about(&[home]))
+    Some(
+        Finding::new(Severity::Alarm, text, format!("`why {}` explains that.", home.name()))
+            .about(&[home]),
+    )
 }
 
 fn frail_offsets(cluster: &Cluster) -> Option<Finding> {

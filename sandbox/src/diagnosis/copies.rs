@@ -11,7 +11,11 @@ use super::{Finding, named};
 /// A throttle lets a whole fetch through every eleven seconds, however low it is.
 const LEAST_THROTTLED_PACE: ByteRate = ByteRate(100_000);
 
-pub(super) fn limit(bottleneck: Bottleneck) -> String {
+fn is_losing(bottleneck: Bottleneck, partition: PartitionView<'_>) -> bool {
+    bottleneck.share().max(LEAST_THROTTLED_PACE) <= partition.write_rate()
+}
+
+pub(super) fn limit(bottleneck: Bottleneck, partition: PartitionView<'_>) -> String {
     let Bottleneck { broker, budget, steady, copies, .. } = bottleneck;
     let (name, first_call) = match bottleneck.limit {
         Limit::LeaderThrottle => ("leader.replication.throttled.rate", "in-sync replicas use"),
@@ -27,6 +31,10 @@ pub(super) fn limit(bottleneck: Bottleneck) -> String {
         let takers =
             if copies > 1 { format!("each of {copies} copies") } else { "the copy".into() };
         text += &format!("; that leaves {takers} {}", bottleneck.share());
+    }
+    if is_losing(bottleneck, partition) {
+        let (name, written) = (partition.name(), partition.write_rate());
+        text += &format!(". Producers write {written} to {name}, so the copy is not gaining");
     }
     text + "."
 }
@@ -56,17 +64,13 @@ fn copying(
 ) -> Option<Finding> {
     let busiest = partitions.iter().max_by_key(|it| it.write_rate())?;
     let bottleneck = busiest.bottleneck(id)?;
-    let mut text = format!(
+    let text = format!(
         "Broker {id} is copying {}, with {missing} to go. {}",
         named(partitions),
-        limit(bottleneck)
+        limit(bottleneck, *busiest)
     );
     let is_throttled = matches!(bottleneck.limit, Limit::LeaderThrottle | Limit::FollowerThrottle);
-    let is_losing = bottleneck.share().max(LEAST_THROTTLED_PACE) <= busiest.write_rate();
-    if is_losing {
-        let (name, written) = (busiest.name(), busiest.write_rate());
-        text += &format!(" Producers write {written} to {name}, so the copy is not gaining.");
-    }
+    let is_losing = is_losing(bottleneck, *busiest);
     let is_move = partitions.iter().any(|it| it.state().adding.contains(&id));
     let needed = bottleneck.steady + ByteRate(busiest.write_rate().0 * bottleneck.copies);
     let is_crawling = is_throttled && bottleneck.budget < LEAST_THROTTLED_PACE;
@@ -91,5 +95,6 @@ fn copying(
         (false, _) => String::new(),
     };
     let severity = if is_losing || is_crawling { Severity::Warning } else { Severity::Notice };
-    Some(Finding::new(severity, text, help).about(partitions).on([id, bottleneck.broker]))
+    let finding = Finding::new(severity, text, help).about(partitions).on([id, bottleneck.broker]);
+    Some(Finding { is_summary: true, ..finding })
 }

@@ -5,8 +5,8 @@ use kdrill_sim::{
     PartitionView, ReplicaStatus, ReplicaView, TopicView,
 };
 
-use super::{brokers, clients, copies, leaders, when};
-use crate::words::{counted, ids, listed};
+use super::{brokers, clients, copies, leaders, past, when};
+use crate::words::{brokers_named, counted, ids};
 
 pub(super) fn partition(cluster: &Cluster, partition: PartitionView<'_>) -> Vec<String> {
     let state = partition.state();
@@ -39,11 +39,12 @@ fn movement(partition: PartitionView<'_>) -> String {
     let (state, target) = (partition.state(), partition.state().target());
     let shrinks = state.adding.len() < state.removing.len();
     let needed = if shrinks { &target } else { &state.adding };
-    let awaited = listed(needed.iter().filter(|id| !state.isr.contains(id)));
-    let end = awaited.map_or("one of those".to_owned(), |ids| format!("broker {ids}"));
-    let leaving = listed(&state.removing).map(|ids| format!(" Until then broker {ids} stays."));
+    let awaited = brokers_named(needed.iter().filter(|id| !state.isr.contains(id)));
+    let end = awaited.unwrap_or_else(|| "one of those".to_owned());
+    let leaving =
+        brokers_named(&state.removing).map(|ids| format!(" Only then does it drop {ids}."));
     format!(
-        "It is moving to {}, which is done once {end} is in the ISR.{}",
+        "It is moving to {}, which is done once the ISR has {end}.{}",
         ids(&target),
         leaving.unwrap_or_default()
     )
@@ -60,7 +61,7 @@ fn straggler(cluster: &Cluster, partition: PartitionView<'_>, replica: &ReplicaV
     let past = match expulsion {
         _ if replica.in_isr => "is still listed in the ISR".to_owned(),
         Some(event) if !replica.adding => {
-            format!("left the ISR {} ({})", when(cluster, event), event.cause)
+            format!("left the ISR {} ({})", when(cluster, event), past(event.cause))
         }
         _ => "is a new replica, outside the ISR".to_owned(),
     };
@@ -72,7 +73,7 @@ fn straggler(cluster: &Cluster, partition: PartitionView<'_>, replica: &ReplicaV
             "It has {} to copy, and has lately fetched {}. {}",
             partition.size() - replica.size,
             replica.copy_rate,
-            partition.bottleneck(id).map(copies::limit).unwrap_or_default()
+            partition.bottleneck(id).map(|it| copies::limit(it, partition)).unwrap_or_default()
         ),
         (None, _) => "It has no working leader to copy from.".to_owned(),
     };

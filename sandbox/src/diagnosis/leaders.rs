@@ -6,8 +6,8 @@ use kdrill_sim::{
     BrokerId, Cause, Cluster, EventKind, PartitionEvent, PartitionState, PartitionView, Severity,
 };
 
-use super::{Finding, brokers, named, when};
-use crate::words::ids;
+use super::{Finding, brokers, named, past, when};
+use crate::words::brokers_named;
 
 /// Fewer partitions than this for each broker cannot be expected to be even.
 const PARTITIONS_TO_BALANCE: usize = 3;
@@ -23,12 +23,15 @@ pub(super) fn reason(cluster: &Cluster, partition: PartitionView<'_>) -> String 
     let story = last_change.map(|(event, from, unclean)| {
         let was_dropped = from.is_some_and(|old| !state.replicas.contains(&old));
         let cause = match event.cause {
+            Cause::StartUp(id) if unclean => format!(
+                "broker {id} came back with nobody in the ISR, which Kafka counts as an unclean \
+                 election"
+            ),
             _ if unclean => "an unclean election, from outside the ISR".to_owned(),
             Cause::CaughtUp(_) => "a move completed, and dropped the old leader".to_owned(),
             Cause::Operator if was_dropped => "a plan dropped the old leader".to_owned(),
             Cause::Operator => "an operator's election".to_owned(),
-            Cause::Shutdown(id) => format!("broker {id} shut down"),
-            cause => cause.to_string(),
+            cause => past(cause),
         };
         format!("{} ({cause})", when(cluster, event))
     });
@@ -60,10 +63,10 @@ pub(super) fn offline(cluster: &Cluster) -> Vec<Finding> {
     }
     let finding = |(heirs, partitions): (Vec<BrokerId>, Vec<PartitionView<'_>>)| {
         let text = format!(
-            "No leader for {}: no replica that is known to have every committed record ({}) is in \
-             service.",
+            "No leader for {}. Of the replicas, only {} can be trusted to have every committed \
+             record.",
             named(&partitions),
-            ids(&heirs)
+            brokers_named(&heirs).unwrap_or_else(|| "those that have left".to_owned())
         );
         let mut machines = heirs.iter().filter_map(|id| cluster.broker(*id));
         let rescue = match machines.find(|broker| !brokers::has_lost_its_data(*broker)) {

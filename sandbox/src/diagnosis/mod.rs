@@ -14,7 +14,7 @@ mod why;
 
 use std::cmp::Reverse;
 
-use kdrill_sim::{BrokerId, Cluster, Event, PartitionView, Severity, TopicPartition};
+use kdrill_sim::{BrokerId, Cause, Cluster, Event, PartitionView, Severity, TopicPartition};
 
 pub(crate) use self::why::why;
 use crate::words::{clock, counted, listed, span};
@@ -28,11 +28,14 @@ pub struct Finding {
     pub help: String,
     brokers: Vec<BrokerId>,
     partitions: Vec<TopicPartition>,
+    /// It sums up copies, of which a partition's own facts say more.
+    is_summary: bool,
 }
 
 impl Finding {
     fn new(severity: Severity, text: String, help: impl Into<String>) -> Self {
-        Self { severity, text, help: help.into(), brokers: Vec::new(), partitions: Vec::new() }
+        let (brokers, partitions) = Default::default();
+        Self { severity, text, help: help.into(), brokers, partitions, is_summary: false }
     }
 
     fn on(self, brokers: impl IntoIterator<Item = BrokerId>) -> Self {
@@ -68,6 +71,14 @@ fn named(partitions: &[PartitionView<'_>]) -> String {
             format!("{} ({}, ...)", counted(partitions.len(), "partition"), first.name())
         }
         _ => listed(partitions.iter().map(|it| it.name())).unwrap_or_default(),
+    }
+}
+
+/// A cause, for a sentence about the past.
+fn past(cause: Cause) -> String {
+    match cause {
+        Cause::Shutdown(id) => format!("broker {id} shut down"),
+        cause => cause.to_string(),
     }
 }
 

@@ -3,7 +3,7 @@
 use kdrill_sim::{BrokerView, ByteRate, Cluster, ReplicaStatus, Severity, TopicView};
 
 use super::Finding;
-use crate::words::listed;
+use crate::words::{brokers_named, listed};
 
 fn topics(cluster: &Cluster) -> impl Iterator<Item = TopicView<'_>> {
     cluster.topics().filter(|topic| {
@@ -23,17 +23,18 @@ fn brokers(cluster: &Cluster) -> impl Iterator<Item = BrokerView<'_>> {
 
 /// A phrase for each half of a throttle that is set.
 pub(crate) fn in_place(cluster: &Cluster) -> Vec<String> {
-    let rates = listed(brokers(cluster).map(BrokerView::id));
+    let rates = brokers_named(brokers(cluster).map(BrokerView::id));
     let rates = rates.zip(brokers(cluster).filter_map(rate).min());
-    let rates = rates.map(|(ids, least)| format!("a throttle rate ({least}) on broker {ids}"));
+    let rates = rates.map(|(ids, least)| format!("a throttle rate ({least}) on {ids}"));
     let lists = listed(topics(cluster).map(TopicView::name));
     rates.into_iter().chain(lists.map(|names| format!("throttled replicas in {names}"))).collect()
 }
 
 pub(super) fn findings(cluster: &Cluster) -> Vec<Finding> {
-    let Some(halves) = listed(in_place(cluster)).filter(|_| cluster.health().moving == 0) else {
+    let halves = in_place(cluster).join(", and ");
+    if halves.is_empty() || cluster.health().moving > 0 {
         return Vec::new();
-    };
+    }
     let partitions: Vec<_> = topics(cluster).flat_map(TopicView::partitions).collect();
     let mut replicas = partitions.iter().flat_map(|partition| partition.replicas());
     let effect = if brokers(cluster).next().is_none() || partitions.is_empty() {

@@ -4,7 +4,9 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use kdrill_commands::{Context, Failure};
-use kdrill_sim::{BrokerId, Cluster, Finish, Forecast, Task, Timestamp, TopicPartition};
+use kdrill_sim::{
+    BrokerId, Cluster, Finish, Forecast, PartitionView, Task, Timestamp, TopicPartition,
+};
 
 use super::{Finding, diagnose, explain};
 use crate::words::{clock, columns, listed, span, wrapped};
@@ -26,7 +28,7 @@ enum Subject {
     Partition(TopicPartition),
     Broker(BrokerId),
     Topic(String),
-    /// With the partitions that it depends on.
+    /// With its home, and the partitions that it reads which are in trouble.
     Group(Vec<TopicPartition>),
 }
 
@@ -62,7 +64,9 @@ fn look_up(cluster: &Cluster, word: &str) -> Option<(Subject, Vec<String>)> {
         Some((Subject::Topic(word.to_owned()), explain::topic(topic)))
     } else {
         let group = cluster.groups().find(|group| group.name() == word)?;
-        let used = group.offsets().map(|(partition, _)| partition).chain(group.home());
+        let used = group.offsets().map(|(partition, _)| partition);
+        let is_troubled = |it: &PartitionView<'_>| it.is_under_min_isr() || it.refused_rate().0 > 0;
+        let used = used.filter(is_troubled).chain(group.home());
         Some((Subject::Group(used.map(|it| it.name()).collect()), explain::group(group)))
     }
 }
@@ -98,9 +102,10 @@ async fn answer(cx: &Context, subject: Subject, facts: Vec<String>) {
     let mut findings = diagnose(&cluster);
     findings.retain(|finding| subject.covers(&finding.partitions, &finding.brokers));
     let mut blocks = vec![facts.iter().map(|fact| wrapped("", fact, width)).collect::<String>()];
-    blocks.extend(findings.iter().map(|Finding { text, help, .. }| {
+    blocks.extend(findings.iter().map(|Finding { text, help, is_summary, .. }| {
         let help = (!help.is_empty()).then(|| wrapped("  > ", help, width));
-        wrapped("* ", text, width) + &help.unwrap_or_default()
+        let is_told = *is_summary && matches!(subject, Subject::Partition(_));
+        (!is_told).then(|| wrapped("* ", text, width)).into_iter().chain(help).collect()
     }));
     let outlook = outlook(cx, &cluster, &subject).await;
     blocks.push(outlook.iter().map(|line| wrapped("", line, width)).collect());

@@ -104,7 +104,7 @@ impl fmt::Display for Goal {
                 write!(f, "Partitions are without a leader for {} at most", seconds(most))
             }
             Self::SaturatedSeconds(most) => {
-                write!(f, "Copying starves clients for {} at most", seconds(most))
+                write!(f, "Clients are not starved by copies for more than {}", seconds(most))
             }
             Self::BytesMoved(most) => write!(f, "No more than {most} is copied"),
         }

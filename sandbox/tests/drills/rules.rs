@@ -74,7 +74,7 @@ fn a_forgotten_throttle_is_a_leftover() {
     let tool = "kafka-reassign-partitions --reassignment-json-file plan.json";
     let script = format!("{tool} --execute --additional --throttle 70000000; sleep 1200; check");
     let report = run(&mut batch, &script, 1);
-    assert_has(&report, "Leftovers         a throttle rate (70.0 MB/s) on broker ");
+    assert_has(&report, "Leftovers         a throttle rate (70.0 MB/s) on brokers ");
     assert_has(&run(&mut batch, &format!("{tool} --verify; check"), 0), "Leftovers         none");
 }
 
