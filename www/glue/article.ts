@@ -1,9 +1,12 @@
-// What a script adds to the pages that are for reading: the chosen theme, and their own address
-// in the iframe snippet.
+// What a script adds to the pages that are for reading: the chosen theme, the drills that are
+// solved, and their own address in the iframe snippet.
 
 try {
   const theme = localStorage.getItem("kdrill:theme");
   if (theme) document.documentElement.dataset.theme = theme;
+  for (const id of localStorage.getItem("kdrill:solved")?.split(" ") ?? []) {
+    document.getElementById(`drill-${id}`)?.classList.add("solved");
+  }
 } catch {
   // Storage is turned off, so the system's theme stays.
 }

@@ -5,7 +5,7 @@ test.describe("with no script", () => {
 
   test("every walkthrough can be read, and its links lead somewhere", async ({ page, request }) => {
     await page.goto("./scenarios/");
-    const cards = page.locator(".cards a");
+    const cards = page.locator(".cards li:not([id^=drill-]) a");
     const count = await cards.count();
     expect(count).toBeGreaterThanOrEqual(5);
     for (let index = 0; index < count; index++) {

@@ -49,7 +49,7 @@ pub(crate) fn export(setup: &Rc<Setup>, branch: &Branch, end: Place) -> String {
     );
     let plans = setup.imported.iter().flatten();
     script.extend(plans.map(|plan| write(&plan.name, plan.text.as_bytes())));
-    let mut rewriter = Rewriter::default();
+    let mut rewriter = Rewriter::new(setup.drill().is_some());
     let mut idle_since = Timestamp::START;
     for visit in deeds.chunk_by(|one, next| one.host == next.host) {
         let mut lines = String::new();

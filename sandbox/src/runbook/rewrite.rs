@@ -12,7 +12,9 @@ const RUNNERS: [&str; 12] = [
     "eval",
 ];
 /// Programs that exist only in kdrill, or whose effect the runbook has in another form.
-const DROPPED: [&str; 8] = ["clear", "help", "undo", "redo", "vi", "vim", "nano", "edit"];
+const DROPPED: [&str; 9] = ["clear", "help", "why", "undo", "redo", "vi", "vim", "nano", "edit"];
+/// Dropped only in a drill: elsewhere such a name is one of the user's own functions.
+const DRILL_COMMANDS: [&str; 4] = ["briefing", "check", "hint", "solution"];
 const INLINE_PLAN: &str = "--reassignment-json";
 
 /// The quotes that a command stands in, as the one in `watch "kafka-topics --list"` does.
@@ -25,6 +27,7 @@ enum Quotes {
 
 #[derive(Default)]
 pub(super) struct Rewriter {
+    in_drill: bool,
     /// What variables and aliases were last set to: one may hold a tool or its bootstrap server.
     values: BTreeMap<String, String>,
     /// The plans that have been written to files, in order.
@@ -35,6 +38,10 @@ pub(super) struct Rewriter {
 }
 
 impl Rewriter {
+    pub(super) fn new(in_drill: bool) -> Self {
+        Self { in_drill, ..Self::default() }
+    }
+
     /// Whole lines; none if nothing is left of the command.
     pub(super) fn rewrite(&mut self, text: &str) -> String {
         self.commands(text, 0..text.len(), Quotes::None);
@@ -85,7 +92,11 @@ impl Rewriter {
                 self.before += &super::comment(&text[whole.clone()]);
                 self.edits.push((whole, ":".to_owned()));
             }
-            (name, _) if DROPPED.contains(&name) => self.edits.push((whole, ":".to_owned())),
+            (name, _)
+                if DROPPED.contains(&name) || self.in_drill && DRILL_COMMANDS.contains(&name) =>
+            {
+                self.edits.push((whole, ":".to_owned()))
+            }
             (name, _) if name.starts_with("kafka-") => self.tool(text, words, quotes),
             (name, _) if RUNNERS.contains(&name) => self.runner(text, arguments, quotes),
             _ => {}

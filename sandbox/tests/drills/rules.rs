@@ -101,6 +101,17 @@ fn the_side_panel_is_silent_until_asked() {
 }
 
 #[test]
+fn a_runbook_leaves_out_what_only_a_drill_has() {
+    let mut sandbox = Sandbox::new(Start::scenario("hot-broker")).unwrap();
+    for command in ["hint", "why 1", "kafka-topics --list", "check"] {
+        enter(&mut sandbox, command);
+    }
+    let runbook = sandbox.runbook();
+    assert_has(&runbook, "--list");
+    assert!(!runbook.lines().any(|line| ["hint", "why 1", "check"].contains(&line)), "{runbook}");
+}
+
+#[test]
 fn outside_a_drill_its_commands_say_so() {
     let mut batch = Batch::new(&Start::cluster("bare")).unwrap();
     assert_has(&run(&mut batch, "check", 1), "check: this is not a drill");

@@ -8,6 +8,7 @@ mod controls;
 mod dom;
 mod files;
 mod page;
+mod solved;
 mod store;
 mod terminal;
 mod wire;
@@ -22,4 +23,5 @@ pub fn start(worker: Worker, spawn: Function) {
     let page = page::Page::open(worker, spawn);
     controls::attach(page);
     files::attach(page);
+    solved::show();
 }

@@ -11,7 +11,7 @@ use web_sys::{HtmlElement, Worker};
 use crate::dom::{self, after, part};
 use crate::terminal::Terminal;
 use crate::wire::{Message, Wire};
-use crate::{address, files, store};
+use crate::{address, files, solved, store};
 
 /// How long a worker may stay silent after Ctrl-C, in milliseconds.
 const PATIENCE: u32 = 2_000;
@@ -176,6 +176,7 @@ impl Page {
             }
             Effect::Imported => address::show_imported(),
             Effect::Step(step) => address::show_step(step),
+            Effect::Solved(id) => solved::add(&id),
             Effect::ClearTerminal => self.terminal.clear(),
             Effect::Edit { path, text, problem } => files::edit(self, path, text, problem),
             Effect::Download { name, bytes } => files::download(&name, &bytes),

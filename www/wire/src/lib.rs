@@ -94,6 +94,8 @@ pub enum Effect {
     Imported,
     /// Put the walkthrough's step in the address.
     Step(usize),
+    /// Remember that this built-in drill has been solved.
+    Solved(String),
     /// Other work takes over the terminal.
     ClearTerminal,
     /// Open the editor. If it opens again after a refused save, `problem` says why.

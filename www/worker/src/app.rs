@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::time::Duration;
 
-use kdrill::{Error, Progress, Sandbox};
+use kdrill::{Error, Progress, Sandbox, Setting, Source};
 use kdrill_wire::{Effect, Reply, Request, SESSION_FILE, Size, Visit};
 
 use crate::opening::{self, Opening};
@@ -36,6 +36,7 @@ struct Sent {
     journal_age: Duration,
     step: Option<usize>,
     editor: bool,
+    solved: bool,
 }
 
 impl App {
@@ -113,8 +114,13 @@ impl App {
 
     fn add_file(&mut self, name: &str, bytes: &[u8]) -> Result<(), Error> {
         let extension = |name: &'_ str| name.rsplit_once('.').map(|(_, end)| end.to_owned());
-        let done = if extension(name) == extension(SESSION_FILE) {
-            let sandbox = Sandbox::open(&String::from_utf8_lossy(bytes))?;
+        let text = || String::from_utf8_lossy(bytes);
+        let opened = match extension(name) {
+            end if end == extension(SESSION_FILE) => Some(Sandbox::open(&text())?),
+            Some(end) if end == "toml" => Some(opening::data_file(&text())?),
+            _ => None,
+        };
+        let done = if let Some(sandbox) = opened {
             self.effects.push(Effect::Imported);
             self.replace(sandbox);
             format!("Opened {name}.")
@@ -156,6 +162,13 @@ impl App {
         let step = self.sandbox.walkthrough().map(|place| place.step);
         if mem::replace(&mut self.sent.step, step) != step {
             self.effects.extend(step.map(Effect::Step));
+        }
+        let solved = self.sandbox.drill().is_some_and(|drill| drill.solved);
+        if !mem::replace(&mut self.sent.solved, solved)
+            && solved
+            && let Setting::Scenario(Source::BuiltIn(id)) = &self.sandbox.start().setting
+        {
+            self.effects.push(Effect::Solved(id.clone()));
         }
         let editing = self.sandbox.editing();
         if !mem::replace(&mut self.sent.editor, editing.is_some())

@@ -1,6 +1,6 @@
 //! Which sandbox a visit begins with.
 
-use kdrill::{Sandbox, Start};
+use kdrill::{Error, Sandbox, Setting, Source, Start};
 use kdrill_wire::{Address, Arrival, Visit};
 
 use crate::ui::Notice;
@@ -26,6 +26,13 @@ pub(crate) fn open(visit: &Visit) -> Opening {
             may_store: false,
         },
     }
+}
+
+/// Opens a scenario file, or a cluster file, which has no title.
+pub(crate) fn data_file(text: &str) -> Result<Sandbox, Error> {
+    let is_scenario = text.lines().any(|line| line.trim_start().starts_with("title"));
+    let setting = if is_scenario { Setting::Scenario } else { Setting::Cluster };
+    Sandbox::new(setting(Source::File(text.to_owned())).into())
 }
 
 type Problem = Box<dyn std::error::Error>;

@@ -31,6 +31,7 @@ pub(crate) fn for_partition(cluster: &Cluster, partition: PartitionView) -> Vec<
     let (topic, index, state) = (quote(partition.topic()), partition.index(), partition.state());
     let mut commands =
         vec![describe(partition), format!("kafka-get-offsets --topic-partitions {topic}:{index}")];
+    commands.push(format!("why {}", partition.name()));
     commands.extend(next_move(cluster, partition));
     if state.is_moving() {
         commands.push(reassign("--cancel", partition, &target(partition)));
@@ -48,6 +49,7 @@ pub(crate) fn for_broker(broker: BrokerView) -> Vec<String> {
         format!("kafka-configs --describe --entity-type brokers --entity-name {id}"),
         format!("kafka-log-dirs --describe --broker-list {id}"),
         format!("ssh {}", quote(broker.host())),
+        format!("why {id}"),
     ];
     faults(broker).chain(looks).collect()
 }

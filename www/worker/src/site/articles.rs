@@ -1,9 +1,9 @@
-//! The walkthroughs as pages to read. They need no script.
+//! The scenarios as pages to read. They need no script.
 
 use kdrill::Scenario;
 use maud::{Markup, Render, html};
 
-use super::Document;
+use super::{Document, solved_mark};
 use crate::views::icons::Icon;
 use crate::views::markdown;
 use crate::views::widgets::command_line;
@@ -28,14 +28,20 @@ fn article(top: &str, title: &str, description: &str, content: Markup) -> Markup
 
 pub(super) fn index(scenarios: &[Scenario]) -> Markup {
     let description = "Kafka operations step by step, with the real commands. Read one, or run it in your browser and get it wrong.";
-    article("../", "Walkthroughs", description, cards("", scenarios.iter()))
+    let content = html! {
+        (cards("", scenarios.iter().filter(|it| it.drill.is_none())))
+        h2 #drills { "Drills" }
+        p { "Incidents to solve. You are told what the person on call would be told, and any sound route passes." }
+        (cards("", scenarios.iter().filter(|it| it.drill.is_some())))
+    };
+    article("../", "Walkthroughs and drills", description, content)
 }
 
 fn cards<'a>(folder: &str, scenarios: impl Iterator<Item = &'a Scenario>) -> Markup {
     html! {
         ul.cards {
             @for scenario in scenarios {
-                li {
+                li id=[scenario.drill.as_ref().map(|_| format!("drill-{}", scenario.id))] {
                     a href={ (folder) (scenario.id) "/" } { (scenario.title) }
                     p { (scenario.summary) }
                     (measures(scenario))
@@ -46,10 +52,38 @@ fn cards<'a>(folder: &str, scenarios: impl Iterator<Item = &'a Scenario>) -> Mar
 }
 
 fn measures(scenario: &Scenario) -> Markup {
-    html! { p.aside { (scenario.level) " · " (scenario.minutes) " min · " (counted(scenario.steps.len(), "step")) } }
+    html! {
+        p.aside {
+            @if scenario.drill.is_some() { (solved_mark()) }
+            (scenario.level) " · " (scenario.minutes) " min · "
+            @if scenario.drill.is_some() { "drill" } @else { (counted(scenario.steps.len(), "step")) }
+        }
+    }
 }
 
-pub(super) fn walkthrough(scenario: &Scenario, all: &[Scenario]) -> Markup {
+pub(super) fn scenario(scenario: &Scenario, all: &[Scenario]) -> Markup {
+    if scenario.drill.is_some() { drill(scenario) } else { walkthrough(scenario, all) }
+}
+
+/// The lesson names the cause, so it is folded away.
+fn drill(scenario: &Scenario) -> Markup {
+    let content = html! {
+        .row {
+            a.button.primary href={ "../../?scenario=" (scenario.id) } { (Icon::Play) "Take the call" }
+            (measures(scenario))
+        }
+        (markdown::render(&scenario.opening))
+        details {
+            summary { "The lesson, which gives the answer away" }
+            (markdown::render(&scenario.takeaway))
+            (references(scenario))
+        }
+        (snippet(scenario))
+    };
+    article("../../", &scenario.title, &scenario.summary, content)
+}
+
+fn walkthrough(scenario: &Scenario, all: &[Scenario]) -> Markup {
     let open = |step: usize| format!("../../?scenario={}&t={step}", scenario.id);
     let content = html! {
         .row { a.button.primary href=(open(0)) { (Icon::Play) "Run it" } (measures(scenario)) }
@@ -108,7 +142,7 @@ fn snippet(scenario: &Scenario) -> Markup {
     };
     html! {
         h2 { "Embed it" }
-        p { "This plays the walkthrough inside your own page. " span #snippet-hint { "Replace SITE with this site’s address." } }
+        p { "This plays it inside your own page. " span #snippet-hint { "Replace SITE with this site’s address." } }
         textarea #snippet readonly rows="3" aria-label="HTML to embed" { (frame.into_string()) }
         button #copy-snippet .button hidden { "Copy" }
     }

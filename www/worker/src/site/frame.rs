@@ -4,7 +4,7 @@ use kdrill::Scenario;
 use kdrill_wire::{Control, Key};
 use maud::{Markup, Render, html};
 
-use super::Document;
+use super::{Document, solved_mark};
 use crate::action::Action;
 use crate::importing::ImportAction;
 use crate::views::icons::Icon;
@@ -39,6 +39,7 @@ pub(super) fn page(scenarios: &[Scenario], place: Place) -> Markup {
             .side {
                 #notes role="status" {}
                 section #rehearsal aria-label="Rehearsal" {}
+                section #advice aria-label="Warnings" {}
                 section #picture aria-label="Cluster" {}
                 section #details aria-label="Details" {}
                 section #charts aria-label="Charts" {}
@@ -62,12 +63,18 @@ fn header(top: &str, scenarios: &[Scenario]) -> Markup {
         header.top {
             h1 { a.brand href=(top) { (Icon::Logo) "kdrill" } }
             button.button.quiet.switcher popovertarget="places" { span #title { "Loading…" } (Icon::Chevron) }
-            nav #places .menu popover aria-label="Walkthroughs and clusters" {
+            nav #places .menu popover aria-label="Walkthroughs, drills and clusters" {
                 h2 { "Walkthroughs" }
-                @for scenario in scenarios {
+                @for scenario in scenarios.iter().filter(|it| it.drill.is_none()) {
                     a href={ (top) "?scenario=" (scenario.id) } { (scenario.title) span.aside { (scenario.minutes) " min" } }
                 }
                 a href={ (top) "scenarios/" } { "Read them all" (Icon::Forward) }
+                h2 { "Drills" }
+                @for scenario in scenarios.iter().filter(|it| it.drill.is_some()) {
+                    a id={ "drill-" (scenario.id) } href={ (top) "?scenario=" (scenario.id) } {
+                        (scenario.title) span.aside { (solved_mark()) (scenario.minutes) " min" }
+                    }
+                }
                 h2 { "Clusters" }
                 @for name in kdrill::clusters() { a href={ (top) "?cluster=" (name) } { (name) } }
             }

@@ -19,10 +19,15 @@ pub(crate) fn pages() -> Vec<(String, Markup)> {
     for scenario in &scenarios {
         pages.push((
             format!("scenarios/{}/index.html", scenario.id),
-            articles::walkthrough(scenario, &scenarios),
+            articles::scenario(scenario, &scenarios),
         ));
     }
     pages
+}
+
+/// Hidden, until a script gives the drill's entry the class `solved`.
+fn solved_mark() -> Markup {
+    html! { span.solved-mark { "Solved · " } }
 }
 
 struct Document<'a> {

@@ -40,6 +40,8 @@ pub(super) fn view(cluster: &Cluster, timeline: &Timeline) -> Markup {
         (chart("Offline", "bad", &now.offline, |sample| sample.offline))
         (chart("Replication", "accent", &now.replication, |sample| sample.replication.0))
         (chart("Disk", "plain", &now.disk, |sample| sample.disk.0))
+        (chart("Failed writes", "bad", &now.failed_writes, |sample| sample.failed_writes))
+        (chart("Consumer lag", "plain", &now.consumer_lag, |sample| sample.consumer_lag))
     }
 }
 

@@ -20,6 +20,9 @@ pub(super) fn title(sandbox: &Sandbox) -> Markup {
 }
 
 pub(super) fn view(sandbox: &Sandbox, ui: &Ui) -> Markup {
+    if let Some((scenario, state)) = sandbox.scenario().zip(sandbox.drill()) {
+        return super::drill::view(scenario, state, sandbox.start(), ui);
+    }
     match sandbox.scenario().zip(sandbox.walkthrough()) {
         Some((scenario, place)) => walkthrough(scenario, &place, &sandbox.start().setting, ui),
         None => welcome(sandbox, ui),

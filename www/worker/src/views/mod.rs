@@ -1,8 +1,10 @@
 //! The page's changing parts, as functions from the sandbox to HTML.
 
+mod advice;
 mod charts;
 mod details;
 mod dialogs;
+mod drill;
 mod events;
 mod guide;
 pub(crate) mod icons;
@@ -20,7 +22,7 @@ use maud::Markup;
 use crate::ui::Ui;
 
 /// The contents of each region of the frame, by element id.
-pub(crate) fn regions(sandbox: &Sandbox, ui: &Ui) -> [(&'static str, Markup); 11] {
+pub(crate) fn regions(sandbox: &Sandbox, ui: &Ui) -> [(&'static str, Markup); 12] {
     let (cluster, timeline) = (sandbox.cluster(), sandbox.timeline());
     [
         ("title", guide::title(sandbox)),
@@ -28,6 +30,7 @@ pub(crate) fn regions(sandbox: &Sandbox, ui: &Ui) -> [(&'static str, Markup); 11
         ("notice", notices::notice(ui.notice.as_ref().filter(|_| ui.dialog.is_none()))),
         ("notes", notices::notes(sandbox, ui)),
         ("rehearsal", rehearsal::panel(sandbox, ui)),
+        ("advice", advice::view(sandbox)),
         ("picture", picture::view(&cluster, ui)),
         ("details", details::view(&cluster, ui)),
         ("charts", charts::view(&cluster, &timeline)),
