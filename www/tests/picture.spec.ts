@@ -33,6 +33,7 @@ test("a selected partition offers a move, then its cancellation", async ({ drill
   await drill.button(/^clicks\s?-0$/).click();
   const details = page.locator("#details");
   await expect(details).toContainText(/Replicas\s*2,3,4/);
+  await expect(drill.replica("clicks-0", 2)).toBeInViewport();
   await details.getByRole("button", { name: /--execute/ }).click();
   await expect(page.getByRole("img", { name: /^Copying from broker 2 to 5/ })).toBeVisible();
   await expect(drill.broker(5)).toHaveAccessibleName(/throttled/);

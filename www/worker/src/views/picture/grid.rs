@@ -52,10 +52,12 @@ fn rows(
 ) -> Markup {
     let name = partition.name();
     let replicas: Vec<_> = partition.replicas().collect();
+    // The panel scrolls to the row when the reason changes: not each time that one move of many ends.
+    let reason = if selected { name.to_string() } else { "moving".into() };
     let select = Action::SelectPartition(name.topic.clone(), name.partition.0);
     html! {
         tr.partition.selected[selected] data-partition=(name) data-action=(json(select))
-            data-reveal=[in_view.filter(|&other| *other == name)] {
+            data-reveal=[(in_view == Some(&name)).then_some(reason)] {
             th scope="row" {
                 button aria-pressed=(selected) title=(name) { span.topic { (name.topic) } "-" (name.partition) }
             }
