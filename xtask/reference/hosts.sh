@@ -23,13 +23,15 @@ listeners=$3
 log.dirs=$4
 controller.quorum.voters=$CONTROLLER_ID@controller:9093
 controller.listener.names=CONTROLLER
-# Fewer threads, less memory and no idle metadata records, so that several clusters fit on a small machine.
+# Few threads, little memory, no JMX and no idle metadata records, so that several clusters fit on a small machine.
 num.io.threads=1
 num.network.threads=1
 group.coordinator.threads=1
 background.threads=2
 log.cleaner.dedupe.buffer.size=2097152
 metadata.max.idle.interval.ms=0
+metric.reporters=
+metrics.jmx.exclude=.*
 END
 }
 
@@ -81,6 +83,7 @@ end() {
 # Starts a node, formatting its disks if they are empty.
 launch() {
     is_running "$1" && return
+    : >"/srv/hosts/$1/server.log"
     on-host "$1" jvm Node $CLUSTER_ID "/srv/hosts/$1/server.properties" \
         </dev/null >>"/srv/hosts/$1/server.log" 2>&1 &
     echo $! >"/srv/hosts/$1/pid"

@@ -8,7 +8,7 @@ use rand_core::{RngCore, SeedableRng};
 use rand_pcg::Pcg32;
 
 /// The brokers and topics of `fixtures/kafka/clusters/differential.toml`.
-const BROKERS: [u32; 5] = [1, 2, 3, 4, 9];
+const BROKERS: [u32; 4] = [1, 2, 3, 9];
 const SLOW: &str = "slow";
 const QUICK: &str = "quick";
 /// Every topic has this many partitions.
@@ -109,7 +109,7 @@ impl Operator {
         self.shell(format!(
             "seq {last_key} | sed 's/$/:value/' | kafka-console-producer.sh {server} --topic {topic} \
              --reader-property parse.key=true --reader-property key.separator=: \
-             --request-required-acks {acks} --request-timeout-ms 6000 --timeout 0 \
+             --request-required-acks {acks} --request-timeout-ms 7000 --timeout 0 \
              --command-property delivery.timeout.ms=8000 2>/dev/null"
         ));
         self.sleep(2);
@@ -158,7 +158,6 @@ impl Operator {
         let id = self.sample(self.stopped.clone(), 1).pop()?;
         let server = self.server();
         self.shell(format!("lab start broker-{id}"));
-        self.sleep(SETTLE);
         self.shell(format!(
             "until kafka-cluster.sh list-endpoints {server} | grep -q '^{id} '; do sleep 1; done"
         ));
