@@ -8,13 +8,14 @@ use kdrill_transcript::Outcome;
 use regex_lite::{Captures, Regex};
 
 /// Patterns and their replacements, for every command.
-const ALWAYS: [(&str, &str); 5] = [
+const ALWAYS: [(&str, &str); 6] = [
     // Ids.
     (r"(TopicId: |topic_id: |Cluster ID: |cluster\.id=|directory\.id=)[\w-]{22}", "$1<id>"),
     (r"\.[0-9a-f]{32}-(delete|stray|future)", ".<id>-$1"),
     // Times.
     (r"(?m)^\[\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}\]", "[<time>]"),
     (r"[\d.]+( ms has passed| records/sec| MB/sec| ms (?:avg|max) latency| ms [\d.]+th)", "<n>$1"),
+    (r"(deadlineMs=|tries=|TryMs=|correlation id |timed out at )\d+( after \d+)?", "$1<n>"),
     // Addresses.
     (r"/\d+\.\d+\.\d+\.\d+:", "/<address>:"),
 ];
