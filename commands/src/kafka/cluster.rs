@@ -67,7 +67,7 @@ async fn main(jvm: &Jvm) -> Outcome {
         }
         "unregister" => {
             let id = args.number(ID.name)?.unwrap_or_default();
-            admin.call("unregisterBroker", |admin| admin.unregister_broker(id)).await?;
+            admin.unregister_broker(id).await?;
             jvm.println(format_args!("Broker {id} is no longer registered."));
         }
         _ => list_endpoints(jvm, &args, &admin).await?,
@@ -82,7 +82,13 @@ async fn list_endpoints(jvm: &Jvm, args: &Args, admin: &AdminClient<'_>) -> Outc
             "The option --include-fenced-brokers is only supported with --bootstrap-server option";
         return Err(Exception::illegal_argument(message).into());
     }
-    let mut nodes = admin.nodes(args.has(FENCED.name)).await?;
+    let mut nodes = match admin.nodes(args.has(FENCED.name)).await {
+        Err(failure) if failure.unwrapped().class.ends_with(".UnsupportedVersionException") => {
+            jvm.println(failure.unwrapped().message());
+            return Ok(());
+        }
+        nodes => nodes?,
+    };
     if of_controllers {
         let host = CONTROLLER_HOST.to_owned();
         nodes = vec![Node {

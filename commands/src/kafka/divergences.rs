@@ -113,6 +113,12 @@ pub const ALL: &[Divergence] = &[
         "There is one controller, which never fails, and all brokers see its changes at once.",
     ),
     row(
+        "disk-details",
+        &["kafka-log-dirs"],
+        "In a log dir, producer snapshots have one size and lie only beside closed segments, and \
+         checkpoint files list their partitions in order.",
+    ),
+    row(
         "java-output",
         EVERY_TOOL,
         "Stack traces have no frames, and options are described in kdrill's own words.",

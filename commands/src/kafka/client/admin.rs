@@ -159,6 +159,15 @@ impl<'a> AdminClient<'a> {
             .map_err(Exception::awaited)
     }
 
+    pub(crate) async fn unregister_broker(&self, id: BrokerId) -> Result<(), Exception> {
+        let logger = "org.apache.kafka.clients.admin.KafkaAdminClient";
+        let log = |ApiError { message, .. }: &ApiError| {
+            let failed = format!("Unregister broker request for broker ID {id} failed: {message}");
+            self.connection.error(failed, logger);
+        };
+        self.call("unregisterBroker", |admin| admin.unregister_broker(id).inspect_err(log)).await
+    }
+
     fn check_kind(&self, endpoint: Endpoint) -> Result<(), Exception> {
         let (class, message) = match (endpoint, self.wants_controller) {
             (Endpoint::Broker(_), false) | (Endpoint::Controller, true) => return Ok(()),
@@ -171,7 +180,11 @@ impl<'a> AdminClient<'a> {
                  type CONTROLLER",
             ),
         };
-        Err(Exception::new(&format!("org.apache.kafka.common.errors.{class}"), message))
+        let failure = Exception::new(&format!("org.apache.kafka.common.errors.{class}"), message);
+        let logger = "org.apache.kafka.clients.admin.internals.AdminMetadataManager";
+        self.connection.warn("Fatal error during metadata update", logger);
+        self.connection.jvm.eprintln(&failure);
+        Err(failure)
     }
 
     fn report_dead_brokers<T>(&self, answers: &[Result<T, ApiError>]) {

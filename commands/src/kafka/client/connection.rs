@@ -127,9 +127,8 @@ impl<'a> Connection<'a> {
         if !is_invalid {
             return Ok(());
         }
-        let message =
-            format!("{} Metadata response reported invalid topics [{topic}]", self.context);
-        self.jvm.log("ERROR", message, "org.apache.kafka.clients.Metadata");
+        let message = format!("Metadata response reported invalid topics [{topic}]");
+        self.error(message, "org.apache.kafka.clients.Metadata");
         Err(ApiError {
             kind: ErrorKind::InvalidTopic,
             message: format!("Invalid topics: [{topic}]"),
@@ -161,6 +160,10 @@ impl<'a> Connection<'a> {
 
     pub(super) fn warn(&self, message: impl Display, logger: &str) {
         self.jvm.log("WARN", format_args!("{} {message}", self.context), logger);
+    }
+
+    pub(super) fn error(&self, message: impl Display, logger: &str) {
+        self.jvm.log("ERROR", format_args!("{} {message}", self.context), logger);
     }
 
     fn report_refusal(&self, node: i32, address: &Address) {
