@@ -28,11 +28,14 @@ pub(super) fn record(kernel: &Kernel, typed: String) -> Option<String> {
 /// A reference must start a word, so `"Done!!"` and `${!name}` are left alone.
 fn expand<'a>(line: &'a str, history: &[Rc<str>]) -> Result<String, &'a str> {
     let (mut expanded, mut rest, mut quote) = (String::new(), line, None);
+    let mut is_in_arithmetic = false;
     while let Some(character) = rest.chars().next() {
         rest = &rest[character.len_utf8()..];
-        let is_in_arithmetic = || expanded.matches("((").count() > expanded.matches("))").count();
+        if expanded.ends_with("((") || expanded.ends_with("))") {
+            is_in_arithmetic = expanded.ends_with('(');
+        }
         let starts_word = expanded.is_empty() || expanded.ends_with([' ', '(']);
-        if character == '!' && quote.is_none() && starts_word && !is_in_arithmetic() {
+        if character == '!' && quote.is_none() && starts_word && !is_in_arithmetic {
             let is_in_event = |c: char| c.is_alphanumeric() || "-_./".contains(c);
             let length = match rest.starts_with(['!', '$']) {
                 true => 1,
