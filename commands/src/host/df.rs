@@ -52,8 +52,11 @@ struct Column<'a> {
     /// GNU's least width; text is set flush left and numbers flush right.
     width: usize,
     is_text: bool,
-    cell: Box<dyn Fn(&Filesystem) -> String + 'a>,
+    cell: Cell<'a>,
 }
+
+/// What a column shows for a filesystem.
+type Cell<'a> = Box<dyn Fn(&Filesystem) -> String + 'a>;
 
 fn column<'a>(call: &'a Call, field: &str, unit: Unit) -> Outcome<Column<'a>> {
     let suffix =
@@ -69,7 +72,7 @@ fn column<'a>(call: &'a Call, field: &str, unit: Unit) -> Outcome<Column<'a>> {
         Unit::Blocks(size) => format!("{}-blocks", human_size(size, 1024).replace(".0", "")),
     };
     let is_short = matches!(unit, Unit::Human(_)) || call.has("output");
-    let (title, width, cell): (&str, _, Box<dyn Fn(&Filesystem) -> String>) = match field {
+    let (title, width, cell): (&str, _, Cell<'a>) = match field {
         "source" => ("Filesystem", 14, Box::new(|it| it.device.clone())),
         "fstype" => ("Type", 4, Box::new(|_| "xfs".to_owned())),
         "size" => (&size_title, 5, Box::new(move |it| amount(it.size))),
