@@ -44,10 +44,12 @@ test("the seed varies a drill", async ({ drill, page }) => {
 });
 
 test("in a drill the side panel is silent until asked", async ({ drill, page }) => {
-  await drill.open("?scenario=one-rack-from-outage");
+  await drill.open("?scenario=stuck-move");
+  await expect(page.locator("#events")).not.toContainText("Broker 7 crashed");
   await expect(page.locator("#advice")).toBeEmpty();
   await drill.chip("why");
-  await expect(page.locator("#advice")).toContainText("One rack's outage");
+  await expect(page.locator("#advice")).toContainText("beyond repair");
+  await expect(page.locator("#events")).toContainText("Broker 7 crashed");
 });
 
 test("clients' suffering is charted and explained", async ({ drill, page }) => {

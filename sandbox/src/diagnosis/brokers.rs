@@ -55,7 +55,7 @@ pub(super) fn remedy(cluster: &Cluster, broker: BrokerView<'_>) -> String {
     match broker.process() {
         _ if broker.is_destroyed() => {
             "Reassign its replicas to live brokers, and then unregister it. Unregistering moves \
-             nothing."
+             nothing. `--throttle` would wait for it, so set a throttle with `kafka-configs`."
                 .to_owned()
         }
         Process::Crashed if ran_out_of_disk(cluster, broker.id()) => format!(
@@ -93,7 +93,7 @@ fn absence(cluster: &Cluster, broker: BrokerView<'_>) -> Vec<Finding> {
             "{state} The move of {} waits for it, and a move has no time-out.",
             named(&awaiting)
         );
-        let help = "Unless it comes back, cancel with `--cancel --preserve-throttles`, and execute a \
+        let help = "To give up on it, cancel with `--cancel --preserve-throttles`, and execute a \
                     plan with a live broker in its place.";
         findings.push(Finding::new(severity, text, help).about(&awaiting));
     }

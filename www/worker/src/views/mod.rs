@@ -34,7 +34,7 @@ pub(crate) fn regions(sandbox: &Sandbox, ui: &Ui) -> [(&'static str, Markup); 12
         ("picture", picture::view(&cluster, ui)),
         ("details", details::view(&cluster, ui)),
         ("charts", charts::view(&cluster, &timeline)),
-        ("events", events::view(&cluster)),
+        ("events", events::view(&cluster, sandbox.drill().is_some_and(|drill| drill.silent))),
         ("time", time::view(sandbox, &timeline)),
         ("dialog", dialogs::view(sandbox, ui)),
     ]
