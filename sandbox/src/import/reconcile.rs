@@ -20,7 +20,10 @@ pub(super) fn survey(mut findings: Findings) -> Result<(Survey, Vec<String>), Er
     for (name, topic) in &findings.topics {
         check_whole(name, topic, &mut findings.warnings)?;
     }
-    let brokers = brokers(&findings)?;
+    let mut brokers = brokers(&findings)?;
+    if brokers.iter().all(|broker| broker.presence != Presence::Up) {
+        brokers.extend(unseen_broker(&brokers, &mut findings));
+    }
     let Findings { topics, disks, mut throttles, mut warnings, .. } = findings;
     let topics = topics.into_iter().map(|(name, found)| topic(name, found, &mut warnings));
     let throttles = throttles.remove(&None).unwrap_or_default();
@@ -171,6 +174,16 @@ fn brokers(findings: &Findings) -> Result<Vec<Broker>, Error> {
     }
     drop_unusable_hosts(&mut brokers);
     Ok(brokers)
+}
+
+/// Some broker answered the tool. If none that holds a replica could have, it was an empty one.
+fn unseen_broker(known: &[Broker], findings: &mut Findings) -> Option<Broker> {
+    let id = BrokerId(known.last()?.id.0.checked_add(1)?);
+    let first_row = findings.topics.values().flat_map(|topic| topic.rows.values()).next()?.at;
+    let case = format_args!("no broker here seems to be running, so broker {id} is made up");
+    findings.warnings.add(first_row, case, "It is empty, and answers the tools.");
+    let (dirs, throttles) = Default::default();
+    Some(Broker { id, host: None, rack: None, presence: Presence::Up, dirs, throttles })
 }
 
 /// Each simulated broker needs a machine of its own, which brokers on one laptop do not have.
