@@ -61,6 +61,10 @@ impl Timers {
         self.due.contains_key(&timer)
     }
 
+    pub(crate) fn is_due_by(&self, timer: Timer, at: Timestamp) -> bool {
+        self.due.get(&timer).is_some_and(|&due| due <= at)
+    }
+
     pub(crate) fn next(&self) -> Option<(Timestamp, Timer)> {
         self.queue.first().copied()
     }

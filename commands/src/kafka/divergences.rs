@@ -116,7 +116,8 @@ pub const ALL: &[Divergence] = &[
         "disk-details",
         &["kafka-log-dirs"],
         "In a log dir, producer snapshots have one size and lie only beside closed segments, and \
-         checkpoint files list their partitions in order.",
+         checkpoint files list their partitions in order. The partitions of a new topic are dealt \
+         to a broker's log dirs in order too; Kafka uses hash order.",
     ),
     row(
         "java-output",

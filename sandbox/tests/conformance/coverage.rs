@@ -33,6 +33,31 @@ fn each_tool_has_the_real_tools_options() {
 }
 
 #[test]
+fn every_option_of_every_tool_is_recorded() {
+    let commands = recorded_commands();
+    let mut missing = Vec::new();
+    for (call, options) in real_options() {
+        let tool = call.split(' ').next().unwrap();
+        let words: Vec<&str> = (commands.iter().filter(|command| command.text.contains(tool)))
+            .flat_map(|command| command.text.split([' ', '=', ';']))
+            .map(|word| if word == "$B" { "--bootstrap-server" } else { word })
+            .collect();
+        let unused =
+            options.iter().filter(|it| it.starts_with("--") && !words.contains(&it.as_str()));
+        missing.extend(unused.map(|option| format!("{tool} {option}")));
+    }
+    assert_eq!(missing, [""; 0]);
+}
+
+#[test]
+fn there_are_sixty_transcripts_and_six_hundred_calls_of_tools() {
+    let calls =
+        recorded_commands().iter().filter(|command| command.text.contains("kafka-")).count();
+    println!("{} transcripts, {calls} commands that call a tool", recordings().len());
+    assert!(recordings().len() >= 60 && calls >= 600);
+}
+
+#[test]
 fn six_timed_moves_last_half_a_minute_or_more() {
     let long_moves = (recorded_commands().into_iter())
         .filter(|command| command.text.starts_with("seconds_until_gone "))

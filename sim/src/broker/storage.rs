@@ -164,6 +164,14 @@ impl Cluster {
         self.timers.set_by(Timer::DiskCheck, self.now + DISK_CHECK_RESOLUTION);
     }
 
+    /// A copy that ends between two checks must not join the ISR from a disk that it overfilled.
+    pub(crate) fn check_disks_if_near(&mut self) {
+        if self.timers.is_due_by(Timer::DiskCheck, self.now + DISK_CHECK_RESOLUTION) {
+            self.timers.cancel(Timer::DiskCheck);
+            self.check_disks();
+        }
+    }
+
     /// Fails the dirs that are full, and sleeps until the next could be, at the worst.
     pub(crate) fn check_disks(&mut self) {
         for (id, dirs) in self.use_of_every_dir() {

@@ -55,6 +55,9 @@ impl Cluster {
         fetchers.retain(|_, fetcher| !fetcher.queue.is_empty());
         self.replication.fetchers = fetchers;
 
+        if !arrivals.is_empty() {
+            self.check_disks_if_near();
+        }
         for (key, follower) in arrivals {
             self.arrive(key, follower);
         }

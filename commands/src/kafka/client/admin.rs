@@ -132,6 +132,12 @@ impl<'a> AdminClient<'a> {
 
     /// Sorted by name.
     pub(crate) async fn topics(&self, include_internal: bool) -> Result<Vec<String>, Exception> {
+        if self.wants_controller {
+            let class = "org.apache.kafka.common.errors.UnsupportedEndpointTypeException";
+            let message = "This Admin API is not yet supported when communicating directly with \
+                           the controller quorum.";
+            return Err(Exception::new(class, message).awaited());
+        }
         self.call("listTopics", |admin| Ok(admin.list_topics(include_internal))).await
     }
 
