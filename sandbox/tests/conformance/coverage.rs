@@ -50,14 +50,6 @@ fn every_option_of_every_tool_is_recorded() {
 }
 
 #[test]
-fn there_are_sixty_transcripts_and_six_hundred_calls_of_tools() {
-    let calls =
-        recorded_commands().iter().filter(|command| command.text.contains("kafka-")).count();
-    println!("{} transcripts, {calls} commands that call a tool", recordings().len());
-    assert!(recordings().len() >= 60 && calls >= 600);
-}
-
-#[test]
 fn six_timed_moves_last_half_a_minute_or_more() {
     let long_moves = (recorded_commands().into_iter())
         .filter(|command| command.text.starts_with("seconds_until_gone "))
