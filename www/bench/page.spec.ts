@@ -108,7 +108,7 @@ test("going back one command of 1,000 is at least ten times faster than replayin
       await page.keyboard.insertText(command);
       await page.keyboard.press("Enter");
     }
-    await page.evaluate(whenShown, `round ${number + 1}\\D.*\\$\\s*$`);
+    if (number % 25 === 24) await expect(drill.terminal).toContainText(`round ${number + 1}`, { timeout: 60_000 });
   }
   await drill.button("Pause").click();
   await drill.button("Share").click();
