@@ -19,7 +19,7 @@ pub struct Sample {
     pub disk: Bytes,
     /// The writes that producers have given up on so far.
     pub failed_writes: u64,
-    /// The records that consumer groups have yet to commit.
+    /// The records that consumer groups have yet to read.
     pub consumer_lag: u64,
 }
 
@@ -33,7 +33,7 @@ impl Sample {
             replication: cluster.brokers().map(|broker| broker.incoming().copies).sum(),
             disk: cluster.disk_use().into_values().sum(),
             failed_writes: cluster.harm().failed_writes,
-            consumer_lag: cluster.groups().map(|group| group.lag()).fold(0, u64::saturating_add),
+            consumer_lag: cluster.groups().map(|group| group.unread()).fold(0, u64::saturating_add),
         }
     }
 

@@ -31,6 +31,12 @@ impl Reader {
         partition.log.point_at(self.position_at(partition, last_commit), last_commit).offset
     }
 
+    /// How many committed records it has not yet read.
+    pub(crate) fn unread(&self, partition: &Partition, now: Timestamp) -> u64 {
+        let read = partition.log.point_at(self.position_at(partition, now), now).offset;
+        partition.high_watermark(now).0.saturating_sub(read.0)
+    }
+
     /// It reads at its speed, but never past the high watermark.
     fn position_at(&self, partition: &Partition, time: Timestamp) -> Bytes {
         let readable = partition.log.point_of(partition.high_watermark(time), time).position;

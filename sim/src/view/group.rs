@@ -66,6 +66,15 @@ impl<'a> GroupView<'a> {
         })
     }
 
+    /// Its lag without the records that it has read but not yet committed. Unlike the lag, this
+    /// does not rise and fall with each commit.
+    pub fn unread(self) -> u64 {
+        let unread = |view: PartitionView<'_>| {
+            Some(view.partition.reader(self.name)?.unread(view.partition, self.cluster.now))
+        };
+        self.cluster.partitions().filter_map(unread).fold(0, u64::saturating_add)
+    }
+
     /// How many committed records lie beyond its offsets.
     pub fn lag(self) -> u64 {
         self.offsets().map(|(view, offset)| view.high_watermark().0.saturating_sub(offset.0)).sum()

@@ -30,7 +30,7 @@ fn billing(lab: &Lab) -> GroupView<'_> {
 fn a_healthy_group_lags_only_by_what_it_has_not_yet_committed() {
     let mut lab = busy("");
     lab.wait(3_603);
-    assert_eq!(billing(&lab).lag(), 3_000);
+    assert_eq!((billing(&lab).lag(), billing(&lab).unread()), (3_000, 0));
     assert_eq!(lab.harm(), Harm::default());
     let assigned: Vec<usize> = billing(&lab).members().iter().map(|m| m.assignment.len()).collect();
     assert_eq!(assigned, [1, 0]);
@@ -108,7 +108,7 @@ fn a_group_stalls_while_its_offsets_partition_cannot_be_written() {
     lab.wait(5);
     lab.crash(5);
     lab.wait(100);
-    assert!(billing(&lab).lag() > 100_000);
+    assert!(billing(&lab).lag() > 100_000 && billing(&lab).unread() > 100_000);
     let refusal = lab.client().join_group("billing", "late", "admin", vec![]).unwrap_err();
     assert_eq!(refusal.kind, ErrorKind::CoordinatorNotAvailable);
     lab.bring_back(5);
