@@ -28,6 +28,7 @@ pub(crate) fn apply(outcome: &Outcome, named: &[&str]) -> Outcome {
     let [stdout, stderr] = [&outcome.stdout, &outcome.stderr].map(|stream| {
         let text = (PATTERNS.iter())
             .fold(stream.clone(), |text, (pattern, with)| pattern.replace_all(&text, *with).into());
+        let text = with_states_sorted(&text);
         named.iter().fold(without_repeated_warnings(&text), |text, name| match *name {
             "placement" => without_placement(&text),
             "unordered" => sorted(&text),
@@ -43,6 +44,18 @@ fn without_repeated_warnings(text: &str) -> String {
     (text.split_inclusive('\n'))
         .filter(|line| !line.starts_with("[<time>] WARN ") || seen.insert(*line))
         .collect()
+}
+
+/// The valid group states come from a `Set.of`, whose order each JVM draws afresh.
+fn with_states_sorted(text: &str) -> String {
+    static STATES: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("(Valid states are: )(.*)").unwrap());
+    let sort = |found: &Captures| {
+        let mut states: Vec<&str> = found[2].split(", ").collect();
+        states.sort_unstable();
+        format!("{}{}", &found[1], states.join(", "))
+    };
+    STATES.replace_all(text, sort).into()
 }
 
 /// Hides which brokers a proposal chose, but not how many.

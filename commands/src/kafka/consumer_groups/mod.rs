@@ -62,10 +62,25 @@ async fn main(jvm: &Jvm) -> Outcome {
     }
 }
 
+/// Our engine words its complaints as GNU's does, and Kafka's is RE2/J.
+fn in_re2_words(complaint: &str) -> &str {
+    match complaint {
+        _ if complaint.starts_with("Unmatched [") => "missing closing ]",
+        _ if complaint.starts_with("Unmatched (") => "missing closing )",
+        _ if complaint.starts_with("Unmatched )") => "regexp/syntax: internal error",
+        _ if complaint.starts_with("Invalid content") => "invalid repeat count",
+        "Trailing backslash" => "trailing backslash at end of expression",
+        "Invalid range end" | "Invalid character class name" => "invalid character class range",
+        other => other,
+    }
+}
+
 async fn run(jvm: &Jvm, action: &str, args: Args) -> Outcome {
     if let Some(pattern) = args.value("validate-regex")? {
-        let verdict = Regex::new(pattern, Syntax::Perl)
-            .map_or_else(|why| format!("invalid: {why}"), |_| "valid".into());
+        let verdict = Regex::new(pattern, Syntax::Perl).map_or_else(
+            |why| format!("invalid: {}", in_re2_words(&why.to_string())),
+            |_| "valid".into(),
+        );
         jvm.println(format_args!("The regular expression `{pattern}` is {verdict}."));
         return Ok(());
     }
