@@ -23,6 +23,10 @@ pub enum Error {
     NoWalkthrough,
     #[error("There is no branch {0}.")]
     UnknownBranch(usize),
+    #[error(
+        "A branch takes too long to replay. Switch to it, end its commands, and compare again."
+    )]
+    LongReplay,
     #[error("{path}: {reason}")]
     File { path: String, reason: String },
     #[error("No file is open in the editor.")]

@@ -17,6 +17,7 @@ mod rehearse;
 mod runbook;
 mod scenario;
 mod start;
+mod terminal_guard;
 mod timeline;
 pub mod words;
 
@@ -31,6 +32,7 @@ pub use journal::BranchId;
 pub use rehearse::{BrokerReport, Change, Concern, Ending, Moment, Rehearsal, Report, Verdict};
 pub use scenario::{Action, Check, ConfigNote, Kind, Level, Reading, Scenario, Step};
 pub use start::{Setting, Source, Start, clusters, scenarios};
+pub use terminal_guard::TerminalGuard;
 pub use timeline::{
     BranchInfo, Comparison, Difference, Mark, MarkKind, Note, Sample, Side, Timeline,
 };

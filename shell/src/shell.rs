@@ -169,6 +169,11 @@ impl Shell {
         }
     }
 
+    /// The units of work done since the last call.
+    pub fn take_work_done(&mut self) -> u64 {
+        self.kernel.work_done.take()
+    }
+
     pub fn take_output(&mut self) -> Vec<Output> {
         self.kernel.console.take_output()
     }

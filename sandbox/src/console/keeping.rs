@@ -13,9 +13,11 @@ impl Sandbox {
 
     /// The start, every branch and the present moment, as JSON.
     pub fn save(&self) -> String {
-        self.traveller.journal.save(self.traveller.state.place())
+        let Traveller { journal, destination, state, .. } = &self.traveller;
+        journal.save(destination.unwrap_or(state.place()))
     }
 
+    /// A session that is long to replay goes on opening in [`advance`](Self::advance).
     pub fn open(saved: &str) -> Result<Self, Error> {
         let (journal, place) = Journal::open(saved)?;
         Traveller::new(journal, place).map(Self::around)
@@ -36,7 +38,7 @@ impl Sandbox {
             (branch.from, branch.end) = (branch.from.min(place.at), place.at);
         }
         let mut traveller = Traveller::new(journal, place)?;
-        if is_dropped {
+        if is_dropped && traveller.destination.is_none() {
             traveller.journal.branch_mut().follows_walkthrough = traveller.is_on_tour();
         }
         let mut sandbox = Self::around(traveller);

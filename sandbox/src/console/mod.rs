@@ -112,6 +112,14 @@ impl Sandbox {
     /// No slice both journals a command and runs it. So a front end that saves whenever
     /// [`journal_revision`](Self::journal_revision) has risen always knows what was running.
     pub fn advance(&mut self, elapsed: Duration) -> Progress {
+        if self.traveller.destination.is_some() {
+            self.traveller.travel_on();
+            if self.traveller.destination.is_none() {
+                self.arrive();
+            }
+            self.read_input();
+            return Progress::Working;
+        }
         if !self.traveller.state.is_settled() {
             let branch = self.traveller.journal.current;
             self.traveller.step_towards(self.traveller.state.place());
@@ -202,6 +210,10 @@ impl Sandbox {
             Typed::EndOfInput => Input::EndOfFile,
             Typed::Interrupt => {
                 self.chips.clear();
+                if self.traveller.destination.take().is_some() {
+                    self.arrive();
+                    return self.remark("The replay stops here. The rest is on the timeline.");
+                }
                 if !self.is_busy() {
                     return;
                 }

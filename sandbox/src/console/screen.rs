@@ -4,6 +4,7 @@ use std::mem;
 
 use kdrill_shell::{Activity, Edited, LineEditor};
 
+use crate::TerminalGuard;
 use crate::timeline::Traveller;
 
 const RESET: &str = "\x1bc";
@@ -27,7 +28,7 @@ pub(super) enum Typed {
 pub(super) struct Screen {
     editor: LineEditor,
     editing: Option<Editing>,
-    output: Vec<u8>,
+    output: TerminalGuard<Vec<u8>>,
     /// How much of the transcript is on the screen, and after how many jumps it was put there.
     shown: u64,
     jumps: u64,
@@ -37,12 +38,12 @@ pub(super) struct Screen {
 
 impl Screen {
     pub(super) fn new(columns: u16) -> Self {
-        let (editor, output) = (LineEditor::new(columns), Vec::new());
+        let (editor, output) = (LineEditor::new(columns), TerminalGuard::default());
         Self { editor, editing: None, output, shown: 0, jumps: 0, redraws: true }
     }
 
     pub(super) fn take_output(&mut self) -> Vec<u8> {
-        mem::take(&mut self.output)
+        mem::take(&mut self.output.terminal)
     }
 
     pub(super) fn push(&mut self, bytes: &[u8]) {
@@ -56,16 +57,16 @@ impl Screen {
     fn edit<T>(&mut self, action: impl FnOnce(&mut LineEditor, &mut String) -> T) -> T {
         let mut drawn = String::new();
         let result = action(&mut self.editor, &mut drawn);
-        self.output.extend(drawn.bytes());
+        self.output.push(drawn.as_bytes());
         result
     }
 
     fn write(&mut self, bytes: &[u8]) {
-        for &byte in bytes {
-            if byte == b'\n' {
-                self.output.push(b'\r');
+        for (index, line) in bytes.split(|&byte| byte == b'\n').enumerate() {
+            if index > 0 {
+                self.output.push(b"\r\n");
             }
-            self.output.push(byte);
+            self.output.push(line);
         }
     }
 
@@ -74,7 +75,7 @@ impl Screen {
         let (state, shell) = (&traveller.state, &traveller.state.engine.shell);
         let transcript = &state.record.transcript;
         let wanted = match shell.activity() {
-            _ if !state.is_settled() => None,
+            _ if !state.is_settled() || traveller.destination.is_some() => None,
             Activity::Prompt | Activity::Exited(_) => {
                 Some(Editing::Command { prompt: shell.prompt() })
             }
@@ -93,7 +94,7 @@ impl Screen {
             self.edit(LineEditor::hide);
         }
         if has_jumped && self.redraws {
-            self.output = RESET.into();
+            self.output = TerminalGuard::new(RESET.into());
             self.shown = 0;
         } else if has_jumped {
             self.shown = transcript.length();
@@ -133,7 +134,8 @@ impl Screen {
     pub(super) fn read(&mut self, traveller: &Traveller) -> Option<Typed> {
         let shell = &traveller.state.engine.shell;
         if self.editing.is_none() {
-            return self.read_raw(shell.activity() == Activity::ReadingKey);
+            let is_present = traveller.destination.is_none();
+            return self.read_raw(is_present && shell.activity() == Activity::ReadingKey);
         }
         let edited = self.edit(|editor, drawn| editor.poll(shell, drawn))?;
         let was_at_prompt = self.is_at_prompt();

@@ -72,6 +72,9 @@ impl Sandbox {
             _ => Motion::Parked,
         });
         self.revision += 1;
+        if self.traveller.destination.is_some() {
+            self.remark("This takes a while to replay. Ctrl-C stops where it has got to.");
+        }
     }
 
     pub fn clock(&self) -> Clock {
@@ -98,6 +101,7 @@ impl Sandbox {
 
     /// Moves to the next event, command or step. False if none is due within a day.
     pub fn skip_to_next_event(&mut self) -> bool {
+        self.traveller.destination = None;
         let (branch, now) = (self.traveller.branch(), self.now());
         let command = branch.entries.iter().map(|entry| entry.at).find(|&at| at > now);
         let due = [self.next_event(), command, self.next_step(), self.command_waits_for()];

@@ -25,6 +25,11 @@ const DAY: Duration = Duration::from_secs(24 * 3600);
 /// Where the clock stops: ten years after the start.
 pub(crate) const HORIZON: Timestamp = Timestamp(Timestamp::START.0 + 3650 * DAY.as_millis() as u64);
 
+/// The most of the cluster's timers that one advance fires.
+const TIMERS_PER_ADVANCE: u64 = 500;
+/// About what a timer or a settling costs, in the shell's units of work.
+const STEP_EFFORT: u64 = 20;
+
 /// Something for a front end to show.
 pub(crate) enum Happening {
     Output(Output),
@@ -57,6 +62,8 @@ pub(crate) struct Engine {
     /// Each running program that follows the cluster, as `watch` does, holds a clone.
     followers: Rc<()>,
     happenings: Vec<Happening>,
+    /// A rough measure of the computing done so far. It is no part of the state.
+    effort: u64,
 }
 
 impl Engine {
@@ -122,6 +129,7 @@ impl Engine {
             action: None,
             followers,
             happenings: Vec::new(),
+            effort: 0,
         }
     }
 
@@ -169,18 +177,35 @@ impl Engine {
         self.shell.next_wake().map(|time| Timestamp(time.0)).filter(|&time| time <= HORIZON)
     }
 
+    pub(crate) fn effort(&self) -> u64 {
+        self.effort
+    }
+
     pub(crate) fn take_happenings(&mut self) -> Vec<Happening> {
         mem::take(&mut self.happenings)
     }
 
     /// Moves the clock towards `goal`, but not past anything that is due, and settles. So that the
-    /// work is bounded, it also moves no more than a day.
+    /// work is bounded, it may stop sooner.
     pub(crate) fn advance_towards(&mut self, goal: Timestamp) {
         let due = [self.next_wake(), self.tour().next_due(&self.setup)].into_iter().flatten();
         let time = due.fold(goal.min(self.now() + DAY), Timestamp::min);
-        self.world.cluster().borrow_mut().advance_to(time);
-        self.shell.advance_to(Time(time.0));
+        let reached = self.advance_cluster_towards(time);
+        self.shell.advance_to(Time(reached.0));
         self.settle();
+    }
+
+    fn advance_cluster_towards(&mut self, goal: Timestamp) -> Timestamp {
+        let mut cluster = self.world.cluster().borrow_mut();
+        for _ in 0..TIMERS_PER_ADVANCE {
+            let next = cluster.next_timer().map_or(goal, |timer| timer.min(goal));
+            cluster.advance_to(next);
+            self.effort += STEP_EFFORT;
+            if next == goal {
+                break;
+            }
+        }
+        cluster.now()
     }
 
     /// Does all that can be done without time passing.
@@ -192,6 +217,7 @@ impl Engine {
             self.world.set_clock_stands(self.tour().holds_clock());
             self.tour.borrow_mut().remember_revision(&self.cluster());
             self.shell.run();
+            self.effort += STEP_EFFORT + self.shell.take_work_done().min(u32::MAX.into());
             self.happenings.extend(self.shell.take_output().into_iter().map(Happening::Output));
             let notes = Some(self.world.take_notes()).filter(|_| !self.is_silent());
             self.happenings.extend(notes.into_iter().flatten().map(Happening::Note));

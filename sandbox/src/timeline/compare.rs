@@ -41,12 +41,13 @@ enum Subject {
 impl Traveller {
     pub(crate) fn compare(&self, left: BranchId, right: BranchId) -> Result<Comparison, Error> {
         let shared = self.journal.get(left)?.entries_shared_with(self.journal.get(right)?);
-        let sides = [left, right].map(|id| {
+        let side = |id: BranchId| {
             let branch = &self.journal.branches[id.0];
-            let cluster = self.state_at(id, branch.tip()).engine.cluster().clone();
+            let cluster = self.state_at(id, branch.tip())?.engine.cluster().clone();
             let (sample, commands) = (Sample::of(&cluster), deeds(branch, shared).collect());
-            Side { label: self.label(branch), cluster, sample, commands }
-        });
+            Ok(Side { label: self.label(branch), cluster, sample, commands })
+        };
+        let sides = [side(left)?, side(right)?];
         let mut rows: BTreeMap<Subject, [String; 2]> = BTreeMap::new();
         for (index, side) in sides.iter().enumerate() {
             for (subject, state) in facts(&side.cluster) {

@@ -10,6 +10,7 @@ mod view;
 use std::rc::Rc;
 use std::time::Duration;
 
+use kdrill_shell::limits::WORK_PER_MILLISECOND;
 use kdrill_sim::Timestamp;
 
 use self::cache::Cache;
@@ -24,6 +25,11 @@ use crate::{BranchId, Error};
 
 /// While nothing is typed, snapshots are taken this far apart.
 const SNAPSHOT_SPACING: Duration = Duration::from_secs(60);
+/// A jump does this much work at once, which is enough for ordinary sessions, and any more in slices.
+const JUMP_EFFORT: u64 = 20 * SLICE_EFFORT;
+const SLICE_EFFORT: u64 = WORK_PER_MILLISECOND;
+/// A look at another place cannot be done in slices, so past this much work it is given up.
+const LOOK_EFFORT: u64 = 5 * JUMP_EFFORT;
 
 /// A journal, and the state at one place in it.
 pub(crate) struct Traveller {
@@ -34,16 +40,32 @@ pub(crate) struct Traveller {
     caches: Vec<Cache>,
     /// Counts the times that the state was replaced, rather than carried forward.
     pub(crate) jumps: u64,
+    /// Where a long jump is still headed.
+    pub(crate) destination: Option<Place>,
 }
 
 impl Traveller {
     pub(crate) fn new(journal: Journal, place: Place) -> Result<Self, Error> {
         let setup = Setup::new(&journal.start)?;
         let caches = journal.branches.iter().map(|_| Cache::default()).collect();
-        let mut traveller =
-            Self { journal, state: State::new(setup.clone()), setup, caches, jumps: 0 };
-        while traveller.step_towards(place) {}
+        let (state, destination) = (State::new(setup.clone()), Some(place));
+        let mut traveller = Self { journal, state, setup, caches, jumps: 0, destination };
+        traveller.travel(JUMP_EFFORT);
         Ok(traveller)
+    }
+
+    /// Does a slice of a long jump.
+    pub(crate) fn travel_on(&mut self) {
+        self.travel(SLICE_EFFORT);
+    }
+
+    fn travel(&mut self, effort: u64) {
+        let enough = self.state.engine.effort() + effort;
+        while let Some(goal) = self.destination
+            && (self.state.engine.effort() < enough || !self.state.is_settled())
+        {
+            self.destination = self.step_towards(goal).then_some(goal);
+        }
     }
 
     pub(crate) fn branch(&self) -> &Branch {
@@ -95,7 +117,9 @@ impl Traveller {
     }
 
     /// Finishes the input or the walkthrough's step that is under way, as a new input needs.
+    /// A long jump ends where it has got to.
     pub(crate) fn come_to_rest(&mut self) {
+        self.destination = None;
         while self.step_towards(self.state.place()) {}
         let playing = Some(self.state.engine.tour()).filter(|it| it.is_playing()).map(|it| it.step);
         if let Some(step) = playing {
@@ -158,7 +182,8 @@ impl Traveller {
             self.journal.current = branch;
             self.jumps += 1;
         }
-        while self.step_towards(goal) {}
+        self.destination = Some(goal);
+        self.travel(JUMP_EFFORT);
     }
 
     fn nearest_state(&self, branch: BranchId, goal: Place) -> State {
@@ -169,10 +194,14 @@ impl Traveller {
     }
 
     /// The state at any place, without going there.
-    fn state_at(&self, branch: BranchId, goal: Place) -> State {
+    fn state_at(&self, branch: BranchId, goal: Place) -> Result<State, Error> {
         let mut state = self.nearest_state(branch, goal);
-        while state.step_towards(&self.journal.branches[branch.0], goal) {}
-        state
+        while state.step_towards(&self.journal.branches[branch.0], goal) {
+            if state.engine.effort() > LOOK_EFFORT {
+                return Err(Error::LongReplay);
+            }
+        }
+        Ok(state)
     }
 
     pub(crate) fn go_to_step(&mut self, step: usize) -> Result<(), Error> {
@@ -218,8 +247,8 @@ impl Traveller {
         let origin = &self.journal.branches[parent.0];
         let is_fork = origin.follows_walkthrough && !branch.follows_walkthrough;
         let deed = origin.deed_from(inherited).filter(|_| !is_fork)?;
-        let found =
-            self.state_at(self.journal.current, Place { applied: inherited, at: branch.from });
+        let beginning = Place { applied: inherited, at: branch.from };
+        let found = self.state_at(self.journal.current, beginning).ok()?;
         let revision = |state: &State| state.engine.cluster().revision();
         (revision(&found) == revision(&self.state)).then_some((parent, deed))
     }

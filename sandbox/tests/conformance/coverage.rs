@@ -25,6 +25,12 @@ fn recorded_commands() -> Vec<Command> {
 }
 
 #[test]
+fn sixty_transcripts_hold_six_hundred_calls_of_tools() {
+    assert!(recordings().len() >= 60);
+    assert!(recorded_commands().iter().filter(|it| it.text.contains("kafka-")).count() >= 600);
+}
+
+#[test]
 fn each_tool_has_the_real_tools_options() {
     let mut sandbox = strict_sandbox("bare");
     for (call, real) in real_options() {

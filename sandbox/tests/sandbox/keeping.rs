@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use kdrill::{BranchId, Error, Sandbox};
+use kdrill::{BranchId, Error, Progress, Sandbox};
+use kdrill_sim::Timestamp;
 
 use crate::driver::{DESCRIBE, User, assert_has};
 
@@ -113,4 +114,44 @@ fn recovery_in_the_past_loses_nothing_and_from_a_fork_returns_to_the_walkthrough
     let mut recovered = User(Sandbox::recover(&user.save()).unwrap());
     assert!(recovered.redo() && recovered.redo());
     assert_eq!(recovered.read_file("broker-1", "/tmp/f").unwrap(), b"kept\n");
+}
+
+/// A session in which `command` has been running for `time`.
+fn running_for(command: &str, time: Duration) -> String {
+    let mut user = User::on("bare");
+    user.type_in(format!("{command}\r").as_bytes());
+    let mut session: serde_json::Value = serde_json::from_str(&user.save()).unwrap();
+    for pointer in ["/now", "/branches/0/end"] {
+        let moment = session.pointer_mut(pointer).unwrap();
+        *moment = (moment.as_u64().unwrap() + time.as_millis() as u64).into();
+    }
+    session.to_string()
+}
+
+#[test]
+fn a_replay_without_end_can_be_stopped_and_loses_nothing() {
+    let year = Duration::from_secs(365 * 24 * 3600);
+    let session = running_for("yes > /dev/null", year);
+    let mut user = User(Sandbox::open(&session).unwrap());
+    assert_eq!(user.advance(Duration::ZERO), Progress::Working);
+    let json = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
+    assert_eq!(json(&user.save()), json(&session));
+
+    let shown = user.keys("\x03");
+    assert_has(&shown, "takes a while to replay");
+    assert_has(&shown, "The replay stops here");
+    assert_eq!(user.timeline().end, Timestamp::START + year);
+    user.keys("\x03");
+    assert_has(&user.enter("echo $((6 * 7))"), "42");
+    assert_eq!(user.compare(BranchId(0), BranchId(1)).err(), Some(Error::LongReplay));
+}
+
+#[test]
+fn a_long_replay_arrives_and_keys_wait_for_it() {
+    let session = running_for("yes | head -n 3000000 | wc -l", Duration::from_secs(60));
+    let mut user = User(Sandbox::open(&session).unwrap());
+    let shown = user.keys("echo $((6 * 7))\r");
+    assert_has(&shown, "takes a while to replay");
+    assert!(shown.find("\n3000000\n").unwrap() < shown.find("\n42\n").unwrap(), "{shown}");
+    assert_eq!(user.branches().len(), 1);
 }

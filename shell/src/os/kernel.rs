@@ -59,6 +59,8 @@ pub(crate) struct Kernel {
     pub(crate) terminal: Cell<Terminal>,
     pub(crate) machine: RefCell<Machine>,
     pub(super) processes: RefCell<BTreeMap<Pid, Entry>>,
+    /// Units of work that the driver has not been told of.
+    pub(crate) work_done: Cell<u64>,
 }
 
 impl Kernel {
@@ -72,6 +74,7 @@ impl Kernel {
             terminal: Cell::new(size),
             machine: RefCell::new(machine),
             processes: RefCell::default(),
+            work_done: Cell::default(),
         }
     }
 

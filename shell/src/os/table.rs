@@ -236,6 +236,7 @@ impl Kernel {
     }
 
     pub(crate) async fn work(&self, units: u64) {
+        self.work_done.update(|done| done.saturating_add(units));
         match self.add_effort(units) {
             Some(effort) if effort.is_spent() => self.executor.sleep_until(effort.rested()).await,
             Some(_) => {}

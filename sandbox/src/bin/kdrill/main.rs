@@ -8,7 +8,9 @@ use std::process::ExitCode;
 use std::{fs, thread};
 
 use clap::Parser;
-use kdrill::{Assumption, Batch, Export, Import, Sandbox, Setting, Source, Start, Streams};
+use kdrill::{
+    Assumption, Batch, Export, Import, Sandbox, Setting, Source, Start, Streams, TerminalGuard,
+};
 
 /// Scripts, and jq programs above all, recurse deeply. Only the part that is used takes memory.
 const STACK_BYTES: usize = 512 << 20;
@@ -64,7 +66,7 @@ fn main() -> ExitCode {
         Some(error) if error.kind() == io::ErrorKind::BrokenPipe => CLOSED_PIPE,
         _ => {
             // With stderr gone too, there is no one left to tell.
-            writeln!(io::stderr(), "kdrill: {error}").ok();
+            writeln!(guarded(io::stderr()), "kdrill: {error}").ok();
             USAGE
         }
     };
@@ -104,10 +106,15 @@ fn run(options: &Options) -> Result<u8, Failure> {
     };
     let mut streams = Streams {
         stdin: &mut io::stdin().lock(),
-        stdout: &mut io::stdout().lock(),
-        stderr: &mut io::stderr().lock(),
+        stdout: &mut guarded(io::stdout().lock()),
+        stderr: &mut guarded(io::stderr().lock()),
     };
     Ok(batch.run_script(&text, name, arguments, &mut streams)?)
+}
+
+/// A pipe or a file gets every byte.
+fn guarded(stream: impl Write + IsTerminal + 'static) -> Box<dyn Write> {
+    if stream.is_terminal() { Box::new(TerminalGuard::new(stream)) } else { Box::new(stream) }
 }
 
 fn assumption(text: &str) -> Result<(Assumption, String), String> {
@@ -131,7 +138,7 @@ fn import(options: &Options) -> Result<Import, Failure> {
     for (assumption, value) in &options.assume {
         import.assume(*assumption, value)?;
     }
-    write!(io::stderr(), "{import}")?;
+    write!(guarded(io::stderr()), "{import}")?;
     Ok(import)
 }
 
