@@ -5,6 +5,7 @@ mod clock;
 mod data_files;
 mod driver;
 mod files;
+mod journals;
 mod keeping;
 mod properties;
 mod reassignment;
