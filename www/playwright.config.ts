@@ -3,7 +3,8 @@ import { defineConfig } from "@playwright/test";
 export default defineConfig({
   globalSetup: "./tests/server.ts",
   projects: [
-    { name: "tests", testDir: "tests" },
+    // Only the tests of working offline pay for a copy of the whole site.
+    { name: "tests", testDir: "tests", use: { serviceWorkers: "block" } },
     { name: "bench", testDir: "bench", timeout: 300_000 },
   ],
   forbidOnly: true,

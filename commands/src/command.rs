@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::rc::Rc;
 
 use kdrill_shell::{LocalFuture, Status};
+use kdrill_sim::Cluster;
 
 use crate::Context;
 
@@ -48,13 +49,15 @@ impl<T: IntoOutcome> IntoOutcome for Result<T, Failure> {
     }
 }
 
+type Words = dyn Fn(&Cluster) -> Vec<String>;
+
 /// An entry in the registry.
 #[derive(Clone)]
 pub struct Command {
     pub(crate) name: &'static str,
     pub(crate) summary: &'static str,
     pub(crate) run: Rc<dyn Fn(Context) -> LocalFuture<'static, Status>>,
-    pub(crate) words: Rc<dyn Fn() -> Vec<String>>,
+    pub(crate) words: Rc<Words>,
 }
 
 impl Command {
@@ -71,11 +74,11 @@ impl Command {
             let running = Box::pin(run(cx.clone()));
             Box::pin(async move { report(&cx, running.await.into_outcome()).await })
         });
-        Self { name, summary, run, words: Rc::new(Vec::new) }
+        Self { name, summary, run, words: Rc::new(|_| Vec::new()) }
     }
 
-    /// Gives Tab the command's options, with their dashes, and its verbs.
-    pub fn completing(self, words: impl Fn() -> Vec<String> + 'static) -> Self {
+    /// Gives Tab the command's options, with their dashes, and what its first operand may be.
+    pub fn completing(self, words: impl Fn(&Cluster) -> Vec<String> + 'static) -> Self {
         Self { words: Rc::new(words), ..self }
     }
 }

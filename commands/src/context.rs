@@ -22,22 +22,28 @@ impl Context {
     }
 
     /// Never hold this across an `await` or a file operation, which may look at a broker's disk.
-    pub fn cluster_mut(&self) -> RefMut<'_, Cluster> {
+    pub(crate) fn cluster_mut(&self) -> RefMut<'_, Cluster> {
         self.world.cluster().borrow_mut()
     }
 
     /// Whether kdrill's conveniences are refused, as Kafka would refuse them.
-    pub fn is_strict(&self) -> bool {
+    pub(crate) fn is_strict(&self) -> bool {
         self.world.is_strict()
     }
 
-    /// Whether a walkthrough holds the clock, so that looking must take no time.
-    pub fn clock_stands(&self) -> bool {
+    /// Whether the driver holds the clock, so that looking must take no time.
+    pub(crate) fn clock_stands(&self) -> bool {
         self.world.clock_stands()
     }
 
+    /// While this is held, the driver lets the command's waits take their time, as `watch` needs.
+    #[must_use]
+    pub(crate) fn follow(&self) -> impl Sized + use<> {
+        self.world.follow()
+    }
+
     /// Leaves a note for the side panel. It never appears in a command's output.
-    pub fn note(&self, text: impl Into<String>) {
+    pub(crate) fn note(&self, text: impl Into<String>) {
         self.world.note(text.into());
     }
 }

@@ -1,9 +1,10 @@
 //! The programs that the simulated shell can run.
 //!
-//! A command is one module, with an async function of a [`Context`], and one line in the list at
-//! the top of its folder. A [`World`] offers them all to a shell.
+//! A command is one module that declares a `TOOL`, and one line in the list of its family: `kafka`,
+//! `unix` or `host`. A [`World`] offers them all to a shell.
 
 mod command;
+mod complete;
 mod context;
 mod host;
 mod kafka;

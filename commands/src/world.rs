@@ -7,9 +7,9 @@ use kdrill_shell::fs::{Image, base_name, join};
 use kdrill_shell::{Process, Program, System};
 use kdrill_sim::Cluster;
 
+use crate::complete::complete;
+use crate::host::KAFKA_HOME;
 use crate::{Command, Context, host, kafka, lab, unix};
-
-pub(crate) const KAFKA_HOME: &str = "/opt/kafka";
 
 /// The folder that a command comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,8 @@ struct Shared {
     is_strict: Cell<bool>,
     clock_stands: Cell<bool>,
     notes: RefCell<Vec<String>>,
+    /// Each command that follows the cluster holds a clone.
+    followers: Rc<()>,
 }
 
 impl World {
@@ -52,9 +54,17 @@ impl World {
         let commands = (lists.into_iter())
             .flat_map(|(family, list)| list.into_iter().map(move |command| (family, command)))
             .collect();
-        let (supervisor, clock_stands, notes) = Default::default();
+        let (supervisor, clock_stands, notes, followers) = Default::default();
         let is_strict = Cell::new(is_strict);
-        Self(Rc::new(Shared { cluster, commands, supervisor, is_strict, clock_stands, notes }))
+        Self(Rc::new(Shared {
+            cluster,
+            commands,
+            supervisor,
+            is_strict,
+            clock_stands,
+            notes,
+            followers,
+        }))
     }
 
     /// For [`kdrill_shell::Shell::new`].
@@ -82,6 +92,15 @@ impl World {
     /// The notes that commands have left for the side panel since the last call.
     pub fn take_notes(&self) -> Vec<String> {
         self.0.notes.take()
+    }
+
+    /// Whether a running command shows the cluster as time passes, rather than waiting for a time.
+    pub fn is_followed(&self) -> bool {
+        Rc::strong_count(&self.0.followers) > 1
+    }
+
+    pub(crate) fn follow(&self) -> Rc<()> {
+        self.0.followers.clone()
     }
 
     pub(crate) fn is_strict(&self) -> bool {
@@ -166,6 +185,6 @@ impl System for World {
     }
 
     fn complete(&self, words: &[String], partial: &str) -> Option<Vec<String>> {
-        host::complete(self, words, partial)
+        complete(self, words, partial)
     }
 }

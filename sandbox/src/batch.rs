@@ -74,6 +74,7 @@ impl Batch {
     }
 
     /// What the page's side panel would have been told since the last call.
+    #[doc(hidden)]
     pub fn take_notes(&mut self) -> Vec<String> {
         std::mem::take(&mut self.notes)
     }

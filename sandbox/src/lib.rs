@@ -5,6 +5,7 @@
 //! saves and shares.
 
 mod batch;
+mod built_in;
 mod console;
 mod data_file;
 mod diagnosis;
@@ -17,21 +18,23 @@ mod rehearse;
 mod runbook;
 mod scenario;
 mod start;
+pub mod suggestions;
 mod terminal_guard;
 mod timeline;
 pub mod words;
 
 pub use batch::{Batch, Output, Streams};
-pub use console::{Clock, FileInfo, MAX_SPEED, OpenFile, Progress, Sandbox, Walkthrough};
+pub use built_in::clusters;
+pub use console::{Clock, FileInfo, OpenFile, Progress, Sandbox, Walkthrough};
 pub use data_file::Mistake;
 pub use diagnosis::Finding;
 pub use drill::{Drill, DrillState};
 pub use error::Error;
 pub use import::{Assumed, Assumption, Export, Import};
 pub use journal::BranchId;
-pub use rehearse::{BrokerReport, Change, Concern, Ending, Moment, Rehearsal, Report, Verdict};
+pub use rehearse::{BrokerReport, Concern, Ending, Moment, Rehearsal, Report, Verdict};
 pub use scenario::{Action, Check, ConfigNote, Kind, Level, Reading, Scenario, Step};
-pub use start::{Setting, Source, Start, clusters, scenarios};
+pub use start::{Setting, Source, Start, scenarios};
 pub use terminal_guard::TerminalGuard;
 pub use timeline::{
     BranchInfo, Comparison, Difference, Mark, MarkKind, Note, Sample, Side, Timeline,

@@ -1,14 +1,10 @@
-//! What a sandbox starts from, and the clusters and scenarios that are built in.
+//! What a sandbox starts from.
 
 use kdrill_sim::spec::ClusterSpec;
 use serde::{Deserialize, Serialize};
 
+use crate::built_in::{self, SCENARIOS};
 use crate::{Error, Import, Scenario, data_file};
-
-/// Names and contents of the files under `fixtures/`, listed by `build.rs`.
-type Files = &'static [(&'static str, &'static str)];
-const CLUSTERS: Files = include!(concat!(env!("OUT_DIR"), "/clusters.rs"));
-const SCENARIOS: Files = include!(concat!(env!("OUT_DIR"), "/scenarios.rs"));
 
 /// Everything but the journal that a sandbox's state depends on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,6 +42,7 @@ impl Start {
     }
 
     /// The scenario that this starts, if it starts one, as its seed varies it.
+    #[doc(hidden)]
     pub fn read_scenario(&self) -> Result<Option<Scenario>, Error> {
         match &self.setting {
             Setting::Scenario(source) => source.scenario(self.seed).map(Some),
@@ -66,19 +63,14 @@ impl Default for Start {
     }
 }
 
-/// The names of the built-in clusters.
-pub fn clusters() -> impl Iterator<Item = &'static str> {
-    CLUSTERS.iter().map(|(name, _)| *name)
-}
-
 /// The built-in walkthroughs and then the drills, easiest first.
 pub fn scenarios() -> Vec<Scenario> {
-    let mut scenarios: Vec<_> = SCENARIOS.iter().map(|file| built_in(file, 0)).collect();
+    let mut scenarios: Vec<_> = SCENARIOS.iter().map(|file| read_built_in(file, 0)).collect();
     scenarios.sort_by_key(|scenario| (scenario.drill.is_some(), scenario.level));
     scenarios
 }
 
-fn built_in((name, text): &(&str, &str), seed: u64) -> Scenario {
+fn read_built_in((name, text): &(&str, &str), seed: u64) -> Scenario {
     Scenario::read(text, seed).unwrap_or_else(|mistake| panic!("{name}.toml: {mistake}"))
 }
 
@@ -92,16 +84,10 @@ impl Source {
     }
 
     pub(crate) fn cluster(&self) -> Result<ClusterSpec, Error> {
-        let text = match self {
-            Self::File(text) => text.as_str(),
-            Self::BuiltIn(name) => (CLUSTERS.iter())
-                .find_map(|(known, text)| (known == name).then_some(*text))
-                .ok_or_else(|| Error::UnknownCluster {
-                    name: name.clone(),
-                    known: clusters().collect::<Vec<_>>().join(", "),
-                })?,
-        };
-        data_file::read(text).map_err(Error::ClusterFile)
+        match self {
+            Self::File(text) => data_file::read(text).map_err(Error::ClusterFile),
+            Self::BuiltIn(name) => built_in::cluster(name),
+        }
     }
 
     pub(crate) fn scenario(&self, seed: u64) -> Result<Scenario, Error> {
@@ -109,7 +95,7 @@ impl Source {
             Self::File(text) => Scenario::read(text, seed).map_err(Error::ScenarioFile),
             Self::BuiltIn(name) => (SCENARIOS.iter().filter(|(id, _)| id == name))
                 .chain(SCENARIOS)
-                .map(|file| built_in(file, seed))
+                .map(|file| read_built_in(file, seed))
                 .find(|scenario| scenario.id == *name || scenario.aliases.contains(name))
                 .ok_or_else(|| Error::UnknownScenario {
                     name: name.clone(),

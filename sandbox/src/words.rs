@@ -31,6 +31,11 @@ pub fn span(duration: Duration) -> String {
     }
 }
 
+/// How far `part` reaches into `whole`, from 0 to `scale`.
+pub fn share(part: u64, whole: u64, scale: u64) -> u64 {
+    (u128::from(part.min(whole)) * u128::from(scale) / u128::from(whole.max(1))) as u64
+}
+
 /// `1 broker`, `6 brokers`.
 pub fn counted(count: impl Display, noun: &str) -> String {
     let count = count.to_string();

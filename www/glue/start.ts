@@ -1,5 +1,7 @@
 // The first script. It is tiny, so that the worker's module compiles while the terminal still loads.
 
+const OFFLINE_COPY_DELAY = 2_000;
+
 const asset = (name: string) => new URL(name, import.meta.url);
 
 // Compiled once, here: a worker that replaces a failed one needs no second download.
@@ -21,3 +23,8 @@ if (document.readyState === "loading") {
   });
 }
 await run(asset("window.wasm"), worker, spawn);
+
+// A copy for working offline is made once the visit has what it needs. Without HTTPS there is none.
+if (window === top && "serviceWorker" in navigator) {
+  setTimeout(() => void navigator.serviceWorker.register(asset("../offline.js")).catch(() => null), OFFLINE_COPY_DELAY);
+}

@@ -1,13 +1,14 @@
 // Answers each request: with its reply, the text of a trap, or null if the module did not load.
 
 import init, { receive } from "../build/worker.js";
+import { loadToolsSoon } from "./tools.ts";
 
 // The compiled module comes as a message of its own, which requests may overtake.
 let load: (module: WebAssembly.Module | null) => void;
 const loaded = new Promise<WebAssembly.Module | null>((resolve) => (load = resolve))
   .then((module) => module && init({ module_or_path: module }))
   .catch(() => null);
-let healthy = true;
+let [healthy, isFirstRequest] = [true, true];
 
 onmessage = async ({ data }: MessageEvent<string | WebAssembly.Module | null>) => {
   if (typeof data !== "string") {
@@ -15,6 +16,8 @@ onmessage = async ({ data }: MessageEvent<string | WebAssembly.Module | null>) =
     return;
   }
   const instance = await loaded;
+  if (instance && isFirstRequest) loadToolsSoon(instance);
+  isFirstRequest = false;
   try {
     if (healthy) postMessage(instance && receive(data));
   } catch (error) {

@@ -105,6 +105,18 @@ test("storage that is full is reported, and the sandbox works on", async ({ dril
   await holds(drill, "unsaved");
 });
 
+test("storage that is turned off is reported, and the sandbox works on", async ({ drill, page }) => {
+  await page.addInitScript(() => {
+    const get = () => {
+      throw new DOMException("denied", "SecurityError");
+    };
+    Object.defineProperties(window, { localStorage: { get }, sessionStorage: { get } });
+  });
+  await work(await drill.open("?cluster=bare"), "unsaved");
+  await expect(page.locator("#notice")).toContainText("storage is full or turned off");
+  await holds(drill, "unsaved");
+});
+
 test("a store that cannot be read is left as it is", async ({ drill, page }) => {
   const key = "kdrill:work:?cluster=bare";
   await page.goto("./scenarios/");

@@ -6,15 +6,17 @@ use std::process::Stdio;
 use anyhow::{Result, bail};
 use wasm_bindgen_cli_support::Bindgen;
 
+use crate::pack;
 use crate::run::{Run, command, step};
 use crate::setup::{WASM_TARGET, npm_tool, wasm_cargo, wasm_target_dir, www};
+use crate::split::split;
 
 /// The crates that run in the browser, each as `kdrill-NAME`.
 const MODULES: [&str; 2] = ["window", "worker"];
 
 #[derive(clap::Args, Default)]
 pub(crate) struct Build {
-    /// Skip optimisation: quick to build, large and slow to run
+    /// Skip optimisation and archives: quick to build, large and slow to run
     #[arg(long)]
     dev: bool,
 }
@@ -46,10 +48,14 @@ pub(crate) fn build(options: &Build) -> Result<()> {
             .web(true)?
             .typescript(true)
             .omit_default_module_path(true)
+            .remove_name_section(name != "worker")
+            .remove_producers_section(true)
             .generate(&generated)?;
-        let module = format!("{name}_bg.wasm");
-        fs::copy(generated.join(module), dist.join(format!("assets/{name}.wasm")))?;
     }
+    fs::copy(generated.join("window_bg.wasm"), dist.join("assets/window.wasm"))?;
+    let worker = split(&fs::read(generated.join("worker_bg.wasm"))?)?;
+    fs::write(dist.join("assets/worker.wasm"), worker.core)?;
+    fs::write(dist.join("assets/tools.wasm"), worker.tools)?;
 
     step("Bundling scripts and styles");
     let bundle = ["--bundle", "--format=esm", "--log-level=warning"];
@@ -62,11 +68,20 @@ pub(crate) fn build(options: &Build) -> Result<()> {
 
     step("Writing the pages");
     npm_tool("esbuild")?
-        .args(["glue/site.ts", "--platform=node", "--outdir=build"])
+        .args(["glue/site.ts", "--platform=node", "--packages=external", "--outdir=build"])
         .args(bundle)
         .run()?;
     command("node").arg("build/site.js").current_dir(www()).run()?;
     step(&format!("The site is in {}", dist.display()));
+    Ok(())
+}
+
+pub(crate) fn ship(options: &Build) -> Result<()> {
+    build(options)?;
+    if !options.dev {
+        pack::site()?;
+        pack::binary()?;
+    }
     Ok(())
 }
 

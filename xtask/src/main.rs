@@ -1,11 +1,14 @@
 //! Builds, tests and records kdrill.
 
+mod bench;
 mod differential;
 mod dist;
+mod notices;
+mod pack;
 mod record;
 mod run;
-mod scale;
 mod setup;
+mod split;
 mod test;
 
 use clap::Parser;
@@ -20,7 +23,7 @@ enum Task {
         #[arg(long, default_value_t = 8080)]
         port: u16,
     },
-    /// Write the static site to www/dist
+    /// Write the static site to www/dist, and archives of it and of the binary to target/dist
     Dist(dist::Build),
     /// Run every linter and test
     Test,
@@ -29,17 +32,17 @@ enum Task {
     Record(record::Program),
     /// Run random operations on real Kafka and on the simulator, and compare
     Differential(differential::Options),
-    /// Measure the page against its targets
+    /// Measure speed, size and memory against their targets
     Bench,
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Serve { build, port } => dist::serve(&build, port),
-        Task::Dist(build) => dist::build(&build),
+        Task::Dist(build) => dist::ship(&build),
         Task::Test => test::run(),
         Task::Record(program) => record::run(&program),
         Task::Differential(options) => differential::run(&options),
-        Task::Bench => test::bench(),
+        Task::Bench => bench::run(),
     }
 }

@@ -2,9 +2,9 @@
 
 use kdrill_sim::Process;
 
+use super::machine::Change;
 use super::service::{Service, container, exec};
 use super::ssh::Remote;
-use super::systemctl::verb_for_signal;
 use super::{copy, host_names};
 use crate::unix::support::{Call, Order, Outcome, Tool, fail};
 
@@ -45,23 +45,27 @@ async fn run(call: &Call) -> Outcome {
             let logs = line.subcommand("f|follow tail|n= since=", Order::Anywhere)?;
             broker(&logs, &logs.required_operands()?[0])?.show_container_log().await
         }
-        verb @ ("start" | "up" | "stop" | "restart" | "kill" | "pause" | "unpause") => {
-            let order = line.subcommand("t|time= s|signal= d|detach", Order::Anywhere)?;
-            let verb = match verb {
-                "kill" => verb_for_signal(order.value("s").unwrap_or("KILL"))?,
-                "unpause" => "resume",
-                "up" => "start",
-                verb => verb,
+        verb => {
+            let order = || line.subcommand("t|time= s|signal= d|detach", Order::Anywhere);
+            let changes = match verb {
+                "start" | "up" => &[Change::Start],
+                "stop" => &[Change::Stop],
+                "restart" => Change::RESTART,
+                "kill" => &[Change::of_signal(order()?.value("s").unwrap_or("KILL"))?],
+                "pause" => &[Change::Pause],
+                "unpause" => &[Change::Resume],
+                _ => {
+                    return Err(format!("'{verb}' is not supported; the verbs are: {VERBS}").into());
+                }
             };
-            for name in order.required_operands()? {
-                broker(call, name)?.order(verb).await?;
+            for name in order()?.required_operands()? {
+                broker(call, name)?.order(changes).await?;
                 if !is_compose {
                     call.println(name).await;
                 }
             }
             Ok(())
         }
-        verb => Err(format!("'{verb}' is not supported; the verbs are: {VERBS}").into()),
     }
 }
 

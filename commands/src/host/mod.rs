@@ -1,6 +1,5 @@
 //! The machines: reaching them, their services, and what is on their disks.
 
-mod complete;
 mod copy;
 mod df;
 mod disk;
@@ -9,6 +8,7 @@ mod help;
 mod identity;
 mod journalctl;
 mod kubectl;
+mod machine;
 mod nc;
 mod scp;
 mod server;
@@ -20,13 +20,13 @@ mod systemctl;
 use kdrill_shell::fs::{HOME, Image};
 use kdrill_sim::Cluster;
 
-pub(crate) use complete::complete;
-
+pub(crate) use self::machine::Change;
 use crate::unix::support::Tool;
 use crate::{Command, World};
 
 /// The host that has the tools but no broker.
 pub const ADMIN_HOST: &str = "admin";
+pub(crate) const KAFKA_HOME: &str = "/opt/kafka";
 
 const TOOLS: &[Tool] = &[
     df::TOOL,
@@ -67,7 +67,7 @@ pub fn login_directory(cluster: &Cluster, host: &str) -> Option<String> {
     }
 }
 
-fn host_names(cluster: &Cluster) -> impl Iterator<Item = &str> {
+pub(crate) fn host_names(cluster: &Cluster) -> impl Iterator<Item = &str> {
     [ADMIN_HOST].into_iter().chain(cluster.brokers().map(|broker| broker.host()))
 }
 

@@ -2,6 +2,7 @@
 
 use kdrill_shell::fs::base_name;
 
+use super::machine::Change;
 use super::service::Service;
 use crate::unix::support::{Call, Order, Outcome, Tool};
 
@@ -20,7 +21,7 @@ async fn start(call: &Call) -> Outcome {
     let service = Service::on(call, call.host()).ok_or("no broker is installed on this host")?;
     match call.operands() {
         [daemon, file] if daemon == "-daemon" && base_name(file) == "server.properties" => {
-            service.order("start").await
+            service.order(&[Change::Start]).await
         }
         _ => Err("only `-daemon .../server.properties' is supported".into()),
     }

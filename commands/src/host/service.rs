@@ -6,12 +6,12 @@ use kdrill_shell::{Launch, Time};
 use kdrill_sim::{Process, Timestamp};
 
 use super::disk::server_log::{self, Line};
+use super::machine::Change;
 use super::ssh::Remote;
+use super::{ADMIN_HOST, KAFKA_HOME};
 use crate::unix::support::dates::parse_date;
 use crate::unix::support::numbers::parse_duration;
 use crate::unix::support::{Call, Outcome};
-use crate::world::KAFKA_HOME;
-use crate::{ADMIN_HOST, lab};
 
 /// How often a followed log is looked at.
 const POLL: Duration = Duration::from_millis(500);
@@ -50,12 +50,11 @@ impl<'a> Service<'a> {
         self.call.now().since(Time(self.state().1.0)).as_secs()
     }
 
-    /// Carries out one of `lab`'s verbs, or `restart`. What is already so is no error.
-    pub(super) async fn order(self, verb: &str) -> Outcome {
-        let steps = if verb == "restart" { &["stop", "start"][..] } else { &[verb] };
-        for &step in steps {
-            if !matches!((step, self.is_down()), ("stop", true) | ("start", false)) {
-                lab::machines(self.call, step, &[self.host]).await?;
+    /// What is already so is no error.
+    pub(super) async fn order(self, changes: &[Change]) -> Outcome {
+        for &change in changes {
+            if !matches!((change, self.is_down()), (Change::Stop, true) | (Change::Start, false)) {
+                change.make(self.call, &[self.host]).await?;
             }
         }
         Ok(())
@@ -81,6 +80,7 @@ impl<'a> Service<'a> {
             .print(wanted[wanted.len().saturating_sub(last.unwrap_or(usize::MAX))..].concat())
             .await;
         while self.call.has("f") {
+            let _following = self.call.follow();
             let events = self.call.cluster().events().count();
             self.call.sleep(POLL).await;
             if self.call.cluster().events().count() != events {

@@ -4,6 +4,7 @@ use kdrill_shell::{Status, Time};
 use kdrill_sim::Process;
 
 use super::journalctl::journal_line;
+use super::machine::Change;
 use super::service::{Service, is_kafka};
 use crate::unix::support::dates::date_of;
 use crate::unix::support::{Call, Outcome, Tool, fail};
@@ -55,22 +56,14 @@ async fn act(call: &Call, verb: &str, unit: &str) -> Outcome {
         ("is-enabled", _) => answer(call, "enabled", Status::SUCCESS).await,
         ("status", Some(service)) => status(call, service, &unit).await?,
         ("kill", Some(service)) => {
-            service.order(verb_for_signal(call.value("s").unwrap_or("TERM"))?).await?
+            service.order(&[Change::of_signal(call.value("s").unwrap_or("TERM"))?]).await?
         }
-        (_, Some(service)) => service.order(verb).await?,
+        ("start", Some(service)) => service.order(&[Change::Start]).await?,
+        ("stop", Some(service)) => service.order(&[Change::Stop]).await?,
+        ("restart", Some(service)) => service.order(Change::RESTART).await?,
+        _ => return Err(call.misuse(format!("{verb} takes no unit"))),
     }
     Ok(())
-}
-
-/// The verb of `lab` that does what a signal would.
-pub(super) fn verb_for_signal(signal: &str) -> Outcome<&'static str> {
-    match signal.trim_start_matches("SIG") {
-        "TERM" | "15" | "INT" | "2" => Ok("stop"),
-        "KILL" | "9" => Ok("kill"),
-        "STOP" | "19" => Ok("pause"),
-        "CONT" | "18" => Ok("resume"),
-        _ => Err(format!("the signal {signal} is not supported").into()),
-    }
 }
 
 /// Systemd knows that the process exists, but not whether it answers.

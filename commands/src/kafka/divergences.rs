@@ -76,8 +76,8 @@ pub const ALL: &[Divergence] = &[
     row(
         "config-catalogue",
         CONFIGS,
-        "`--all` lists only part of a broker's configs. Configs that do not concern replication, \
-         elections, placement, retention or record size are stored and have no effect.",
+        "Configs that do not concern replication, elections, placement, retention or record size \
+         are stored and have no effect.",
     ),
     row(
         "compression",
@@ -155,8 +155,8 @@ fn manual() -> String {
          tool's `--help` ends with its own rows, and the [conformance tests](fidelity.md) allow a \
          difference only by its id.\n\n\
          | id | tools | difference |\n|---|---|---|\n{}\n\
-         This page is made from the table in `commands/src/kafka/divergences.rs`. After changing \
-         that, run `UPDATE_DOCS=1 cargo test -p kdrill-commands divergences`.\n",
+         <!-- Made from commands/src/kafka/divergences.rs by \
+         `UPDATE_DOCS=1 cargo test -p kdrill-commands divergences`. -->\n",
         super::VERSION,
         rows.collect::<String>()
     )

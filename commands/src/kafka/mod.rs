@@ -73,7 +73,7 @@ impl Tool {
 pub(crate) fn commands() -> Vec<Command> {
     let command = |tool: &'static Tool| {
         Command::new(tool.name, tool.summary, move |cx| jvm::launch(tool, cx))
-            .completing(move || tool.words())
+            .completing(move |_| tool.words())
     };
     TOOLS.iter().map(command).collect()
 }

@@ -43,7 +43,7 @@ pub(super) fn distribution(cluster: &Cluster) -> String {
 /// The command line that lists under-replicated partitions.
 pub(super) fn under_replicated(cx: &Context) -> [String; 5] {
     let servers = crate::kafka::bootstrap_servers(&cx.cluster());
-    let tool = format!("{}/bin/kafka-topics.sh", crate::world::KAFKA_HOME);
+    let tool = format!("{}/bin/kafka-topics.sh", crate::host::KAFKA_HOME);
     [&tool, "--bootstrap-server", &servers, "--describe", "--under-replicated-partitions"]
         .map(String::from)
 }

@@ -6,7 +6,7 @@ mod look;
 use kdrill_shell::Status;
 use kdrill_shell::fs::HOME;
 
-pub(crate) use self::change::machines;
+use crate::host::Change;
 use crate::{ADMIN_HOST, Command, Context, Failure};
 
 /// Each verb's usage and what it does.
@@ -28,7 +28,7 @@ const VERBS: [(&str, &str); 14] = [
 ];
 
 pub(crate) fn commands() -> Vec<Command> {
-    let words = || {
+    let words = |_: &_| {
         let verbs = VERBS.iter().filter_map(|(usage, _)| usage.split(' ').next());
         verbs.chain(["--rack", "--rate", "--topic"]).map(String::from).collect()
     };
@@ -45,9 +45,12 @@ async fn lab(cx: Context) -> Result<Status, Failure> {
         ["urp"] => {
             return cli(&cx, &look::under_replicated(&cx).each_ref().map(String::as_str)).await;
         }
-        [verb @ ("stop" | "kill" | "start" | "rm" | "pause" | "resume"), _, ..] => {
-            machines(&cx, verb, &words[1..]).await?;
-        }
+        ["stop", _, ..] => Change::Stop.make(&cx, &words[1..]).await?,
+        ["kill", _, ..] => Change::Kill.make(&cx, &words[1..]).await?,
+        ["start", _, ..] => Change::Start.make(&cx, &words[1..]).await?,
+        ["rm", _, ..] => Change::Wipe.make(&cx, &words[1..]).await?,
+        ["pause", _, ..] => Change::Pause.make(&cx, &words[1..]).await?,
+        ["resume", _, ..] => Change::Resume.make(&cx, &words[1..]).await?,
         ["add", id, ref options @ ..] => change::add(&cx, id, named("add", options, ["rack"])?)?,
         ["up", profile] => {
             cx.cluster_mut().start_profile(profile).map(drop).map_err(Failure::new)?

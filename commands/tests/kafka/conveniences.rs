@@ -55,14 +55,11 @@ fn looking_changes_nothing() {
 #[test]
 fn help_ends_with_the_tools_own_differences() {
     let mut shell = shell(BARE);
+    let tools = ok(&mut shell, "ls $KAFKA_HOME/bin | grep -v -e '\\.sh$' -e -server-");
+    assert_eq!(tools.lines().count(), 12);
     for divergence in kdrill_commands::divergences::ALL {
         let start: Vec<_> = divergence.text.split(' ').take(4).collect();
-        for tool in [
-            "kafka-configs",
-            "kafka-cluster",
-            "kafka-producer-perf-test",
-            "kafka-reassign-partitions",
-        ] {
+        for tool in tools.lines() {
             let help = shell.run(&format!("{tool} --help 2>&1")).stdout;
             let (_, differences) = help.split_once("\nDifferences from real Kafka\n").unwrap();
             let concerns_tool = divergence.tools.is_empty() || divergence.tools.contains(&tool);
@@ -89,7 +86,8 @@ fn what_is_not_simulated_says_so() {
 #[test]
 fn a_tool_outlives_its_reader() {
     let script = format!("set -o pipefail; {} | true", reassign("--execute", 0, "4,2,3"));
-    ok(&mut shell(PLAYGROUND), &script);
+    let listed = ok(&mut shell(PLAYGROUND), &format!("{script}; kafka-reassign-partitions --list"));
+    assert!(listed.contains("adding: 4."), "{listed}");
 }
 
 #[test]

@@ -15,7 +15,6 @@ use kdrill_shell::Activity;
 use kdrill_sim::{Cluster, Timestamp};
 
 pub use self::files::{FileInfo, OpenFile};
-pub use self::pace::MAX_SPEED;
 use self::pace::{Motion, Pace};
 use self::screen::{Screen, Typed};
 pub use self::time::{Clock, Walkthrough};
@@ -103,6 +102,7 @@ impl Sandbox {
 
     /// The last megabyte or so of what has been run and printed up to this moment, with its escape
     /// sequences but without the line being edited.
+    #[doc(hidden)]
     pub fn terminal_text(&self) -> String {
         String::from_utf8_lossy(&self.traveller.state.record.transcript.since(0)).into_owned()
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use kdrill_sim::Timestamp;
 
 /// The fastest that the clock can be asked to run, as a multiple of real time.
-pub const MAX_SPEED: u32 = 1000;
+pub(super) const MAX_SPEED: u32 = 1000;
 
 /// What a command may spend with no real wait, so that a tool's start is not felt.
 const FREE: Duration = Duration::from_secs(5);

@@ -16,7 +16,7 @@ use std::cmp::Reverse;
 
 use kdrill_sim::{BrokerId, Cause, Cluster, Event, PartitionView, Severity, TopicPartition};
 
-pub(crate) use self::why::why;
+pub(crate) use self::why::command;
 use crate::words::{clock, counted, listed, span};
 
 /// One thing that is wrong, or under way.

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use kdrill_commands::{Context, Failure};
+use kdrill_commands::{Command, Context, Failure};
 use kdrill_sim::{
     BrokerId, Cluster, Finish, Forecast, PartitionView, Task, Timestamp, TopicPartition,
 };
@@ -32,7 +32,20 @@ enum Subject {
     Group(Vec<TopicPartition>),
 }
 
-pub(crate) async fn why(cx: Context) -> Result<(), Failure> {
+/// `asked` is called each time that it runs.
+pub(crate) fn command(asked: impl Fn() + 'static) -> Command {
+    let summary = "explain what is wrong, or one partition, broker, topic or group";
+    let run = move |cx| {
+        asked();
+        why(cx)
+    };
+    Command::new("why", summary, run).completing(|cluster| {
+        let partitions = cluster.partitions().map(|partition| partition.name().to_string());
+        partitions.chain(cluster.brokers().map(|broker| broker.host().to_owned())).collect()
+    })
+}
+
+async fn why(cx: Context) -> Result<(), Failure> {
     if cx.args().iter().any(|word| word == "--help" || word == "-h") {
         cx.print(USAGE).await;
     } else if cx.args().is_empty() {

@@ -43,6 +43,7 @@ pub struct Drill {
     hints: Vec<String>,
     solution: String,
     /// Wrong answers, each with what `check` must then print.
+    #[doc(hidden)]
     #[serde(default)]
     pub tempting: Vec<Check>,
 }
@@ -64,6 +65,12 @@ pub struct DrillState {
     pub solved: bool,
     /// The side panel keeps quiet, because the user has not run `why`.
     pub silent: bool,
+}
+
+impl Attempt {
+    pub(crate) fn having_asked_why(self) -> Self {
+        Self { asked_why: true, ..self }
+    }
 }
 
 impl Drill {

@@ -1,17 +1,33 @@
-//! The commands that only make sense with a front end: the editors, `undo` and `redo`.
+//! The commands that the sandbox adds to the shell.
+
+use std::cell::Cell;
+use std::rc::Rc;
 
 use kdrill_commands::{Command, Context, Failure};
 use kdrill_shell::fs::{FsError, parent};
 
-pub(super) fn all() -> Vec<Command> {
-    vec![
+use super::Setup;
+use crate::drill::{self, Attempt};
+use crate::{diagnosis, rehearse};
+
+pub(super) fn all(
+    setup: &Setup,
+    attempt: &Rc<Cell<Attempt>>,
+    rehearsal: &rehearse::Latest,
+) -> Vec<Command> {
+    let asker = attempt.clone();
+    let mut commands = vec![
         Command::new("edit", "edit a file", edit),
         Command::new("nano", "the same as edit", edit),
         Command::new("vi", "the same as edit", edit),
         Command::new("vim", "the same as edit", edit),
         Command::new("undo", "go back to before the last command", misplaced),
         Command::new("redo", "take back an undo", misplaced),
-    ]
+        diagnosis::command(move || asker.update(Attempt::having_asked_why)),
+    ];
+    commands.extend(drill::commands(setup.scenario.as_ref(), &setup.cluster, attempt));
+    commands.push(rehearse::command(rehearsal));
+    commands
 }
 
 async fn edit(cx: Context) -> Result<(), Failure> {

@@ -11,14 +11,14 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use kdrill_commands::World;
-use kdrill_shell::{Activity, Child, Output, Process, Program, Settings, Shell, Terminal, Time};
+use kdrill_shell::{Activity, Child, Output, Settings, Shell, Terminal, Time};
 use kdrill_sim::{Cluster, Timestamp};
 
 pub(crate) use self::setup::Setup;
 use self::tour::Cue;
 pub(crate) use self::tour::Tour;
-use crate::drill::{self, Attempt};
-use crate::{rehearse, tool_name};
+use crate::drill::Attempt;
+use crate::rehearse;
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
@@ -59,8 +59,6 @@ pub(crate) struct Engine {
     pub(crate) attempt: Rc<Cell<Attempt>>,
     /// The walkthrough's running command.
     action: Option<Child>,
-    /// Each running program that follows the cluster, as `watch` does, holds a clone.
-    followers: Rc<()>,
     happenings: Vec<Happening>,
     /// A rough measure of the computing done so far. It is no part of the state.
     effort: u64,
@@ -102,21 +100,16 @@ impl Engine {
         shell: impl FnOnce(&World) -> Shell,
     ) -> Self {
         let (rehearsal, attempt) = Default::default();
-        let mut commands = [commands::all(), drill::commands(&setup, &attempt)].concat();
-        commands.push(rehearse::command(&rehearsal));
+        let commands = commands::all(&setup, &attempt, &rehearsal);
         let world = World::new(Rc::new(RefCell::new(cluster)), setup.strict, commands);
-        let (tour, followers) = (Rc::new(RefCell::new(tour)), Rc::new(()));
-        let (shared_tour, follower) = (tour.clone(), Rc::downgrade(&followers));
-        let shared_setup = setup.clone();
+        let tour = Rc::new(RefCell::new(tour));
+        let (shared_tour, shared_setup) = (tour.clone(), setup.clone());
         world.supervise(move |world, process, program| {
             let program = tour::supervise(&shared_tour, world, process, program);
             if shared_setup.is_fresh_import(&world.cluster().borrow()) {
                 world.set_clock_stands(true);
             }
-            match follower.upgrade().filter(|_| follows(process)) {
-                Some(token) => holding(token, program),
-                None => program,
-            }
+            program
         });
         let shell = shell(&world);
         Self {
@@ -127,7 +120,6 @@ impl Engine {
             tour,
             attempt,
             action: None,
-            followers,
             happenings: Vec::new(),
             effort: 0,
         }
@@ -162,9 +154,8 @@ impl Engine {
         !matches!(self.shell.activity(), Activity::Prompt | Activity::Exited(_))
     }
 
-    /// Whether a running program shows the cluster as time passes, rather than waiting for a time.
     pub(crate) fn is_following(&self) -> bool {
-        Rc::strong_count(&self.followers) > 1
+        self.world.is_followed()
     }
 
     /// In a drill, the side panel says nothing until the user has asked why.
@@ -248,27 +239,4 @@ impl Engine {
             }
         }
     }
-}
-
-fn follows(process: &Process) -> bool {
-    let is_follow_option = |word: &String| match word.strip_prefix("--") {
-        Some(long) => long.starts_with("follow"),
-        None => word.starts_with('-') && word.contains(['f', 'F']),
-    };
-    match tool_name(process.name()) {
-        "watch" => true,
-        "tail" | "journalctl" => process.args().iter().any(is_follow_option),
-        _ => false,
-    }
-}
-
-/// `program`, keeping `token` alive for as long as it runs.
-fn holding(token: Rc<()>, program: Program) -> Program {
-    Rc::new(move |process| {
-        let (token, running) = (token.clone(), program(process));
-        Box::pin(async move {
-            let _held = token;
-            running.await
-        })
-    })
 }

@@ -16,7 +16,7 @@ use kdrill_shell::Status;
 use kdrill_sim::{ByteRate, Bytes};
 
 use self::launch::Throttles;
-pub use self::report::{BrokerReport, Change, Concern, Ending, Moment, Report, Verdict};
+pub use self::report::{BrokerReport, Concern, Ending, Moment, Report, Verdict};
 use self::watch::Watch;
 use crate::words::span;
 
@@ -48,7 +48,7 @@ pub(crate) fn command(latest: &Latest) -> Command {
     let latest = latest.clone();
     let words = ["--throttle", "--replica-alter-log-dirs-throttle", "--json", "--help"];
     Command::new("rehearse", "try a reassignment plan on a fork", move |cx| run(cx, latest.clone()))
-        .completing(move || words.map(String::from).into())
+        .completing(move |_| words.map(String::from).into())
 }
 
 #[derive(Default)]

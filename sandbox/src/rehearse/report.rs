@@ -5,26 +5,26 @@ use std::time::Duration;
 
 use kdrill_sim::{BrokerId, ByteRate, Bytes, TopicPartition};
 
-use crate::words::{counted, span};
+use crate::words::{counted, share, span};
 
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Report {
     /// The name of the plan's file.
     pub plan: String,
-    pub throttle: Option<ByteRate>,
+    pub(super) throttle: Option<ByteRate>,
     pub ending: Ending,
     /// The partitions that change, with any that were already being moved.
-    pub partitions: u64,
+    pub(super) partitions: u64,
     /// What replicas had fetched by the end, or by the time that they stalled.
     pub moved: Bytes,
     /// An estimate of the throttle below which the move never ends; none if it cannot be set.
-    pub throttle_floor: Option<ByteRate>,
+    pub(super) throttle_floor: Option<ByteRate>,
     /// For how long at least one partition had fewer in-sync replicas than its minimum.
-    pub under_min_isr: Duration,
-    pub factor_changes: Vec<Change>,
+    pub(super) under_min_isr: Duration,
+    pub(super) factor_changes: Vec<Change>,
     /// Changes in the number of racks that a partition's replicas are in.
-    pub rack_changes: Vec<Change>,
+    pub(super) rack_changes: Vec<Change>,
     pub brokers: Vec<BrokerReport>,
     /// The gravest first.
     pub concerns: Vec<Concern>,
@@ -56,10 +56,9 @@ pub struct Concern {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Change {
-    pub partition: TopicPartition,
-    pub count: [usize; 2],
+pub(super) struct Change {
+    pub(super) partition: TopicPartition,
+    pub(super) count: [usize; 2],
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -71,7 +70,7 @@ pub struct BrokerReport {
     pub leaders: [u64; 2],
     /// What it leads after the plan and a preferred election.
     pub preferred_leaders: u64,
-    pub disk: [Bytes; 2],
+    pub(super) disk: [Bytes; 2],
     pub disk_peak: Bytes,
     pub disk_capacity: Bytes,
     pub incoming_peak: ByteRate,
@@ -133,17 +132,13 @@ fn changes(changes: &[Change], noun: &str) -> String {
 }
 
 impl BrokerReport {
-    pub fn disk_percent(&self) -> u64 {
+    pub(super) fn disk_percent(&self) -> u64 {
         percent(self.disk_peak.0, self.disk_capacity.0)
-    }
-
-    pub fn network_percent(&self) -> u64 {
-        percent(self.incoming_peak.max(self.outgoing_peak).0, self.bandwidth.0)
     }
 }
 
 pub(super) fn percent(part: u64, whole: u64) -> u64 {
-    (u128::from(part.min(whole)) * 100 / u128::from(whole.max(1))) as u64
+    share(part, whole, 100)
 }
 
 impl fmt::Display for Ending {

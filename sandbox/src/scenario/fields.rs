@@ -11,7 +11,7 @@ use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::{Action, Step};
-use crate::Source;
+use crate::built_in;
 use crate::data_file::VERSION;
 
 const MAX_STEPS: usize = 200;
@@ -70,7 +70,7 @@ impl Shorthand for ClusterSpec {
     const EXPECTED: &str = "the name of a built-in cluster, or a table";
 
     fn expand(name: &str) -> Result<Self, crate::Error> {
-        Source::BuiltIn(name.to_owned()).cluster()
+        built_in::cluster(name)
     }
 }
 

@@ -161,6 +161,7 @@ impl Scenario {
 
 impl Check {
     /// How `stdout` falls short of the claim, if it does.
+    #[doc(hidden)]
     pub fn fault(&self, stdout: &str) -> Option<String> {
         if let Some(whole) = self.is.as_ref().filter(|whole| whole.trim() != stdout.trim()) {
             return Some(format!("the output is not {whole:?}"));

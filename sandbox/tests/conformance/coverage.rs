@@ -1,16 +1,20 @@
 //! The recordings must be wide enough to mean something.
 
+use std::collections::BTreeSet;
+
 use kdrill_transcript::{Command, Outcome};
 
-use crate::{fixtures, read, recordings, simulate, strict_sandbox};
+use crate::{read, recordings, simulate, strict_sandbox};
 
 /// Each recorded call for help, such as `kafka-cluster.sh unregister --help`, with the options shown.
 fn real_options() -> Vec<(String, Vec<String>)> {
-    let calls: Vec<_> = (read(&fixtures().join("kafka/help.txt")).commands.into_iter())
+    let calls: Vec<_> = (recorded_commands().into_iter())
         .filter(|command| command.text.ends_with(" --help") || command.text.ends_with(" -h"))
+        .filter(|command| command.text.starts_with("kafka-"))
         .map(|command| (command.text, option_names(&command.outcome.unwrap())))
         .collect();
-    assert!(calls.len() >= 10);
+    let tools = BTreeSet::from_iter(calls.iter().map(|(call, _)| call.split(' ').next()));
+    assert_eq!(tools.len(), 12);
     calls
 }
 

@@ -49,10 +49,19 @@ fn a_long_sleep_fast_forwards_visibly() {
 }
 
 #[test]
-fn watch_keeps_to_the_clock() {
-    let mut user = User::on("bare");
-    user.keys("watch -n 1 date\r");
-    assert_eq!(time_passed(&mut user, |user| user.wait(3 * SECOND)), 3 * SECOND);
+fn what_follows_the_cluster_keeps_to_the_clock() {
+    for command in [
+        "watch -n 1 date",
+        "touch log; tail -f log",
+        "ssh broker-1 journalctl -fu kafka",
+        "docker logs -f broker-1",
+        "kubectl logs -f broker-1",
+    ] {
+        let mut user = User::on("bare");
+        user.keys(&format!("{command}\r"));
+        assert_eq!(time_passed(&mut user, |user| user.wait(3 * SECOND)), 3 * SECOND, "{command}");
+        assert!(user.is_busy(), "{command}");
+    }
 }
 
 #[test]

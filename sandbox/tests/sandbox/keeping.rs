@@ -73,7 +73,11 @@ fn a_session_that_contradicts_itself_is_refused() {
 
 #[test]
 fn a_session_saved_again_on_windows_opens() {
-    Sandbox::open(&format!("\u{feff}{}", version_1("json").replace('\n', "\r\n"))).unwrap();
+    let resaved = format!("\u{feff}{}", version_1("json").replace('\n', "\r\n"));
+    assert_eq!(
+        Sandbox::open(&resaved).unwrap().save(),
+        Sandbox::open(&version_1("json")).unwrap().save()
+    );
 }
 
 #[test]

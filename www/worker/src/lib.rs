@@ -7,7 +7,6 @@ mod app;
 mod importing;
 mod opening;
 mod site;
-mod suggestions;
 mod ui;
 mod views;
 
@@ -43,6 +42,18 @@ pub fn receive(request: &str) -> Result<Array, JsError> {
         let output = Uint8Array::from(app.sandbox.take_output().as_slice());
         Ok(Array::of2(&serde_json::to_string(&reply)?.into(), &output))
     })
+}
+
+#[wasm_bindgen(raw_module = "../glue/tools.ts")]
+extern "C" {
+    #[wasm_bindgen(js_name = loadToolsNow)]
+    fn load_tools_now();
+}
+
+/// The build moves the tools' code to a module of its own, and leaves calls of this in its place.
+#[wasm_bindgen]
+pub fn require_tools() {
+    load_tools_now();
 }
 
 /// Calls `write` with the path and HTML of each static page.

@@ -3,11 +3,11 @@
 use kdrill_sim::ErrorKind;
 
 use super::Column::{Fitted, Fixed};
-use super::{Command, partitions_of, print_error, print_table};
+use super::{GroupsCall, partitions_of, print_error, print_table};
 use crate::kafka::failure::Outcome;
 use crate::kafka::java::{Exception, hash_set, joined};
 
-impl Command<'_> {
+impl GroupsCall<'_> {
     pub(super) async fn delete_groups(&self) -> Outcome {
         let names = self.names().await?;
         let call = "deleteConsumerGroups(api=FIND_COORDINATOR)";

@@ -7,7 +7,7 @@ use kdrill_sim::spec::PORT;
 use kdrill_sim::{MemberView, OffsetSpec, TopicPartition};
 
 use super::Column::{Fitted, Fixed};
-use super::{Column, Command, Group, print_table, state};
+use super::{Column, Group, GroupsCall, print_table, state};
 use crate::kafka::failure::Outcome;
 use crate::kafka::java::{Exception, joined};
 
@@ -24,7 +24,7 @@ fn identity(member: Option<&MemberView>) -> [String; 3] {
     [cell(member.map(|it| &it.id)), cell(host), cell(member.map(|it| &it.client_id))]
 }
 
-impl Command<'_> {
+impl GroupsCall<'_> {
     pub(super) async fn describe(&self) -> Outcome {
         let groups =
             self.groups(&self.names().await?).await.into_iter().collect::<Result<Vec<_>, _>>();

@@ -87,7 +87,7 @@ async fn run(jvm: &Jvm, action: &str, args: Args) -> Outcome {
     let mut admin = AdminClient::new(jvm, Settings::of(jvm, &args).await?)?;
     let timeout = args.number::<i64>("timeout")?.and_then(|millis| millis.try_into().ok());
     admin.set_timeout(Duration::from_millis(timeout.unwrap_or(0)));
-    let command = Command { jvm, args, admin };
+    let command = GroupsCall { jvm, args, admin };
     match action {
         "list" => command.list().await,
         "describe" => command.describe().await,
@@ -127,13 +127,13 @@ fn state(members: &[MemberView]) -> &'static str {
     if members.is_empty() { "Empty" } else { "Stable" }
 }
 
-struct Command<'a> {
+struct GroupsCall<'a> {
     jvm: &'a Jvm,
     args: Args,
     admin: AdminClient<'a>,
 }
 
-impl Command<'_> {
+impl GroupsCall<'_> {
     async fn list(&self) -> Outcome {
         let (types, states) =
             (self.filter("type", "types", &TYPES)?, self.filter("state", "states", &STATES)?);

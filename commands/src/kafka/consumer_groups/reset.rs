@@ -6,7 +6,7 @@ use kdrill_sim::{ApiError, ErrorKind, Offset, OffsetSpec, Timestamp, TopicPartit
 
 use super::Column::{Fitted, Fixed};
 use super::options::RESET_TARGETS;
-use super::{Command, partitions_of, print_error, print_table, reset_inputs, unchecked};
+use super::{GroupsCall, partitions_of, print_error, print_table, reset_inputs, unchecked};
 use crate::kafka::failure::{Failure, Outcome};
 use crate::kafka::java::{Exception, JavaHash, Table, hash_set, joined};
 use crate::kafka::json_file;
@@ -14,7 +14,7 @@ use crate::kafka::json_file;
 type Committed = BTreeMap<TopicPartition, Offset>;
 type Offsets = Vec<(TopicPartition, Offset)>;
 
-impl Command<'_> {
+impl GroupsCall<'_> {
     pub(super) async fn reset(&self) -> Outcome {
         let names = self.names().await?;
         let mut rows = Vec::new();

@@ -6,7 +6,7 @@ use std::time::Duration;
 use kdrill_sim::{BrokerId, ErrorKind};
 
 use super::plan::{Plan, Replica};
-use super::{Command, plural};
+use super::{ReassignCall, plural};
 use crate::kafka::java::{Exception, hash_set, joined};
 
 /// Where a replica lies, and where it is being copied to.
@@ -24,7 +24,7 @@ impl ReplicaDirs {
 
 type DirsByReplica = BTreeMap<Replica, ReplicaDirs>;
 
-impl Command<'_> {
+impl ReassignCall<'_> {
     /// Every replica that `brokers` hold.
     pub(super) async fn replica_dirs(
         &self,

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::plan::{Assignment, Plan};
-use super::{Command, not_found, plural, refusals, traps};
+use super::{ReassignCall, not_found, plural, refusals, traps};
 use crate::kafka::failure::Outcome;
 use crate::kafka::java::{Exception, hash_set, joined};
 
-impl Command<'_> {
+impl ReassignCall<'_> {
     pub(super) async fn execute(&self) -> Outcome {
         let text = self.plan_text().await?;
         let (throttle, dir_throttle) =

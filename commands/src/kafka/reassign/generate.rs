@@ -2,14 +2,14 @@
 
 use kdrill_sim::{BrokerId, Node, propose_placement};
 
-use super::Command;
+use super::ReassignCall;
 use super::plan::{self, Assignment};
 use crate::kafka::failure::Outcome;
 use crate::kafka::java::json::Json;
 use crate::kafka::java::{Exception, duplicates, joined, listed, parse_number, split};
 use crate::kafka::json_file;
 
-impl Command<'_> {
+impl ReassignCall<'_> {
     pub(super) async fn generate(&self) -> Outcome {
         let path = self.args.value("topics-to-move-json-file")?.unwrap_or_default();
         let text = json_file::read(self.jvm, path).await?;

@@ -45,7 +45,7 @@ async fn main(jvm: &Jvm) -> Outcome {
 async fn run(jvm: &Jvm, action: &str, args: Args) -> Outcome {
     let mut settings = Settings::of(jvm, &args).await?;
     settings.suggest("client.id", "reassign-partitions-tool");
-    let command = Command { jvm, args, admin: AdminClient::new(jvm, settings)? };
+    let command = ReassignCall { jvm, args, admin: AdminClient::new(jvm, settings)? };
     match action {
         "generate" => command.generate().await,
         "execute" => command.execute().await,
@@ -58,13 +58,13 @@ async fn run(jvm: &Jvm, action: &str, args: Args) -> Outcome {
 /// The moves in flight.
 type Moves = BTreeMap<TopicPartition, PartitionState>;
 
-struct Command<'a> {
+struct ReassignCall<'a> {
     jvm: &'a Jvm,
     args: Args,
     admin: AdminClient<'a>,
 }
 
-impl Command<'_> {
+impl ReassignCall<'_> {
     async fn list(&self) -> Outcome {
         let moves = self.moves().await?;
         if moves.is_empty() {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use kdrill_sim::{BrokerId, ConfigChange, ConfigResource};
 
 use super::plan::{Assignment, Plan};
-use super::{Command, Moves, plural, traps};
+use super::{Moves, ReassignCall, plural, traps};
 use crate::kafka::java::{Exception, hash_set, joined};
 
 const REPLICATION_RATES: [&str; 2] =
@@ -15,7 +15,7 @@ const DIR_RATE: &str = "replica.alter.log.dirs.io.max.bytes.per.second";
 pub(super) const REPLICA_LISTS: [&str; 2] =
     ["leader.replication.throttled.replicas", "follower.replication.throttled.replicas"];
 
-impl Command<'_> {
+impl ReassignCall<'_> {
     /// Throttles the plan's moves together with those already in flight.
     pub(super) async fn throttle_moves(
         &self,

@@ -6,11 +6,11 @@ use kdrill_sim::{BrokerId, ErrorKind, PartitionState, TopicPartition};
 
 use super::dir_moves::ReplicaDirs;
 use super::plan::{Plan, Replica};
-use super::{Command, traps};
+use super::{ReassignCall, traps};
 use crate::kafka::failure::Outcome;
 use crate::kafka::java::{Exception, hash_set, joined};
 
-impl Command<'_> {
+impl ReassignCall<'_> {
     pub(super) async fn verify(&self) -> Outcome {
         let plan = Plan::parse(self.jvm, &self.plan_text().await?)?;
         let (targets, moves) = (plan.assignment(), self.moves().await?);

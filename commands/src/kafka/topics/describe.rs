@@ -11,12 +11,12 @@ use kdrill_sim::{
     TopicDescription, Uuid,
 };
 
-use super::Command;
+use super::TopicsCall;
 use super::options::PARTITION_FILTERS;
 use crate::kafka::failure::Outcome;
 use crate::kafka::java::{Exception, JavaHash, Table, joined};
 
-impl Command<'_> {
+impl TopicsCall<'_> {
     pub(super) async fn describe(&self) -> Outcome {
         let id = self.args.value("topic-id")?.map(parse_id).transpose()?.filter(|id| id.0 != 0);
         let topics = match id {

@@ -27,13 +27,14 @@ pub(super) const TOOL: Tool = Tool {
 async fn main(jvm: &Jvm) -> Outcome {
     let (action, args) = options::parse(jvm)?;
     let admin = AdminClient::new(jvm, Settings::of(jvm, &args).await?)?;
-    let command = Command { jvm, args, admin };
+    let command = TopicsCall { jvm, args, admin };
     let outcome = match action {
         "create" => command.create().await,
         "alter" => command.alter().await,
         "list" => command.list().await,
         "describe" => command.describe().await,
-        _ => command.delete().await,
+        "delete" => command.delete().await,
+        other => unreachable!("--{other} is no action"),
     };
     failure::catch(outcome, |exception| {
         let exception = exception.unwrapped();
@@ -42,13 +43,13 @@ async fn main(jvm: &Jvm) -> Outcome {
     })
 }
 
-struct Command<'a> {
+struct TopicsCall<'a> {
     jvm: &'a Jvm,
     args: Args,
     admin: AdminClient<'a>,
 }
 
-impl Command<'_> {
+impl TopicsCall<'_> {
     async fn create(&self) -> Outcome {
         let name = self.args.value("topic")?.unwrap_or_default();
         let partitions = self.args.number("partitions")?;

@@ -38,6 +38,7 @@ async fn repeat(
     command: &str,
     interval: Duration,
 ) -> Outcome {
+    let _following = call.follow();
     let mut previous: Option<String> = None;
     loop {
         let (reader, writer) = call.pipe();

@@ -70,7 +70,7 @@ impl Tool {
     }
 
     pub(crate) fn command(&'static self) -> Command {
-        Command::new(self.name, self.about, |context| self.start(context)).completing(|| {
+        Command::new(self.name, self.about, |context| self.start(context)).completing(|_| {
             self.grammar()
                 .spellings()
                 .chain(self.verbs.split_whitespace().map(String::from))

@@ -51,6 +51,7 @@ async fn follow<'a>(
     let interval = call.value("s").map_or(Ok(USUAL_INTERVAL), |text| {
         parse_duration(text).ok_or(format!("invalid number of seconds: ‘{text}’"))
     })?;
+    let _following = call.follow();
     loop {
         call.sleep(interval.max(Duration::from_millis(10))).await;
         for (name, seen) in &mut files {

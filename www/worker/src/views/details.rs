@@ -8,8 +8,8 @@ use super::picture::{Load, broker_state, replica_words};
 use super::widgets::{chips, icon_button};
 use super::words::ids;
 use crate::action::Action;
-use crate::suggestions;
 use crate::ui::{Selection, Ui};
+use kdrill::suggestions;
 
 pub(super) fn view(cluster: &Cluster, ui: &Ui) -> Markup {
     let details = ui.selection.as_ref().and_then(|selection| match selection {

@@ -7,8 +7,8 @@ use super::icons::Icon;
 use super::markdown;
 use super::widgets::{button, chips, json};
 use crate::action::Action;
-use crate::suggestions;
 use crate::ui::Ui;
+use kdrill::suggestions;
 
 pub(super) fn title(sandbox: &Sandbox) -> Markup {
     let title = match (sandbox.scenario(), &sandbox.start().setting) {

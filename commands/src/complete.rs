@@ -3,8 +3,8 @@
 use kdrill_sim::spec::PORT;
 use kdrill_sim::{Cluster, broker_config_names, topic_config_names};
 
-use super::host_names;
 use crate::World;
+use crate::host::host_names;
 use crate::world::Family;
 
 /// `None` leaves it to file names.
@@ -17,7 +17,7 @@ pub(crate) fn complete(world: &World, words: &[String], partial: &str) -> Option
     let (family, command) = world.find(name)?;
     let cluster = world.cluster().borrow();
     let (options, verbs): (Vec<_>, Vec<_>) =
-        (command.words)().into_iter().partition(|it| it.starts_with('-'));
+        (command.words)(&cluster).into_iter().partition(|it| it.starts_with('-'));
     let operands: Vec<_> =
         words[1..].iter().copied().filter(|word| !word.starts_with('-')).collect();
     let previous = words[words.len() - 1];
@@ -37,10 +37,6 @@ pub(crate) fn complete(world: &World, words: &[String], partial: &str) -> Option
         }
         ("systemctl", [_]) | ("service", []) => Some(vec!["kafka".to_owned()]),
         ("journalctl", _) if previous == "-u" => Some(vec!["kafka".to_owned()]),
-        ("why", []) => {
-            let partitions = cluster.partitions().map(|partition| partition.name().to_string());
-            Some(partitions.chain(hosts()).collect())
-        }
         (_, []) if !verbs.is_empty() => Some(verbs),
         _ => (*family == Family::Kafka && partial.is_empty()).then_some(options),
     }

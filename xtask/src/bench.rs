@@ -1,9 +1,12 @@
-//! The native part of `cargo xtask bench`: large clusters, and the race with Kafka's own tool.
+//! `cargo xtask bench`: large clusters, the page, and the race with Kafka's own tool.
 
 use anyhow::Result;
 
+use crate::dist::{self, Build};
+use crate::pack::release_binary;
 use crate::record::kafka::run_script;
-use crate::run::{Run, command, root, step};
+use crate::run::{Run, command, step};
+use crate::setup::playwright;
 
 /// Runs on the reference cluster, and fails if `$kdrill` is not 200 times faster.
 const RACE: &str = r#"
@@ -23,14 +26,18 @@ echo "kafka-topics --describe: Kafka $((slow / 1000)) ms, kdrill $fast µs, rati
 [ $((slow / fast)) -ge 200 ]
 "#;
 
-pub(crate) fn measure() -> Result<()> {
+pub(crate) fn run() -> Result<()> {
+    dist::build(&Build::default())?;
+    // One missed target does not keep the other figures from being shown.
     step("Measuring large clusters");
-    command("cargo").args(["bench", "--package=kdrill", "--bench=scale"]).run()
+    let native = command("cargo").args(["bench", "--package=kdrill", "--bench=scale"]).run();
+    step("Measuring the page");
+    let page = playwright()?.args(["test", "--project=bench", "--workers=1"]).run();
+    native.and(page).and(race_kafka())
 }
 
-pub(crate) fn race_kafka() -> Result<()> {
+fn race_kafka() -> Result<()> {
+    let binary = release_binary()?.display().to_string();
     step("Measuring against Kafka's own tool");
-    command("cargo").args(["build", "--release", "--package=kdrill"]).run()?;
-    let binary = root().join("target/release/kdrill").display().to_string();
     run_script("alpha", &format!("kdrill={}{RACE}", shell_words::quote(&binary)))
 }

@@ -1,15 +1,15 @@
-//! The commands that the page offers as chips, written for the cluster as it is now.
+//! The commands that a front end offers as chips, written for the cluster as it is now.
 
-use kdrill_sim::{BrokerId, BrokerView, Cluster, PartitionView, Process};
+use kdrill_sim::{BrokerId, BrokerView, ByteRate, Cluster, PartitionView, Process};
 use shell_words::quote;
 
-use crate::views::words::ids;
+use crate::words::ids;
 
-/// Slow enough to watch a gigabyte move, in bytes per second.
-const THROTTLE: u64 = 20_000_000;
+/// Slow enough to watch a gigabyte move.
+const THROTTLE: ByteRate = ByteRate(20_000_000);
 
 /// What to try first on a cluster that has no walkthrough.
-pub(crate) fn first_steps(cluster: &Cluster) -> Vec<String> {
+pub fn first_steps(cluster: &Cluster) -> Vec<String> {
     let orders = cluster.topic("orders").and_then(|topic| topic.partitions().next());
     let mut commands = match orders.or_else(|| cluster.partitions().next()) {
         Some(partition) => {
@@ -27,14 +27,14 @@ pub(crate) fn first_steps(cluster: &Cluster) -> Vec<String> {
     commands
 }
 
-pub(crate) fn for_partition(cluster: &Cluster, partition: PartitionView) -> Vec<String> {
+pub fn for_partition(cluster: &Cluster, partition: PartitionView) -> Vec<String> {
     let (topic, index, state) = (quote(partition.topic()), partition.index(), partition.state());
     let mut commands =
         vec![describe(partition), format!("kafka-get-offsets --topic-partitions {topic}:{index}")];
     commands.push(format!("why {}", partition.name()));
     commands.extend(next_move(cluster, partition));
     if state.is_moving() {
-        commands.push(reassign("--cancel", partition, &target(partition)));
+        commands.push(reassign("--cancel", partition, &state.target()));
     } else if state.leader != state.replicas.first().copied() {
         commands.push(format!(
             "kafka-leader-election --election-type preferred --topic {topic} --partition {index}"
@@ -43,7 +43,7 @@ pub(crate) fn for_partition(cluster: &Cluster, partition: PartitionView) -> Vec<
     commands
 }
 
-pub(crate) fn for_broker(broker: BrokerView) -> Vec<String> {
+pub fn for_broker(broker: BrokerView) -> Vec<String> {
     let id = broker.id();
     let looks = [
         format!("kafka-configs --describe --entity-type brokers --entity-name {id}"),
@@ -69,7 +69,7 @@ fn describe(partition: PartitionView) -> String {
 
 /// Verifies a move that is under way or has left its throttle on; otherwise starts one.
 fn next_move(cluster: &Cluster, partition: PartitionView) -> Option<String> {
-    let mut replicas = target(partition);
+    let mut replicas = partition.state().target();
     if partition.state().is_moving() || partition.replicas().any(|replica| replica.throttle_listed)
     {
         return Some(reassign("--verify", partition, &replicas));
@@ -80,11 +80,7 @@ fn next_move(cluster: &Cluster, partition: PartitionView) -> Option<String> {
         .filter(|broker| broker.process() == Process::Running && !replicas.contains(&broker.id()))
         .min_by_key(|broker| broker.rack() != rack)?;
     replicas[0] = spare.id();
-    Some(reassign(&format!("--execute --throttle {THROTTLE}"), partition, &replicas))
-}
-
-fn target(partition: PartitionView) -> Vec<BrokerId> {
-    partition.replicas().filter(|replica| !replica.removing).map(|replica| replica.broker).collect()
+    Some(reassign(&format!("--execute --throttle {}", THROTTLE.0), partition, &replicas))
 }
 
 fn reassign(options: &str, partition: PartitionView, replicas: &[BrokerId]) -> String {
