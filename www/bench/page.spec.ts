@@ -7,7 +7,11 @@ import { build } from "esbuild";
 import { Drill } from "../tests/drill.ts";
 
 const WWW = `${import.meta.dirname}/..`;
+const TOOLS = "/dist/assets/tools.wasm";
 const ROUNDS = 15;
+
+// The copy for working offline is made well after the prompt.
+test.use({ serviceWorkers: "block" });
 
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
 
@@ -52,30 +56,45 @@ test("the prompt takes at most twice as long as a bare xterm.js page's", async (
 });
 
 test("at most 1.25 MB, gzipped, come before the prompt", async ({ page, context }) => {
-  const paths: string[] = [];
-  context.on("request", (request) => paths.push(new URL(request.url()).pathname.replace(/\/$/, "/index.html")));
-  await new Drill(page).open();
+  const paths = new Set<string>();
+  context.on("request", (request) => paths.add(new URL(request.url()).pathname.replace(/\/$/, "/index.html")));
+  // With the tools withheld, a prompt that answers cannot have needed them.
+  await context.route(`**${TOOLS}`, () => undefined);
+  const drill = await new Drill(page).open();
+  await drill.run("echo $((6 * 7))");
+  await drill.shows("42");
+  await expect(drill.broker(1)).toBeVisible();
+  paths.delete(TOOLS);
   expect(paths).toContain("/dist/assets/worker.wasm");
+
+  const gzipped = async (path: string) => gzipSync(await readFile(WWW + path), { level: 9 }).length;
   let total = 0;
-  for (const path of new Set(paths)) {
-    const size = gzipSync(await readFile(WWW + path), { level: 9 }).length;
+  for (const path of paths) {
+    const size = await gzipped(path);
     console.log(`${String(size).padStart(9)} ${path}`);
     total += size;
   }
-  console.log(`${String(total).padStart(9)} bytes before the prompt`);
+  console.log(`${String(total).padStart(9)} bytes before the prompt, and ${await gzipped(TOOLS)} for the tools after it`);
   expect(total).toBeLessThanOrEqual(1_250_000);
 });
 
+interface Span {
+  request: string;
+  time: number;
+  /** The worker has more to do at once. */
+  isWorking: boolean;
+}
+
 /** Runs in the page: notes how long the worker takes from each request to its reply. */
 function timeWorker(): void {
-  const spans: { request: string; time: number }[] = [];
+  const spans: Span[] = [];
   const asked: { request: string; time: number }[] = [];
   window.Worker = class extends Worker {
     constructor(...parts: ConstructorParameters<typeof Worker>) {
       super(...parts);
-      this.addEventListener("message", () => {
-        const first = asked.shift();
-        if (first) spans.push({ request: first.request, time: performance.now() - first.time });
+      this.addEventListener("message", ({ data: [reply] }: MessageEvent<[string]>) => {
+        const [first, isWorking] = [asked.shift(), reply.endsWith('"tick_in":0}')];
+        if (first) spans.push({ request: first.request, time: performance.now() - first.time, isWorking });
       });
     }
 
@@ -87,12 +106,17 @@ function timeWorker(): void {
   Object.assign(window, { spans });
 }
 
-/** The time that the worker took over the next request that holds `word`. */
+/** The time that the worker took over the next request that holds `word`, until it had no more to do. */
 async function timeOf(page: Page, word: string, ask: () => Promise<void>): Promise<number> {
   await page.evaluate("spans.length = 0");
   await ask();
-  const found = await page.waitForFunction(`spans.find((span) => span.request.includes('${word}'))?.time`);
-  return (await found.jsonValue()) as number;
+  const found = await page.waitForFunction((word) => {
+    const { spans } = window as unknown as { spans: Span[] };
+    const first = spans.findIndex((span) => span.request.includes(word));
+    const last = spans.findIndex((span, index) => index >= first && !span.isWorking);
+    return first >= 0 && last >= 0 && spans.slice(first, last + 1).reduce((sum, span) => sum + span.time, 0);
+  }, word);
+  return Number(await found.jsonValue());
 }
 
 test("going back one command of 1,000 is at least ten times faster than replaying them", async ({ page }) => {

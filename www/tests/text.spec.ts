@@ -48,7 +48,9 @@ test("a scenario file stays text, and so does a link that carries it", async ({ 
 
 test("a file's name and contents stay text", async ({ drill, page }) => {
   await drill.open("?cluster=bare");
-  await drill.drop(MARKUP + ESCAPES, `${MARKUP}${ESCAPES}\n`);
+  await drill.drop(ESCAPES, "");
+  await expect(page.locator("#notice")).toContainText("Invalid argument");
+  await drill.drop(MARKUP, `${MARKUP}${ESCAPES}\n`);
   await expect(page.locator("#notice")).toContainText(MARKUP);
   await drill.run("echo *img*; cat *img*");
   await drill.shows(`${MARKUP}link`);
