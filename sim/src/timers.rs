@@ -61,6 +61,13 @@ impl Timers {
         self.due.contains_key(&timer)
     }
 
+    /// Brings a pending timer forward, though not to before `earliest`.
+    pub(crate) fn hasten(&mut self, timer: Timer, by: Duration, earliest: Timestamp) {
+        if let Some(&due) = self.due.get(&timer) {
+            self.set_by(timer, (due - by).max(earliest));
+        }
+    }
+
     pub(crate) fn is_due_by(&self, timer: Timer, at: Timestamp) -> bool {
         self.due.get(&timer).is_some_and(|&due| due <= at)
     }

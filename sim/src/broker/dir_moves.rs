@@ -2,6 +2,7 @@
 
 use super::DirIndex;
 use crate::log::Log;
+use crate::partition::{Progress, Replica};
 use crate::replication::FETCH_INTERVAL;
 use crate::topic::PartitionKey;
 use crate::{
@@ -26,6 +27,16 @@ impl FutureReplica {
     pub(crate) fn part_of(&self, mut log: Log, now: Timestamp) -> Log {
         log.truncate(log.point_at(self.position, now), now);
         log
+    }
+
+    /// The size of that part. A log file holds only whole batches.
+    pub(crate) fn size(&self, replica: &Replica, shared: &Log, now: Timestamp) -> Bytes {
+        let log = match &replica.progress {
+            Progress::Detached { log, .. } => log,
+            _ => shared,
+        };
+        let end = log.point_at(self.position, now).min(replica.end(shared, now));
+        end.position - log.start().position
     }
 }
 
@@ -117,7 +128,7 @@ impl Cluster {
         let (cause, dir) = (Cause::CaughtUp(id), self.take_future(key, id)?.dir);
         let replica = self.topics.partition_mut(key).replica_mut(id)?;
         let old = replica.clone();
-        replica.dir = dir;
+        (replica.dir, replica.has_expired_files) = (dir, false);
         let new_home = self.brokers[id].dir_mut(dir);
         new_home.replicas += 1;
         let completed = PartitionEvent::DirMoveCompleted { broker: id, to: new_home.path.clone() };

@@ -49,6 +49,8 @@ pub(crate) struct Leftover {
 pub(crate) enum Fate {
     /// Its topic was deleted while the broker was out of service.
     Unnoticed,
+    /// The same for a future replica, which keeps its name meanwhile.
+    UnnoticedFuture,
     Deleted {
         gone_at: Timestamp,
     },
@@ -60,6 +62,7 @@ impl Leftover {
     pub(crate) fn dir_name(&self) -> String {
         match self.fate {
             Fate::Unnoticed => self.partition.to_string(),
+            Fate::UnnoticedFuture => suffixed_name(&self.partition, self.tag, "future"),
             Fate::Deleted { .. } => suffixed_name(&self.partition, self.tag, "delete"),
             Fate::Stray => suffixed_name(&self.partition, self.tag, "stray"),
         }

@@ -140,10 +140,14 @@ impl Cluster {
         if !broker.process.is_down() && broker.dir(index).online {
             self.fail_dir(id, index, Cause::FilesMissing(id));
         }
-        match kind {
-            DirKind::Future { .. } => drop(self.take_future(key, id)),
-            _ => self.destroy_replica(key, id),
+        if let DirKind::Future { .. } = kind {
+            self.take_future(key, id);
+            return true;
         }
+        if !self.brokers[id].dir(index).online {
+            self.brokers[id].lost_replicas.insert(key);
+        }
+        self.destroy_replica(key, id);
         true
     }
 }

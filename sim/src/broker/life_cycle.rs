@@ -96,6 +96,7 @@ impl Cluster {
         let broker = &mut self.brokers[id];
         broker.clean_shutdown_epoch = None;
         broker.dirs.iter_mut().for_each(|dir| dir.online = true);
+        broker.lost_replicas.clear();
         self.set_aside_strays(id);
         self.enter(id, Stage::Serving, None);
         self.record_of(id, BrokerEvent::Started, Cause::StartUp(id));

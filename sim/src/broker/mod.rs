@@ -7,6 +7,7 @@ mod life_cycle;
 mod roster;
 mod storage;
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 pub(crate) use dir_moves::FutureReplica;
@@ -15,6 +16,7 @@ pub(crate) use roster::Roster;
 
 use crate::replication::{Link, Quota};
 use crate::spec::{BrokerSpec, Hardware};
+use crate::topic::PartitionKey;
 use crate::{BrokerId, ConnectError, Timestamp};
 
 /// What the broker's process is doing, whether or not the controller has noticed.
@@ -59,6 +61,8 @@ pub(crate) struct Broker {
     pub host: String,
     pub rack: Option<String>,
     pub dirs: Vec<LogDir>,
+    /// Replicas that were deleted from an offline dir. They stay offline until the next start.
+    pub lost_replicas: BTreeSet<PartitionKey>,
     pub incoming: Link,
     pub outgoing: Link,
     pub dir_moves: Quota,
@@ -82,6 +86,7 @@ impl Broker {
             host: spec.host_name(),
             rack: spec.rack.clone(),
             dirs: hardware.log_dirs.iter().map(|path| LogDir::new(path, hardware.disk)).collect(),
+            lost_replicas: BTreeSet::new(),
             incoming: Link::incoming(hardware.network),
             outgoing: Link::outgoing(hardware.network),
             dir_moves: Quota::default(),

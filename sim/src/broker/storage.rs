@@ -20,8 +20,9 @@ impl Broker {
         Fate::Deleted { gone_at: now + self.delete_delay }
     }
 
+    /// Those that it can get at: it does not touch an offline dir.
     fn leftovers_mut(&mut self) -> impl Iterator<Item = &mut Leftover> {
-        self.dirs.iter_mut().flat_map(|dir| &mut dir.leftovers)
+        self.dirs.iter_mut().filter(|dir| dir.online).flat_map(|dir| &mut dir.leftovers)
     }
 }
 
@@ -63,14 +64,17 @@ impl Cluster {
         cause: Cause,
     ) {
         let broker = &self.brokers[replica.broker];
-        let fate =
-            if broker.serves(dir) { broker.deletion_from(self.now) } else { Fate::Unnoticed };
+        let (fate, tag) = match &replica.future {
+            _ if broker.serves(dir) => (broker.deletion_from(self.now), self.random.uuid()),
+            Some(future) if future.dir == dir => (Fate::UnnoticedFuture, future.tag),
+            _ => (Fate::Unnoticed, self.random.uuid()),
+        };
         let leftover = Leftover {
             partition: self.topics.name(key),
             topic_id: self.topics.topic(key.topic).id,
             created: replica.created,
             log,
-            tag: self.random.uuid(),
+            tag,
             fate,
         };
         if let Fate::Deleted { gone_at } = fate {
@@ -100,7 +104,8 @@ impl Cluster {
     }
 
     fn rename_unnoticed(&mut self, id: BrokerId, fate: Fate, cause: Cause) {
-        let unnoticed = self.brokers[id].leftovers_mut().filter(|old| old.fate == Fate::Unnoticed);
+        let unnoticed = (self.brokers[id].leftovers_mut())
+            .filter(|old| matches!(old.fate, Fate::Unnoticed | Fate::UnnoticedFuture));
         let rename = |old: &mut Leftover| {
             old.fate = fate;
             let event = PartitionEvent::ReplicaRetired { broker: id, dir_name: old.dir_name() };
@@ -122,13 +127,13 @@ impl Cluster {
         let now = self.now;
         let gone_at = |old: &Leftover| match old.fate {
             Fate::Deleted { gone_at } => Some(gone_at),
-            Fate::Unnoticed | Fate::Stray => None,
+            Fate::Unnoticed | Fate::UnnoticedFuture | Fate::Stray => None,
         };
         let broker = &mut self.brokers[id];
         if !broker.is_up() {
             return;
         }
-        for dir in &mut broker.dirs {
+        for dir in broker.dirs.iter_mut().filter(|dir| dir.online) {
             dir.leftovers.retain(|old| gone_at(old).is_none_or(|at| at > now));
         }
         if let Some(next) = broker.leftovers_mut().filter_map(|old| gone_at(old)).min() {
@@ -152,7 +157,7 @@ impl Cluster {
                     partition.expired_on(replica, now).map_or(Bytes(0), |log| log.size(now));
                 dirs[replica.dir.0] += replica.size(&partition.log, now) + expired;
                 if let Some(future) = &replica.future {
-                    dirs[future.dir.0] += future.position - partition.log.start().position;
+                    dirs[future.dir.0] += future.size(replica, &partition.log, now);
                 }
             }
         }
@@ -162,6 +167,12 @@ impl Cluster {
     /// For when data may arrive faster than the last check reckoned.
     pub(crate) fn check_disks_soon(&mut self) {
         self.timers.set_by(Timer::DiskCheck, self.now + DISK_CHECK_RESOLUTION);
+    }
+
+    /// For data that lands in an instant, on top of all that the last check reckoned with.
+    pub(crate) fn check_disks_sooner_by(&mut self, burst: Bytes) {
+        let worth = Duration::from_millis(burst.0.div_ceil(DISK_SPEED.0 / 1000));
+        self.timers.hasten(Timer::DiskCheck, worth, self.now + DISK_CHECK_RESOLUTION);
     }
 
     /// A copy that ends between two checks must not join the ISR from a disk that it overfilled.

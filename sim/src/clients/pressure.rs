@@ -76,7 +76,8 @@ impl Cluster {
         let Partition { log, inflow, readers, pressure, .. } = self.topics.partition_mut(key);
         let accepted = if writable { pressure.writing.of(offered) } else { ByteRate(0) };
         let overdue = inflow.waiting.0 / batch.size().0;
-        if writable && accepted == offered && overdue > 0 {
+        let is_burst = writable && accepted == offered && overdue > 0;
+        if is_burst {
             log.append(&batch, overdue, writer, now, now);
             inflow.waiting = Bytes(0);
         }
@@ -88,6 +89,9 @@ impl Cluster {
                 Share::WHOLE => reader.capacity,
                 squeezed => reader.capacity.min(squeezed.of(accepted)),
             };
+        }
+        if is_burst {
+            self.check_disks_sooner_by(batch.size_times(overdue));
         }
     }
 

@@ -6,7 +6,7 @@ use super::catalogue::{self, UpdateMode};
 use super::value::list_items;
 use super::{CORDONED_DIRS, ConfigChange, ConfigResource, MIN_ISR, Properties};
 use crate::topic::{TopicSlot, check_topic_name};
-use crate::{ApiError, Cause, Cluster, Endpoint, ErrorKind, EventKind, Standing};
+use crate::{ApiError, Cause, Cluster, Endpoint, ErrorKind, EventKind, PartitionEvent, Standing};
 
 /// Checks the names and values of a topic's configs, as both the tool and the controller do.
 pub fn check_topic_config(overrides: &Properties) -> Result<(), ApiError> {
@@ -184,6 +184,13 @@ impl Cluster {
         }
         self.topics.topic_mut(slot).settings = settings;
         for key in self.topics.keys_of(slot) {
+            if clear_elr && !self.topics.partition(key).state.elr.is_empty() {
+                self.record_for(
+                    key,
+                    PartitionEvent::ElrChanged { to: Vec::new() },
+                    Cause::Operator,
+                );
+            }
             self.update_partition(key, Cause::Operator, |partition| {
                 if clear_elr {
                     partition.state.forget_eligible_leaders();

@@ -39,7 +39,7 @@ fn decide(old: &PartitionState, proposal: &Proposal, rules: &Rules<'_>) -> Optio
     propose(&mut new, proposal);
     let completed = complete_move(&mut new);
     new.elr = eligible_leaders(old, &new.isr, proposal, rules.min_isr);
-    let unclean = choose_leader(&mut new, proposal, rules);
+    let unclean = choose_leader(&mut new, proposal, rules) || is_imposed(old, &new, proposal);
 
     let replica_left = old.replicas.iter().any(|id| !new.replicas.contains(id));
     if new.leader != old.leader || replica_left {
@@ -146,6 +146,12 @@ fn choose_leader(state: &mut PartitionState, proposal: &Proposal, rules: &Rules<
     unclean
 }
 
+/// A cancel that would empty the ISR puts the first replica there, whatever it holds.
+fn is_imposed(old: &PartitionState, new: &PartitionState, proposal: &Proposal) -> bool {
+    matches!(proposal, Proposal::Cancel)
+        && new.leader.is_some_and(|id| !old.isr.contains(&id) && !old.elr.contains(&id))
+}
+
 fn describe(old: &PartitionState, outcome: &Outcome, proposal: &Proposal) -> Vec<PartitionEvent> {
     let new = &outcome.state;
     let replicas = new.replicas.clone();
@@ -182,9 +188,10 @@ impl Cluster {
     ) -> bool {
         let (topic, partition) = self.topics.get(key);
         let can_lead = |id| {
-            let on_failed_disk = partition
-                .replica(id)
-                .is_some_and(|replica| !self.brokers[id].dir(replica.dir).online);
+            let on_failed_disk = match partition.replica(id) {
+                Some(replica) => !self.brokers[id].dir(replica.dir).online,
+                None => self.brokers[id].lost_replicas.contains(&key),
+            };
             self.standing(id) == Standing::Active && !on_failed_disk
         };
         let rules = Rules {

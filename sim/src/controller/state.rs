@@ -44,8 +44,11 @@ impl PartitionState {
 
     /// A new minimum ISR voids the promise that made these replicas eligible.
     pub(crate) fn forget_eligible_leaders(&mut self) {
-        self.elr.clear();
-        self.last_known_leader = None;
+        if !self.elr.is_empty() || self.last_known_leader.is_some() {
+            self.elr.clear();
+            self.last_known_leader = None;
+            self.partition_epoch += 1;
+        }
     }
 }
 

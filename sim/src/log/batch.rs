@@ -80,6 +80,10 @@ impl Batch {
         self.size
     }
 
+    pub(crate) fn size_times(&self, count: u64) -> Bytes {
+        Bytes(self.size.0.saturating_mul(count))
+    }
+
     pub(crate) fn is_keyed(&self) -> bool {
         matches!(&self.payload, Payload::Typed(records) if records.iter().all(|record| record.key.is_some()))
     }

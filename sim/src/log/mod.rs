@@ -35,6 +35,8 @@ pub(crate) struct Writer {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Log {
     start: Point,
+    /// That of the last batch that retention deleted. Kafka's epoch cache remembers it too.
+    epoch_before_start: Option<LeaderEpoch>,
     runs: Vec<Run>,
 }
 
@@ -108,7 +110,8 @@ impl Log {
     /// Drops everything from `end` on, and stops the flow.
     pub(crate) fn truncate(&mut self, end: Point, now: Timestamp) {
         if end <= self.start {
-            *self = Self { start: end, runs: Vec::new() };
+            let epoch_before_start = self.epoch_before_start.filter(|_| end == self.start);
+            *self = Self { start: end, epoch_before_start, runs: Vec::new() };
             return;
         }
         self.runs.truncate(self.runs.partition_point(|run| run.base < end));
@@ -126,6 +129,8 @@ impl Log {
 
     /// Drops everything before `start`.
     pub(crate) fn advance_start(&mut self, start: Point, now: Timestamp) {
+        let last_deleted = self.runs.iter().take_while(|run| run.base < start).last();
+        self.epoch_before_start = last_deleted.map(|run| run.epoch).or(self.epoch_before_start);
         self.start = start;
         self.runs.drain(..self.runs.partition_point(|run| run.end(now) <= start));
     }
@@ -186,9 +191,11 @@ impl Log {
             let after = log.runs.partition_point(|run| run.epoch <= epoch);
             log.runs[..after].last().filter(|run| run.epoch == epoch).map(|run| run.end(now))
         };
-        let shared = |run: &Run| Some(end_of(leader, run.epoch)?.min(run.end(now)));
+        let shared = |(epoch, end)| Some(end_of(leader, epoch)?.min(end));
+        let held = self.runs.iter().rev().map(|run| (run.epoch, run.end(now)));
+        let deleted = self.epoch_before_start.map(|epoch| (epoch, self.start));
         let before_leaders_start = self.end(now).min(leader.start);
-        self.runs.iter().rev().find_map(shared).unwrap_or(before_leaders_start)
+        held.chain(deleted).find_map(shared).unwrap_or(before_leaders_start)
     }
 
     /// The first batch written at or after `time`, or else the end.

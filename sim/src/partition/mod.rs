@@ -87,7 +87,8 @@ impl Partition {
             return self.committed;
         }
         let ends = self.state.isr.iter().map(|&member| {
-            self.replica(member).map_or(Offset(0), |replica| replica.end(&self.log, now).offset)
+            self.replica(member)
+                .map_or(Offset(0), |replica| replica.agreed_end(&self.log, now).offset)
         });
         ends.min().unwrap_or_default().max(self.committed)
     }

@@ -84,6 +84,7 @@ impl Cluster {
             .collect();
         let missing: Vec<BrokerId> = (assigned.iter().copied())
             .filter(|&id| partition.replica(id).is_none() && self.brokers[id].is_up())
+            .filter(|&id| !self.brokers[id].lost_replicas.contains(&key))
             .collect();
 
         for broker in unwanted {
@@ -100,6 +101,7 @@ impl Cluster {
                 created: self.now,
                 progress: Progress::Detached { log: Rc::default(), caught_up_at: self.now },
                 listed: Listed::default(),
+                has_expired_files: false,
                 future: None,
             });
             if announce {

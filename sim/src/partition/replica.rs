@@ -14,6 +14,8 @@ pub(crate) struct Replica {
     pub created: Timestamp,
     pub progress: Progress,
     pub listed: Listed,
+    /// Whether it has the files of the segments that last expired.
+    pub has_expired_files: bool,
     pub future: Option<Box<FutureReplica>>,
 }
 
@@ -46,6 +48,14 @@ impl Replica {
         }
     }
 
+    /// Short of its end if it holds records that the present leader never had.
+    pub(super) fn agreed_end(&self, shared: &Log, now: Timestamp) -> Point {
+        match &self.progress {
+            Progress::Detached { log, .. } => log.agreement_with(shared, now),
+            _ => self.end(shared, now),
+        }
+    }
+
     pub(crate) fn size(&self, shared: &Log, now: Timestamp) -> Bytes {
         match &self.progress {
             Progress::Detached { log, .. } => log.size(now),
@@ -73,6 +83,7 @@ impl Replica {
         if !matches!(self.progress, Progress::Detached { .. }) {
             let (log, caught_up_at) = (Rc::new(self.own_log(shared, now)), self.caught_up_at(now));
             self.progress = Progress::Detached { log, caught_up_at };
+            self.has_expired_files = false;
         }
     }
 }

@@ -17,8 +17,7 @@ pub(super) struct Expired {
 
 impl Partition {
     pub(crate) fn expired_on(&self, replica: &Replica, now: Timestamp) -> Option<&Log> {
-        let lingers =
-            |expired: &&Expired| now < expired.until && replica.progress == Progress::Level;
+        let lingers = |expired: &&Expired| now < expired.until && replica.has_expired_files;
         self.expired.as_deref().filter(lingers).map(|expired| &expired.log)
     }
 }
@@ -53,8 +52,9 @@ impl Cluster {
             partition.expired =
                 Some(Rc::new(Expired { log: partition.log.up_to(start, now), until }));
             partition.log.advance_start(start, now);
-            // A follower that has fallen off the start throws its log away and begins there.
             for replica in &mut partition.replicas {
+                replica.has_expired_files = replica.progress == Progress::Level;
+                // A follower that has fallen off the start throws its log away and begins there.
                 if let Progress::Behind(lag) = &mut replica.progress {
                     lag.end = lag.end.max(start);
                 }

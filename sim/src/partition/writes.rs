@@ -7,9 +7,7 @@ use crate::config::TopicSettings;
 use crate::log::Writer;
 use crate::spec::FASTEST_RATE;
 use crate::topic::PartitionKey;
-use crate::{
-    Batch, ByteRate, Bytes, Cause, Cluster, EventKind, LabError, Offset, SpecError, TopicEvent,
-};
+use crate::{Batch, ByteRate, Cause, Cluster, EventKind, LabError, Offset, SpecError, TopicEvent};
 
 impl Partition {
     pub(crate) fn writer(&self, settings: &TopicSettings) -> Writer {
@@ -22,7 +20,8 @@ impl Cluster {
     pub(crate) fn append(&mut self, key: PartitionKey, batch: &Batch, count: u64) -> Range<Offset> {
         let (topic, partition) = self.topics.get(key);
         let (now, writer) = (self.now, partition.writer(&topic.settings));
-        self.charge_replicated_write(key, Bytes(batch.size().0.saturating_mul(count)));
+        self.charge_replicated_write(key, batch.size_times(count));
+        self.check_disks_sooner_by(batch.size_times(count));
         self.writes += 1;
         self.update_partition(key, Cause::Operator, |Partition { log, .. }| {
             let base = log.end(now).offset;

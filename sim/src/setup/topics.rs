@@ -173,6 +173,7 @@ impl Cluster {
             created: now,
             progress,
             listed: Default::default(),
+            has_expired_files: false,
             future: future.map(Box::new),
         })
     }

@@ -155,6 +155,7 @@ impl<'a> LogDirView<'a> {
             name: old.dir_name(),
             kind: match old.fate {
                 Fate::Unnoticed => DirKind::Current,
+                Fate::UnnoticedFuture => DirKind::Future { offset_lag: 0 },
                 Fate::Deleted { .. } => DirKind::Deleted,
                 Fate::Stray => DirKind::Stray,
             },

@@ -111,3 +111,71 @@ fn deleting_a_running_brokers_replica_crashes_it_and_a_restart_refills_it() {
     lab.bring_back(2);
     assert_eq!(lab.row(), "leader=1 replicas=1,2,3 isr=1,2,3");
 }
+
+/// orders-0 is on its way from `/a` to `/b` on broker 1, and will be for long.
+fn moving_between_dirs() -> Lab {
+    let mut lab = two_disks("replicas = [[1]]\nsize = '100 MB'");
+    let name = "replica.alter.log.dirs.io.max.bytes.per.second";
+    lab.configure(ConfigResource::Broker(BrokerId(1)), name, "1000000").unwrap();
+    lab.client().alter_replica_log_dir(BrokerId(1), &orders(0), "/b").unwrap();
+    lab.wait(3);
+    lab
+}
+
+#[test]
+fn a_future_replica_uses_the_room_that_its_files_take() {
+    let lab = moving_between_dirs();
+    let dir = lab.broker(BrokerId(1)).unwrap().log_dirs().nth(1).unwrap();
+    assert!(dir.used() > Bytes(0));
+    assert_eq!(dir.used(), dir.entries()[0].size());
+}
+
+#[test]
+fn a_future_replica_keeps_its_name_until_its_broker_learns_that_the_topic_is_gone() {
+    let mut lab = moving_between_dirs();
+    lab.crash(1);
+    lab.client().delete_topic("orders").unwrap();
+    assert_eq!(lab.listing(1), "orders-0;orders-0-future;");
+    lab.bring_back(1);
+    assert_eq!(lab.listing(1), "orders-0-stray;orders-0-stray;");
+}
+
+#[test]
+fn a_replica_deleted_from_a_second_dir_stays_offline_until_a_restart() {
+    let mut lab = two_disks("replicas = [[1], [1]]");
+    lab.delete_from_disk(BrokerId(1), "/b", "orders-1").unwrap();
+    lab.client().elect_all_leaders(ElectionType::Unclean);
+    assert_eq!((lab.listing(1).as_str(), lab.health().offline), ("orders-0;;", 1));
+    lab.shut_down(1);
+    lab.bring_back(1);
+    assert_eq!((lab.listing(1).as_str(), lab.health().offline), ("orders-0;orders-1;", 0));
+}
+
+#[test]
+fn a_broker_clears_nothing_out_of_an_offline_dir() {
+    let mut lab = two_disks("replicas = [[1], [1, 2], [1], [1]]");
+    lab.client().reassign_partition(&orders(1), &[BrokerId(2)], true).unwrap();
+    lab.delete_from_disk(BrokerId(1), "/b", "orders-3").unwrap();
+    lab.wait(120);
+    assert_eq!(lab.listing(1), "orders-0 orders-2;orders-1-delete;");
+}
+
+#[test]
+fn a_new_replica_has_no_files_of_segments_that_expired_before_it() {
+    let mut lab = Lab::holding("1 MB");
+    lab.configure_topic("retention.ms", "1000");
+    lab.wait(300);
+    lab.reassign(&[1, 2, 4]);
+    lab.wait(1);
+    assert_eq!(lab.row(), "leader=1 replicas=1,2,4 isr=1,2,4");
+    assert!(lab.disk_use()[&BrokerId(1)] > Bytes(0));
+    assert_eq!(lab.disk_use()[&BrokerId(4)], Bytes(0));
+}
+
+#[test]
+fn one_write_that_overfills_a_large_disk_is_noticed_within_a_second() {
+    let mut lab = Lab::holding("0 B");
+    lab.write(4_000_000_000, Acks::All).unwrap();
+    lab.wait(1);
+    assert!(lab.has_said("the disk is full"));
+}

@@ -159,3 +159,57 @@ fn alpha_loses_42_replicas_with_103_and_21_with_102() {
         assert_ne!(directory_id(&lab), old_id);
     }
 }
+
+#[test]
+fn a_new_min_isr_clears_the_elr_as_a_change_of_its_own() {
+    let mut lab = all_down(Lab::crash);
+    let (epoch, seen) = (lab.first().state().partition_epoch, lab.events().count());
+    lab.configure_topic("min.insync.replicas", "3");
+    assert_eq!(lab.row(), "replicas=1,2,3");
+    assert_eq!(lab.first().state().partition_epoch, epoch + 1);
+    let cleared = EventKind::Partition(orders(0), PartitionEvent::ElrChanged { to: Vec::new() });
+    assert!(lab.events().newer_than(seen).any(|event| event.kind == cleared));
+}
+
+#[test]
+fn a_log_that_retention_emptied_still_agrees_with_one_that_it_spared() {
+    let mut lab = Lab::with("", "replicas = [[1, 2]]\nconfig = { 'retention.ms' = '1000' }");
+    lab.write(5, Acks::All).unwrap();
+    lab.shut_down(2);
+    lab.wait(300);
+    assert_eq!(lab.first().start_offset(), Offset(5));
+    lab.shut_down(1);
+    lab.bring_back(2);
+    lab.bring_back(1);
+    assert_eq!(lab.row(), "leader=2 replicas=1,2 isr=1,2");
+    assert!(!lab.has_said("cut its log back"));
+}
+
+#[test]
+fn a_cancel_that_forces_a_replica_into_the_isr_is_an_unclean_election() {
+    let mut lab = Lab::with("", "replicas = [[1, 2]]\nsize = '1 MB'");
+    lab.configure_topic("min.insync.replicas", "1");
+    lab.crash(2);
+    lab.crash(1);
+    lab.reassign(&[2, 3]);
+    lab.bring_back(2);
+    lab.configure_topic("unclean.leader.election.enable", "true");
+    lab.client().cancel_reassignment(&orders(0)).unwrap();
+    assert!(lab.has_said("broker 2 leads after an unclean election"));
+}
+
+#[test]
+fn a_former_leaders_unshared_records_do_not_acknowledge_its_successors() {
+    let mut lab = Lab::with("", "replicas = [[1, 2]]");
+    lab.pause(BrokerId(2)).unwrap();
+    lab.write(5, Acks::Leader).unwrap();
+    lab.pause(BrokerId(1)).unwrap();
+    lab.resume(BrokerId(2)).unwrap();
+    lab.reassign(&[2, 1]);
+    lab.client().elect_leader(&orders(0), ElectionType::Preferred).unwrap();
+    let receipt = lab.write(3, Acks::All).unwrap();
+    assert_eq!(lab.client().acknowledgement(&orders(0), receipt), None);
+    lab.resume(BrokerId(1)).unwrap();
+    lab.wait(1);
+    assert_eq!(lab.client().acknowledgement(&orders(0), receipt), Some(Ok(())));
+}
