@@ -7,7 +7,6 @@ mod failures;
 mod forecasts;
 mod harness;
 mod placement;
-mod properties;
 mod reassignment;
 mod setup;
 mod throttles;

@@ -1,0 +1,67 @@
+//! The copies that real Kafka, too, would trust although they may lack committed records.
+//! These are the checker's only excuses.
+
+use std::collections::BTreeMap;
+
+use kdrill_sim::*;
+
+use super::{Transition, is_trusted};
+use crate::action::Action;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Flaw {
+    /// Its disks are lost. The controller finds out when it registers, which is before it can
+    /// serve, so this excuses no loss.
+    Wiped,
+    /// It won an unclean election, or a cancel forced it into the ISR.
+    Imposed,
+    /// Its directory was deleted by hand, which leaves the mark of a clean shutdown in place.
+    Deleted,
+    /// A move took it off the replica list, so it dropped its log. Kafka leaves it in the ELR, and
+    /// will elect it if another move brings it back.
+    MovedAway,
+}
+
+#[derive(Default)]
+pub(super) struct Flaws(BTreeMap<BrokerId, Flaw>);
+
+impl Flaws {
+    pub(super) fn has(&self, id: BrokerId) -> bool {
+        self.0.contains_key(&id)
+    }
+
+    pub(super) fn note_new(&mut self, it: &Transition<'_>) {
+        let state = it.now.state();
+        match it.step.action() {
+            Some(Action::Wipe(id) | Action::Destroy(id)) => self.0.extend([(*id, Flaw::Wiped)]),
+            Some(Action::DeleteFile { broker, name, .. }) if *name == it.name.to_string() => {
+                self.0.insert(*broker, Flaw::Deleted);
+            }
+            _ if it.is_forced_cancel() => self.0.extend([(state.replicas[0], Flaw::Imposed)]),
+            _ => {}
+        }
+        let moved_away = state.elr.iter().filter(|id| !state.replicas.contains(id));
+        self.0.extend(moved_away.map(|&id| (id, Flaw::MovedAway)));
+        self.0.extend(it.unclean_winners().map(|id| (id, Flaw::Imposed)));
+    }
+
+    /// Whether a flawed copy has led at any moment of this step.
+    pub(super) fn excuse_loss(&self, it: &Transition<'_>) -> bool {
+        let elected = it.events().filter_map(|event| match event {
+            PartitionEvent::LeaderChanged { to, .. } => *to,
+            _ => None,
+        });
+        let mut leaders = elected.chain(it.before.state.leader);
+        leaders.any(|id| self.0.get(&id).is_some_and(|&flaw| flaw != Flaw::Wiped))
+    }
+
+    /// A flaw ends when the trust does, or when the copy is in the ISR and in service.
+    pub(super) fn forget_mended(&mut self, it: &Transition<'_>) {
+        let serves = |id| {
+            let mut members = it.replicas.iter().filter(|replica| replica.in_isr);
+            members.any(|replica| replica.broker == id && replica.status != ReplicaStatus::Offline)
+                && it.is_active(id)
+        };
+        self.0.retain(|&id, _| is_trusted(it.now.state(), id) && !serves(id));
+    }
+}
