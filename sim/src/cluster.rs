@@ -5,6 +5,7 @@ use std::rc::Rc;
 use crate::broker::Roster;
 use crate::clients::Clients;
 use crate::config::{BrokerConfigs, ClusterSettings};
+use crate::limits::END_OF_TIME;
 use crate::random::Random;
 use crate::replication::Replication;
 use crate::spec::BrokerSpec;
@@ -58,11 +59,13 @@ impl Cluster {
 
     /// When the model next has work to do. Until then only steady traffic flows.
     pub fn next_timer(&self) -> Option<Timestamp> {
-        self.timers.next().map(|(at, _)| at)
+        self.timers.next().map(|(at, _)| at).filter(|&at| at <= END_OF_TIME)
     }
 
     /// Lets time pass. The result is the same however the span is cut into calls.
+    /// The clock stops twenty years after [`Timestamp::START`].
     pub fn advance_to(&mut self, time: Timestamp) {
+        let time = time.min(END_OF_TIME);
         while let Some((at, timer)) = self.timers.next().filter(|&(at, _)| at <= time) {
             self.now = at;
             self.timers.cancel(timer);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use crate::limits::END_OF_TIME;
 use crate::partition::Progress;
 use crate::{
     BrokerId, Bytes, Cluster, Event, EventKind, PartitionEvent, PartitionView, Timestamp,
@@ -105,7 +106,7 @@ impl Forecast {
                 self.open -= 1;
             }
         }
-        if self.fork.now == self.next_review {
+        if self.fork.now == self.next_review.min(END_OF_TIME) {
             self.review();
         }
         self.open > 0

@@ -14,6 +14,7 @@ mod error;
 mod event;
 mod forecast;
 mod ids;
+mod limits;
 mod log;
 mod partition;
 mod random;

@@ -14,8 +14,6 @@ pub const CONTROLLER_HOST: &str = "controller";
 pub const CONTROLLER_PORT: u16 = 9093;
 
 pub(crate) const DEFAULT_RECORD_SIZE: Bytes = Bytes(1_000);
-/// The limit on a network's bandwidth and on a topic's traffic.
-pub(crate) const FASTEST_RATE: ByteRate = ByteRate(100_000_000_000);
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -47,8 +47,11 @@ impl Timers {
     /// when there may be something to do, at the moments when Kafka would.
     pub(crate) fn set_next_turn(&mut self, timer: Timer, period: Duration, now: Timestamp) {
         let period = millis(period).max(1);
-        let into_period = (now.0 + period - Timestamp::START.0 % period) % period;
-        self.set_by(timer, now + Duration::from_millis(period - into_period));
+        let wait = match now.0.checked_sub(Timestamp::START.0) {
+            Some(elapsed) => period - elapsed % period,
+            None => (Timestamp::START.0 - now.0 - 1) % period + 1,
+        };
+        self.set_by(timer, now + Duration::from_millis(wait));
     }
 
     pub(crate) fn cancel(&mut self, timer: Timer) {

@@ -5,9 +5,10 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use crate::config::{Properties, TopicSettings};
+use crate::limits::{self, TooLarge};
 use crate::partition::Partition;
 use crate::spec::ProducerSpec;
-use crate::{ApiError, Batch, ByteRate, ErrorKind, PartitionIndex, TopicPartition, Uuid};
+use crate::{ApiError, Batch, BrokerId, ByteRate, ErrorKind, PartitionIndex, TopicPartition, Uuid};
 
 const LONGEST_NAME: usize = 249;
 
@@ -68,9 +69,15 @@ pub(crate) struct Topics {
     /// Names with `.` turned into `_`, since two topics may not differ in only that.
     by_metric_name: Rc<BTreeMap<String, TopicSlot>>,
     partition_count: usize,
+    /// The lengths of all replica lists.
+    replica_count: usize,
 }
 
 const DELETED: &str = "no key outlives its topic";
+
+fn replica_count(partitions: &[Partition]) -> usize {
+    partitions.iter().map(|partition| partition.state.replicas.len()).sum()
+}
 
 impl Topics {
     pub(crate) fn insert(&mut self, topic: Topic) -> TopicSlot {
@@ -86,15 +93,28 @@ impl Topics {
         Rc::make_mut(&mut self.by_name).remove(&topic.name);
         Rc::make_mut(&mut self.by_metric_name).remove(&topic.name.replace('.', "_"));
         self.partition_count -= topic.partitions.len();
+        self.replica_count -= replica_count(&topic.partitions);
     }
 
     pub(crate) fn add_partitions(&mut self, slot: TopicSlot, partitions: Vec<Partition>) {
         self.partition_count += partitions.len();
+        self.replica_count += replica_count(&partitions);
         self.topic_mut(slot).partitions.extend(partitions);
     }
 
-    pub(crate) fn partition_count(&self) -> usize {
-        self.partition_count
+    /// For when a replica list changes its length.
+    pub(crate) fn recount_replicas(&mut self, from: usize, to: usize) {
+        self.replica_count = self.replica_count - from + to;
+    }
+
+    /// Takes one replica list for each new partition.
+    pub(crate) fn check_room_for(&self, assignment: &[Vec<BrokerId>]) -> Result<(), TooLarge> {
+        limits::PARTITIONS.allows(self.partition_count + assignment.len())?;
+        self.check_room_for_replicas(assignment.iter().map(Vec::len).sum())
+    }
+
+    pub(crate) fn check_room_for_replicas(&self, more: usize) -> Result<(), TooLarge> {
+        limits::REPLICAS.allows(self.replica_count + more)
     }
 
     pub(crate) fn slot(&self, name: &str) -> Option<TopicSlot> {

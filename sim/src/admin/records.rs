@@ -61,6 +61,7 @@ impl Admin<'_> {
         if acks == Acks::All && held.is_under_min_isr() {
             return Err(ErrorKind::NotEnoughReplicas.into());
         }
+        held.check_room_for(batch.size_times(count), self.cluster.now)?;
         let epoch = held.state.leader_epoch;
         let written = self.cluster.append(key, batch, count);
         Ok(Receipt { base_offset: written.start, end: written.end, epoch, acks })

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::limits::MOST_MEMBERS;
 use crate::spec::GroupSpec;
 use crate::topic::{PartitionKey, TopicSlot};
 use crate::{
@@ -10,7 +11,6 @@ use crate::{
 };
 
 pub(crate) const OFFSETS_TOPIC: &str = "__consumer_offsets";
-const MOST_MEMBERS: u32 = 1_000;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Group {

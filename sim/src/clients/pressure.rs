@@ -69,8 +69,9 @@ impl Cluster {
         let (now, (topic, partition)) = (self.now, self.topics.get(key));
         let (offered, retries) = (offered(topic, partition.pressure.quota), topic.producer.retries);
         let leaderless = partition.working_leader.is_none();
-        let writable =
-            !(leaderless || topic.producer.acks == Acks::All && partition.is_under_min_isr());
+        let writable = !(leaderless
+            || topic.producer.acks == Acks::All && partition.is_under_min_isr())
+            && (offered == ByteRate(0) || partition.can_take(Bytes(0), now));
         let (batch, writer) = (topic.traffic_batch.clone(), partition.writer(&topic.settings));
 
         let Partition { log, inflow, readers, pressure, .. } = self.topics.partition_mut(key);

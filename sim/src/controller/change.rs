@@ -201,9 +201,11 @@ impl Cluster {
             can_lead: &can_lead,
         };
         let Some(outcome) = decide(&partition.state, proposal, &rules) else { return false };
+        let replicas_before = partition.state.replicas.len();
         for event in describe(&partition.state, &outcome, proposal) {
             self.record_for(key, event, cause);
         }
+        self.topics.recount_replicas(replicas_before, outcome.state.replicas.len());
         self.update_partition(key, cause, |partition| partition.state = outcome.state);
         true
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::random::Random;
-use crate::{ApiError, BrokerId, ErrorKind};
+use crate::{ApiError, BrokerId, ErrorKind, limits};
 
 pub(crate) struct Candidate<'a> {
     pub id: BrokerId,
@@ -44,6 +44,9 @@ pub(crate) fn place<'a>(
     let unfenced: usize = racks.iter().map(|rack| rack.unfenced.len()).sum();
     let total = unfenced + racks.iter().map(|rack| rack.fenced.len()).sum::<usize>();
     check_feasible(replication_factor, unfenced, total)?;
+    limits::REPLICA_LIST.allows(replication_factor)?;
+    limits::PARTITIONS.allows(partitions)?;
+    limits::REPLICAS.allows(partitions * replication_factor)?;
 
     for ring in racks.iter_mut().flat_map(Rack::rings) {
         ring.sort();

@@ -2,7 +2,7 @@
 
 use super::Proposal;
 use crate::topic::PartitionKey;
-use crate::{ApiError, BrokerId, Cause, Cluster, ErrorKind, Standing, TopicPartition};
+use crate::{ApiError, BrokerId, Cause, Cluster, ErrorKind, Standing, TopicPartition, limits};
 
 impl Cluster {
     pub(crate) fn reassign(
@@ -13,11 +13,15 @@ impl Cluster {
     ) -> Result<(), ApiError> {
         let key = self.find_for_reassignment(name)?;
         self.check_replica_list(target)?;
-        let (from, to) = (self.topics.partition(key).state.target().len(), target.len());
+        let state = &self.topics.partition(key).state;
+        let (from, to) = (state.target().len(), target.len());
         if from != to && !allow_replication_factor_change {
             let message = format!("The replication factor is changed from {from} to {to}");
             return Err(ErrorKind::InvalidReplicationFactor.saying(message));
         }
+        let added = target.iter().filter(|id| !state.replicas.contains(id)).count();
+        limits::REPLICA_LIST.allows(state.replicas.len() + added)?;
+        self.topics.check_room_for_replicas(added)?;
         self.change_partition(key, &Proposal::Reassign(target.to_vec()), Cause::Operator);
         Ok(())
     }
@@ -65,7 +69,7 @@ impl Cluster {
         match fault {
             Some(fault) => Err(bad_assignment(&fault)),
             None if replicas.is_empty() => Err(bad_assignment("an empty replica list.")),
-            None => Ok(()),
+            None => Ok(limits::REPLICA_LIST.allows(replicas.len())?),
         }
     }
 }

@@ -15,8 +15,6 @@ use crate::{
 
 /// Kafka's own limit on one request.
 const MOST_PARTITIONS_PER_REQUEST: usize = 10_000;
-/// The simulator's limit on a whole cluster.
-const MOST_PARTITIONS: usize = 500_000;
 
 type Assignment = Vec<Vec<BrokerId>>;
 
@@ -37,7 +35,7 @@ impl Cluster {
                 self.place_new_topic(partitions, replication_factor)?
             }
         };
-        self.check_room_for(assignment.len())?;
+        self.topics.check_room_for(&assignment)?;
         let created = TopicEvent::Created { partitions: assignment.len() as u32 };
         self.record(EventKind::Topic(new.name.clone(), created), cause);
         let topic = self.new_topic(&new.name, &new.config);
@@ -107,7 +105,6 @@ impl Cluster {
     }
 
     fn place_replicas(&mut self, partitions: usize, factor: usize) -> Result<Assignment, ApiError> {
-        self.check_room_for(partitions)?;
         let usable = self.brokers.iter().filter(|broker| {
             matches!(broker.standing, Standing::Active | Standing::Fenced)
                 && broker.dirs.iter().any(|dir| !dir.cordoned)
@@ -143,14 +140,6 @@ impl Cluster {
             }
         }
         Ok(assignment.to_vec())
-    }
-
-    pub(crate) fn check_room_for(&self, partitions: usize) -> Result<(), ApiError> {
-        if partitions > MOST_PARTITIONS - self.topics.partition_count() {
-            let message = format!("kdrill simulates at most {MOST_PARTITIONS} partitions.");
-            return Err(ErrorKind::PolicyViolation.saying(message));
-        }
-        Ok(())
     }
 
     /// Every active replica is in sync, and the first of them leads.
@@ -205,7 +194,7 @@ impl Cluster {
             Some(given) => self.vet_assignment(given, Some(factor), present)?,
             None => self.place_replicas(additional, factor)?,
         };
-        self.check_room_for(additional)?;
+        self.topics.check_room_for(&assignment)?;
         let grown = TopicEvent::Grown { partitions: count.unsigned_abs() };
         self.record(EventKind::Topic(name.to_owned(), grown), Cause::Operator);
         self.add_partitions(slot, assignment, Cause::Operator);

@@ -29,6 +29,14 @@ impl Log {
         })
     }
 
+    /// Drops all but the oldest `count` segments.
+    pub(crate) fn keep_segments(&mut self, count: usize, now: Timestamp) {
+        let first_dropped = self.segments(now).nth(count);
+        if let Some(segment) = first_dropped {
+            self.truncate(self.point_of(segment.base_offset, now), now);
+        }
+    }
+
     fn segment(&self, base: Point, end: Point, now: Timestamp) -> Segment {
         let first = self.runs.partition_point(|run| run.end(now) <= base);
         let runs = self.runs[first..].iter().take_while(|run| run.base < end);

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::{Partition, Progress, Replica};
+use crate::limits::MOST_LINGERING_SEGMENTS;
 use crate::log::{Log, Point};
 use crate::timers::Timer;
 use crate::topic::PartitionKey;
@@ -49,8 +50,9 @@ impl Cluster {
         let now = self.now;
         let until = now + self.topics.topic(key.topic).settings.file_delete_delay;
         self.update_partition(key, Cause::Retention, |partition| {
-            partition.expired =
-                Some(Rc::new(Expired { log: partition.log.up_to(start, now), until }));
+            let mut log = partition.log.up_to(start, now);
+            log.keep_segments(MOST_LINGERING_SEGMENTS, now);
+            partition.expired = Some(Rc::new(Expired { log, until }));
             partition.log.advance_start(start, now);
             for replica in &mut partition.replicas {
                 replica.has_expired_files = replica.progress == Progress::Level;

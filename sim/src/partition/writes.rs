@@ -4,14 +4,31 @@ use std::ops::Range;
 
 use super::Partition;
 use crate::config::TopicSettings;
+use crate::limits::{FASTEST_RATE, LARGEST_DISK, MOST_EVER_WRITTEN, TooLarge};
 use crate::log::Writer;
-use crate::spec::FASTEST_RATE;
 use crate::topic::PartitionKey;
-use crate::{Batch, ByteRate, Cause, Cluster, EventKind, LabError, Offset, SpecError, TopicEvent};
+use crate::{
+    Batch, ByteRate, Bytes, Cause, Cluster, EventKind, LabError, Offset, SpecError, Timestamp,
+    TopicEvent,
+};
 
 impl Partition {
     pub(crate) fn writer(&self, settings: &TopicSettings) -> Writer {
         Writer { epoch: self.state.leader_epoch, roll: settings.roll }
+    }
+
+    pub(crate) fn can_take(&self, size: Bytes, now: Timestamp) -> bool {
+        self.log.end(now).position + size <= MOST_EVER_WRITTEN
+    }
+
+    pub(crate) fn check_room_for(&self, size: Bytes, now: Timestamp) -> Result<(), TooLarge> {
+        if self.log.size(now) + size > LARGEST_DISK {
+            Err(TooLarge::new(LARGEST_DISK, "in one partition"))
+        } else if !self.can_take(size, now) {
+            Err(TooLarge::new(MOST_EVER_WRITTEN, "of writes to one partition"))
+        } else {
+            Ok(())
+        }
     }
 }
 

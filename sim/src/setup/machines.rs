@@ -2,13 +2,9 @@
 
 use super::ensure;
 use crate::broker::Broker;
-use crate::spec::{BrokerSpec, CONTROLLER_HOST, CONTROLLER_ID, FASTEST_RATE, Hardware};
-use crate::{BrokerId, ByteRate, Bytes, Cluster, ConfigResource, LabError, Process, SpecError};
-
-const MOST_BROKERS: usize = 5_000;
-const MOST_LOG_DIRS: usize = 64;
-const LARGEST_DISK: Bytes = Bytes(10_000_000_000_000_000);
-const SLOWEST_NETWORK: ByteRate = ByteRate(1_000);
+use crate::limits::{self, FASTEST_RATE, LARGEST_DISK, MOST_LOG_DIRS, SLOWEST_NETWORK};
+use crate::spec::{BrokerSpec, CONTROLLER_HOST, CONTROLLER_ID, Hardware};
+use crate::{BrokerId, Cluster, ConfigResource, LabError, Process, SpecError};
 
 impl Cluster {
     /// Sets up a new machine and launches Kafka on it.
@@ -59,9 +55,7 @@ impl Cluster {
 
     pub(super) fn check_broker(&self, spec: &BrokerSpec) -> Result<(), SpecError> {
         let (id, host) = (spec.id, spec.host_name());
-        ensure(self.brokers.len() < MOST_BROKERS, || {
-            format!("kdrill simulates at most {MOST_BROKERS} brokers")
-        })?;
+        limits::BROKERS.allows(self.brokers.len() + 1)?;
         ensure(id.0 >= 0, || format!("broker {id}: an id cannot be negative"))?;
         ensure(id != CONTROLLER_ID, || format!("{id} is the controller's id"))?;
         ensure(self.brokers.get(id).is_none(), || format!("there already is a broker {id}"))?;

@@ -6,6 +6,7 @@ mod topics;
 use std::collections::BTreeMap;
 
 use crate::config::BrokerConfigs;
+use crate::limits::{self, END_OF_TIME, MOST_MEMBERS, TooLarge};
 use crate::random::Random;
 use crate::spec::ClusterSpec;
 use crate::{
@@ -16,6 +17,26 @@ fn ensure(holds: bool, fault: impl FnOnce() -> String) -> Result<(), SpecError> 
     if holds { Ok(()) } else { Err(SpecError(fault())) }
 }
 
+/// Groups multiply what a description spells out, so a short one could fill all memory.
+fn check_counts(spec: &ClusterSpec) -> Result<(), TooLarge> {
+    limits::BROKERS.allows(spec.brokers.len())?;
+    limits::GROUPS.allows(spec.groups.len())?;
+    let partitions: BTreeMap<_, _> =
+        spec.topics.iter().map(|topic| (&topic.name, topic.replicas.len())).collect();
+    let (mut offsets, mut subscriptions) = (0, 0);
+    for group in &spec.groups {
+        let members = group.members.clamp(1, MOST_MEMBERS) as usize;
+        subscriptions =
+            members.saturating_mul(group.topics.len().max(1)).saturating_add(subscriptions);
+        limits::SUBSCRIPTIONS.allows(subscriptions)?;
+        for topic in &group.topics {
+            offsets += partitions.get(topic).unwrap_or(&0);
+            limits::GROUP_OFFSETS.allows(offsets)?;
+        }
+    }
+    Ok(())
+}
+
 impl Cluster {
     /// The cluster at [`Timestamp::START`]. The seed decides ids and random placement.
     pub fn new(spec: &ClusterSpec, seed: u64) -> Result<Self, SpecError> {
@@ -24,6 +45,8 @@ impl Cluster {
 
     /// The same at an earlier time, for a cluster that is to have a past when a run starts.
     pub fn starting_at(spec: &ClusterSpec, seed: u64, now: Timestamp) -> Result<Self, SpecError> {
+        ensure(now <= END_OF_TIME, || "a cluster cannot start after the clock's end".to_owned())?;
+        check_counts(spec)?;
         let configs = BrokerConfigs::new(spec.config.clone()).map_err(SpecError)?;
         let mut random = Random::new(seed);
         let (reserve, running): (Vec<_>, Vec<_>) =

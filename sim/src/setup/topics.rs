@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use super::ensure;
 use crate::broker::{DirIndex, FutureReplica};
+use crate::limits::{self, FASTEST_RATE, LARGEST_DISK};
 use crate::log::{Log, Writer};
 use crate::partition::{Partition, Progress, Replica};
-use crate::spec::{DEFAULT_RECORD_SIZE, FASTEST_RATE, PartitionSpec, StateSpec, TopicSpec};
+use crate::spec::{DEFAULT_RECORD_SIZE, PartitionSpec, StateSpec, TopicSpec};
 use crate::units::scale;
 use crate::{
     ApiError, Batch, BrokerId, ByteRate, Bytes, Cause, Cluster, LeaderEpoch, PartitionIndex,
@@ -35,7 +36,15 @@ impl Cluster {
         ensure(count > 0, || "it has no partitions".to_owned())?;
         ensure(spec.traffic <= FASTEST_RATE, || format!("traffic is limited to {FASTEST_RATE}"))?;
         self.check_new_topic(&spec.name, &spec.config).map_err(refused)?;
-        self.check_room_for(count).map_err(refused)?;
+        self.topics.check_room_for(&spec.replicas)?;
+        let mut sizes = spec
+            .partitions
+            .iter()
+            .filter_map(|one| one.size)
+            .chain([Bytes(spec.size.0 / count as u64)]);
+        ensure(sizes.all(|size| size <= LARGEST_DISK), || {
+            format!("a partition is limited to {LARGEST_DISK}")
+        })?;
         let details: BTreeMap<_, _> = spec.partitions.iter().map(|one| (one.index, one)).collect();
         let exists = |index: &PartitionIndex| usize::try_from(index.0).is_ok_and(|i| i < count);
         ensure(details.len() == spec.partitions.len() && details.keys().all(exists), || {
@@ -109,6 +118,7 @@ impl Cluster {
         spec: &StateSpec,
     ) -> Result<PartitionState, SpecError> {
         let StateSpec { leader, isr, adding, removing, elr, last_known_leader } = spec.clone();
+        limits::REPLICA_LIST.allows(elr.len())?;
         for (name, ids) in [("isr", &isr), ("adding", &adding), ("removing", &removing)] {
             let is_sound = |(place, id)| replicas.contains(id) && !ids[..place].contains(id);
             ensure(ids.iter().enumerate().all(is_sound), || {

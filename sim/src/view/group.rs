@@ -77,6 +77,8 @@ impl<'a> GroupView<'a> {
 
     /// How many committed records lie beyond its offsets.
     pub fn lag(self) -> u64 {
-        self.offsets().map(|(view, offset)| view.high_watermark().0.saturating_sub(offset.0)).sum()
+        let lags =
+            self.offsets().map(|(view, offset)| view.high_watermark().0.saturating_sub(offset.0));
+        lags.fold(0, u64::saturating_add)
     }
 }

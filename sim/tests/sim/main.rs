@@ -6,6 +6,7 @@ mod disks;
 mod failures;
 mod forecasts;
 mod harness;
+mod limits;
 mod placement;
 mod reassignment;
 mod setup;
