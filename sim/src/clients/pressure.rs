@@ -69,14 +69,16 @@ impl Cluster {
         let (now, (topic, partition)) = (self.now, self.topics.get(key));
         let (offered, retries) = (offered(topic, partition.pressure.quota), topic.producer.retries);
         let leaderless = partition.working_leader.is_none();
-        let writable =
-            !(leaderless || topic.producer.acks == Acks::All && partition.is_under_min_isr());
+        let writable = !(leaderless
+            || topic.producer.acks == Acks::All && partition.is_under_min_isr())
+            && (offered == ByteRate(0) || partition.can_take(Bytes(0), now));
         let (batch, writer) = (topic.traffic_batch.clone(), partition.writer(&topic.settings));
 
         let Partition { log, inflow, readers, pressure, .. } = self.topics.partition_mut(key);
         let accepted = if writable { pressure.writing.of(offered) } else { ByteRate(0) };
         let overdue = inflow.waiting.0 / batch.size().0;
-        if writable && accepted == offered && overdue > 0 {
+        let is_burst = writable && accepted == offered && overdue > 0;
+        if is_burst {
             log.append(&batch, overdue, writer, now, now);
             inflow.waiting = Bytes(0);
         }
@@ -88,6 +90,9 @@ impl Cluster {
                 Share::WHOLE => reader.capacity,
                 squeezed => reader.capacity.min(squeezed.of(accepted)),
             };
+        }
+        if is_burst {
+            self.check_disks_sooner_by(batch.size_times(overdue));
         }
     }
 

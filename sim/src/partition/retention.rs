@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::{Partition, Progress, Replica};
+use crate::limits::MOST_LINGERING_SEGMENTS;
 use crate::log::{Log, Point};
 use crate::timers::Timer;
 use crate::topic::PartitionKey;
@@ -17,8 +18,7 @@ pub(super) struct Expired {
 
 impl Partition {
     pub(crate) fn expired_on(&self, replica: &Replica, now: Timestamp) -> Option<&Log> {
-        let lingers =
-            |expired: &&Expired| now < expired.until && replica.progress == Progress::Level;
+        let lingers = |expired: &&Expired| now < expired.until && replica.has_expired_files;
         self.expired.as_deref().filter(lingers).map(|expired| &expired.log)
     }
 }
@@ -50,11 +50,13 @@ impl Cluster {
         let now = self.now;
         let until = now + self.topics.topic(key.topic).settings.file_delete_delay;
         self.update_partition(key, Cause::Retention, |partition| {
-            partition.expired =
-                Some(Rc::new(Expired { log: partition.log.up_to(start, now), until }));
+            let mut log = partition.log.up_to(start, now);
+            log.keep_segments(MOST_LINGERING_SEGMENTS, now);
+            partition.expired = Some(Rc::new(Expired { log, until }));
             partition.log.advance_start(start, now);
-            // A follower that has fallen off the start throws its log away and begins there.
             for replica in &mut partition.replicas {
+                replica.has_expired_files = replica.progress == Progress::Level;
+                // A follower that has fallen off the start throws its log away and begins there.
                 if let Progress::Behind(lag) = &mut replica.progress {
                     lag.end = lag.end.max(start);
                 }
