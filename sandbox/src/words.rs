@@ -4,16 +4,12 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use kdrill_shell::Process;
-use kdrill_sim::{BrokerId, Timestamp};
+use kdrill_sim::Timestamp;
+pub use kdrill_sim::broker_list as ids;
 
 /// How many items a sentence names before it counts the rest.
 const NAMED: usize = 3;
 const LINE_WIDTH: usize = 100;
-
-/// `4,2,3`, as Kafka prints a list of brokers.
-pub fn ids(brokers: &[BrokerId]) -> String {
-    brokers.iter().map(BrokerId::to_string).collect::<Vec<_>>().join(",")
-}
 
 /// The time of day in UTC, which is what `date` and the brokers' logs show.
 pub fn clock(at: Timestamp) -> String {

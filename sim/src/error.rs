@@ -1,4 +1,4 @@
-//! How a request to the cluster fails.
+//! How requests, faults and cluster files are refused.
 
 use crate::BrokerId;
 
@@ -144,7 +144,7 @@ impl From<ErrorKind> for ApiError {
 /// Why something could not be done to a broker's machine.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum LabError {
+pub enum FaultError {
     #[error("there is no broker {0}")]
     NoSuchBroker(BrokerId),
     #[error("broker {0} is already running")]

@@ -96,6 +96,6 @@ impl fmt::Display for Uuid {
 }
 
 /// Broker ids as Kafka's tools list them: `4,2,3`.
-pub(crate) fn joined(ids: &[BrokerId]) -> String {
+pub fn broker_list(ids: &[BrokerId]) -> String {
     ids.iter().map(BrokerId::to_string).collect::<Vec<_>>().join(",")
 }

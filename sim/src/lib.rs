@@ -27,25 +27,26 @@ mod units;
 mod view;
 
 pub use admin::{
-    Acks, Admin, ElectionType, Endpoint, LogDirDescription, NewTopic, Node, OffsetSpec, Placement,
-    Receipt, ReplicaInfo, TopicDescription, propose_placement,
+    Admin, Endpoint, LogDirDescription, Node, OffsetSpec, Receipt, ReplicaInfo, TopicDescription,
+    propose_placement,
 };
 pub use broker::{Process, Standing};
 pub use clients::{Harm, QuotaEntity, QuotaName};
 pub use cluster::Cluster;
 pub use config::{
     ConfigChange, ConfigEntry, ConfigResource, ConfigSource, ConfigSynonym, broker_config_names,
-    check_topic_config, topic_config_names,
+    check_topic_config, throttle, topic_config_names,
 };
-pub use controller::PartitionState;
-pub use error::{ApiError, ConnectError, ErrorKind, LabError, SpecError};
+pub use controller::{ElectionType, NewTopic, PartitionState, Placement};
+pub use error::{ApiError, ConnectError, ErrorKind, FaultError, SpecError};
 pub use event::{
     BrokerEvent, Cause, Event, EventKind, GroupEvent, History, PartitionEvent, Severity, TopicEvent,
 };
 pub use forecast::{Finish, Forecast, Task};
-pub use ids::{BrokerId, LeaderEpoch, Offset, PartitionIndex, TopicPartition, Uuid};
+pub use ids::{BrokerId, LeaderEpoch, Offset, PartitionIndex, TopicPartition, Uuid, broker_list};
 pub use log::{Batch, Record, Segment, StoredRecord};
-pub use topic::check_topic_name;
+pub use spec::Acks;
+pub use topic::{OFFSETS_TOPIC, check_topic_name};
 pub use units::{ByteRate, Bytes, Timestamp};
 pub use view::{
     Bottleneck, BrokerView, DirKind, GroupView, Health, Limit, LogDirView, MemberView, NetworkUse,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::{Acks, BrokerId, ByteRate, Bytes, PartitionIndex, Uuid};
+use crate::{BrokerId, ByteRate, Bytes, PartitionIndex, Uuid};
 
 /// The port on which every broker listens.
 pub const PORT: u16 = 9092;
@@ -176,4 +176,15 @@ pub struct GroupSpec {
     /// How far behind it starts in each topic.
     #[serde(default)]
     pub lag: Bytes,
+}
+
+/// How many copies a producer waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub enum Acks {
+    #[serde(rename = "0")]
+    None,
+    #[serde(rename = "1")]
+    Leader,
+    #[serde(rename = "all")]
+    All,
 }

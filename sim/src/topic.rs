@@ -1,5 +1,6 @@
 //! The cluster's topics. Forks share a topic until one of them changes it.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
@@ -10,6 +11,8 @@ use crate::partition::Partition;
 use crate::spec::ProducerSpec;
 use crate::{ApiError, Batch, BrokerId, ByteRate, ErrorKind, PartitionIndex, TopicPartition, Uuid};
 
+/// Where groups keep their offsets.
+pub const OFFSETS_TOPIC: &str = "__consumer_offsets";
 const LONGEST_NAME: usize = 249;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,7 +34,7 @@ impl Topic {
     }
 
     pub(crate) fn is_internal(&self) -> bool {
-        matches!(&*self.name, "__consumer_offsets" | "__transaction_state" | "__share_group_state")
+        matches!(&*self.name, OFFSETS_TOPIC | "__transaction_state" | "__share_group_state")
     }
 }
 
@@ -71,6 +74,19 @@ pub(crate) struct Topics {
     partition_count: usize,
     /// The lengths of all replica lists.
     replica_count: usize,
+    holdings: Holdings,
+}
+
+/// Each broker's partitions. It is worked out when asked for, and forgotten when any topic changes,
+/// so that listing every broker's disks takes one pass over the partitions.
+#[derive(Clone, Debug, Default)]
+struct Holdings(OnceCell<Rc<BTreeMap<BrokerId, Vec<PartitionKey>>>>);
+
+/// A cache is no part of the state.
+impl PartialEq for Holdings {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 const DELETED: &str = "no key outlives its topic";
@@ -84,11 +100,13 @@ impl Topics {
         let slot = TopicSlot(self.slots.len() as u32);
         Rc::make_mut(&mut self.by_name).insert(topic.name.clone(), slot);
         Rc::make_mut(&mut self.by_metric_name).insert(topic.name.replace('.', "_"), slot);
+        self.holdings.0.take();
         self.slots.push(Some(Rc::new(topic)));
         slot
     }
 
     pub(crate) fn remove(&mut self, slot: TopicSlot) {
+        self.holdings.0.take();
         let topic = self.slots[slot.0 as usize].take().expect(DELETED);
         Rc::make_mut(&mut self.by_name).remove(&topic.name);
         Rc::make_mut(&mut self.by_metric_name).remove(&topic.name.replace('.', "_"));
@@ -143,6 +161,7 @@ impl Topics {
     }
 
     pub(crate) fn topic_mut(&mut self, slot: TopicSlot) -> &mut Topic {
+        self.holdings.0.take();
         Rc::make_mut(self.slots[slot.0 as usize].as_mut().expect(DELETED))
     }
 
@@ -167,6 +186,20 @@ impl Topics {
     pub(crate) fn keys_where(&self, wanted: impl Fn(&Partition) -> bool) -> Vec<PartitionKey> {
         let keys = self.slots().flat_map(|slot| self.keys_of(slot));
         keys.filter(|&key| wanted(self.partition(key))).collect()
+    }
+
+    /// The partitions of which `broker` has a replica, by topic name and index.
+    pub(crate) fn held_by(&self, broker: BrokerId) -> &[PartitionKey] {
+        let holdings = self.holdings.0.get_or_init(|| {
+            let mut holdings = BTreeMap::<_, Vec<_>>::new();
+            for key in self.slots().flat_map(|slot| self.keys_of(slot)) {
+                for replica in &self.partition(key).replicas {
+                    holdings.entry(replica.broker).or_default().push(key);
+                }
+            }
+            Rc::new(holdings)
+        });
+        holdings.get(&broker).map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn get(&self, key: PartitionKey) -> (&Topic, &Partition) {

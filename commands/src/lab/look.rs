@@ -8,8 +8,7 @@ use crate::Context;
 
 pub(super) fn hosts(cluster: &Cluster) -> String {
     let rows = cluster.brokers().map(|broker| {
-        let process = format!("{:?}", broker.process()).to_lowercase();
-        let standing = format!("{:?}", broker.standing()).replace("Down", " down").to_lowercase();
+        let (process, standing) = (broker.process().to_string(), broker.standing().to_string());
         let rack = broker.rack().unwrap_or("-").to_owned();
         [broker.host().to_owned(), broker.id().to_string(), rack, process, standing]
     });

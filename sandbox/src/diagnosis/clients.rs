@@ -1,6 +1,6 @@
 //! Producers and consumers that suffer.
 
-use kdrill_sim::{ByteRate, Cluster, GroupView, PartitionView, Severity};
+use kdrill_sim::{ByteRate, Cluster, GroupView, OFFSETS_TOPIC, PartitionView, Severity};
 
 use super::{Finding, named};
 use crate::words::brokers_named;
@@ -67,7 +67,7 @@ fn uncoordinated(group: GroupView<'_>) -> Option<Finding> {
 }
 
 fn frail_offsets(cluster: &Cluster) -> Option<Finding> {
-    let topic = cluster.topic("__consumer_offsets").filter(|_| cluster.brokers().count() > 1)?;
+    let topic = cluster.topic(OFFSETS_TOPIC).filter(|_| cluster.brokers().count() > 1)?;
     let single: Vec<_> = topic.partitions().filter(|it| it.state().replicas.len() == 1).collect();
     (!single.is_empty()).then(|| {
         let text = format!(

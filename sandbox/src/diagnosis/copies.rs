@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use kdrill_sim::{
     Bottleneck, BrokerId, ByteRate, Bytes, Cluster, Limit, PartitionView, ReplicaStatus, Severity,
+    throttle,
 };
 
 use super::{Finding, named};
@@ -18,8 +19,8 @@ fn is_losing(bottleneck: Bottleneck, partition: PartitionView<'_>) -> bool {
 pub(super) fn limit(bottleneck: Bottleneck, partition: PartitionView<'_>) -> String {
     let Bottleneck { broker, budget, steady, copies, .. } = bottleneck;
     let (name, first_call) = match bottleneck.limit {
-        Limit::LeaderThrottle => ("leader.replication.throttled.rate", "in-sync replicas use"),
-        Limit::FollowerThrottle => ("follower.replication.throttled.rate", "in-sync replicas use"),
+        Limit::LeaderThrottle => (throttle::LEADER_RATE, "in-sync replicas use"),
+        Limit::FollowerThrottle => (throttle::FOLLOWER_RATE, "in-sync replicas use"),
         Limit::LeaderNetwork => ("outgoing network", "live traffic uses"),
         Limit::FollowerNetwork => ("incoming network", "live traffic uses"),
     };

@@ -2,15 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use kdrill_sim::{BrokerId, Cluster, PartitionView, Severity, Standing};
+use kdrill_sim::{Cluster, PartitionView, Severity, Standing};
 
 use super::{Finding, named};
 use crate::words::ids;
-
-fn racks_of(cluster: &Cluster, brokers: &[BrokerId]) -> usize {
-    let racks = brokers.iter().filter_map(|id| cluster.broker(*id)?.rack());
-    racks.collect::<BTreeSet<_>>().len()
-}
 
 /// A partition that is moving is judged by where it is going.
 pub(crate) fn narrow(cluster: &Cluster) -> impl Iterator<Item = PartitionView<'_>> {
@@ -24,7 +19,7 @@ pub(crate) fn narrow(cluster: &Cluster) -> impl Iterator<Item = PartitionView<'_
     cluster.partitions().filter(move |partition| {
         available > 1 && {
             let target = partition.state().target();
-            racks_of(cluster, &target) < available.min(target.len())
+            cluster.rack_count(&target) < available.min(target.len())
         }
     })
 }

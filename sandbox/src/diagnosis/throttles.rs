@@ -1,15 +1,12 @@
 //! Throttles that outlive their move.
 
-use kdrill_sim::{BrokerView, ByteRate, Cluster, ReplicaStatus, Severity, TopicView};
+use kdrill_sim::{BrokerView, ByteRate, Cluster, ReplicaStatus, Severity, TopicView, throttle};
 
 use super::Finding;
 use crate::words::{brokers_named, listed};
 
 fn topics(cluster: &Cluster) -> impl Iterator<Item = TopicView<'_>> {
-    cluster.topics().filter(|topic| {
-        let mut configs = topic.overrides().iter();
-        configs.any(|(name, list)| name.ends_with(".throttled.replicas") && !list.is_empty())
-    })
+    cluster.topics().filter(|topic| throttle::lists_replicas(topic.overrides()))
 }
 
 fn rate(broker: BrokerView<'_>) -> Option<ByteRate> {

@@ -5,13 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use kdrill_sim::BrokerId;
 use kdrill_sim::spec::{ClusterSpec, PartitionSpec, StateSpec, TopicSpec};
+use kdrill_sim::{BrokerId, OFFSETS_TOPIC};
 use rand_core::{RngCore, SeedableRng};
 use rand_pcg::Pcg32;
-
-/// Exists in any cluster that has a group, without being described.
-const OFFSETS_TOPIC: &str = "__consumer_offsets";
 
 /// What each broker and topic of the file is called in this variation.
 pub(super) struct Cast {
@@ -74,6 +71,7 @@ impl Cast {
     pub(super) fn topic(&self, name: &str) -> Result<String, String> {
         match self.topics.get(name) {
             Some(role) => Ok(role.name.clone()),
+            // It exists in any cluster that has a group, without being described.
             None if name == OFFSETS_TOPIC => Ok(name.to_owned()),
             None => Err(format!("the cluster has no topic `{name}`")),
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::time::Duration;
 
+use kdrill_sim::throttle::lists_replicas;
 use kdrill_sim::{BrokerId, ByteRate, Bytes};
 use serde::{Deserialize, Serialize};
 
@@ -119,11 +120,7 @@ impl Choices {
 
     pub(super) fn resolve<'a>(&'a self, survey: &'a Survey) -> Resolved<'a> {
         let is_throttled = |topic: &Topic| {
-            let is_list = |(name, list): (&String, &String)| {
-                name.ends_with(".throttled.replicas") && !list.is_empty()
-            };
-            topic.config.iter().any(is_list)
-                && topic.partitions.iter().any(|it| it.moving.is_some())
+            lists_replicas(&topic.config) && topic.partitions.iter().any(|it| it.moving.is_some())
         };
         let lacks_rate = !survey.has_throttle_rates() && survey.topics.iter().any(is_throttled);
         let mut resolved = Resolved {

@@ -16,24 +16,31 @@ pub(super) fn place(
     let Some(first) = disks.values().next().map(|disks| disks.at) else { return Ok(()) };
     let has_logs = disks.values().any(|disks| !disks.logs.is_empty());
     let lines: BTreeMap<_, _> = disks.iter().map(|(&id, disks)| (id, disks.at)).collect();
-    for (broker, Disks { at, mut logs, .. }) in disks {
-        logs.sort_by_key(|log| log.is_future);
-        for log in &logs {
-            match find(at, &mut survey.topics, &log.partition)? {
-                Some(partition) if partition.replicas.contains(&broker) => {
-                    store(at, broker, log, partition)?;
-                }
-                Some(_) => warnings.add(
-                    at,
-                    format_args!("broker {broker} holds {} but is not its replica", log.partition),
-                    "Such data, stray or moved between two exports, is left out.",
-                ),
+    let mut placed = Vec::new();
+    for (&broker, Disks { at, logs, .. }) in &disks {
+        for log in logs {
+            match find(*at, &survey.topics, &log.partition)? {
+                Some(place) => placed.push((place, broker, log.is_future, at, log)),
                 None => warnings.add(
-                    at,
+                    *at,
                     format_args!("{} is of a topic that no other export has", log.partition),
                     "Such topics are left out, so the disks are fuller than they seem.",
                 ),
             }
+        }
+    }
+    // A large cluster does not fit the processor's cache, so its partitions are visited in order.
+    placed.sort_by_key(|&(place, broker, is_future, ..)| (place, broker, is_future));
+    for ((topic, index), broker, _, &at, log) in placed {
+        let partition = &mut survey.topics[topic].partitions[index];
+        if partition.replicas.contains(&broker) {
+            store(at, broker, log, partition)?;
+        } else {
+            warnings.add(
+                at,
+                format_args!("broker {broker} holds {} but is not its replica", log.partition),
+                "Such data, stray or moved between two exports, is left out.",
+            );
         }
     }
     first.require(!has_logs || survey.partitions().any(|it| !it.copies.is_empty()), || {
@@ -43,21 +50,18 @@ pub(super) fn place(
     Ok(())
 }
 
-/// `topics` are sorted by name.
-fn find<'t>(
-    at: Line,
-    topics: &'t mut [Topic],
-    name: &str,
-) -> Result<Option<&'t mut Partition>, Error> {
+/// A partition's topic among `topics`, which are sorted by name, and its index.
+fn find(at: Line, topics: &[Topic], name: &str) -> Result<Option<(usize, usize)>, Error> {
     let (topic, index) = (name.rsplit_once('-'))
         .and_then(|(topic, index)| Some((topic, index.parse::<usize>().ok()?)))
         .ok_or_else(|| at.fault(format!("{name:?} is not the name of a partition")))?;
     let Ok(place) = topics.binary_search_by(|it| it.name.as_str().cmp(topic)) else {
         return Ok(None);
     };
-    topics[place].partitions.get_mut(index).map(Some).ok_or_else(|| {
-        at.fault(format!("{name} is on disk, but the other exports give {topic} no such partition"))
-    })
+    at.require(index < topics[place].partitions.len(), || {
+        format!("{name} is on disk, but the other exports give {topic} no such partition")
+    })?;
+    Ok(Some((place, index)))
 }
 
 fn store(at: Line, broker: BrokerId, log: &Log, partition: &mut Partition) -> Result<(), Error> {

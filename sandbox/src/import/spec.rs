@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use kdrill_sim::spec::{
     BrokerSpec, ClusterSpec, CopySpec, Hardware, PartitionSpec, StateSpec, TopicSpec,
 };
+use kdrill_sim::throttle::REPLICATION_RATES;
 use kdrill_sim::{BrokerId, PartitionIndex};
 
 use super::assumptions::Resolved;
-use super::formats::REPLICATION_RATES;
 use super::survey::{Broker, Partition, Presence, Stored, Survey, Topic};
 use crate::data_file::VERSION;
 

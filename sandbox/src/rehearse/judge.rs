@@ -59,10 +59,7 @@ pub(super) fn moves(
             continue;
         }
         moves.partitions += 1;
-        let racks = |ids: &Vec<BrokerId>| {
-            let racks = ids.iter().filter_map(|&id| before.broker(id)?.rack());
-            racks.collect::<BTreeSet<_>>().len()
-        };
+        let racks = |ids: &Vec<BrokerId>| before.rack_count(ids);
         let change = |count: [usize; 2]| {
             (count[0] != count[1]).then(|| Change { partition: old.name(), count })
         };

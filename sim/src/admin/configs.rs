@@ -29,11 +29,6 @@ impl Admin<'_> {
         self.cluster.alter_configs(resource, changes, self.endpoint)
     }
 
-    /// Whether the controller holds dynamic configs for the resource, even one that is gone.
-    pub fn has_dynamic_configs(&self, resource: &ConfigResource) -> bool {
-        self.cluster.overrides(resource).is_some_and(|overrides| !overrides.is_empty())
-    }
-
     /// Every entity that has a quota, with its values.
     pub fn describe_quotas(&self) -> &BTreeMap<QuotaEntity, BTreeMap<String, f64>> {
         &self.cluster.clients.quotas

@@ -11,9 +11,8 @@ mod records;
 mod topics;
 
 pub use log_dirs::{LogDirDescription, ReplicaInfo};
-pub use partitions::ElectionType;
-pub use records::{Acks, OffsetSpec, Receipt};
-pub use topics::{NewTopic, Placement, TopicDescription, propose_placement};
+pub use records::{OffsetSpec, Receipt};
+pub use topics::{TopicDescription, propose_placement};
 
 use crate::broker::{Broker, Standing};
 use crate::spec::{CONTROLLER_HOST, CONTROLLER_PORT, PORT};

@@ -1,13 +1,7 @@
 //! Reassigning partitions and electing their leaders.
 
 use super::Admin;
-use crate::{ApiError, BrokerId, Cause, ErrorKind, PartitionState, TopicPartition};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ElectionType {
-    Preferred,
-    Unclean,
-}
+use crate::{ApiError, BrokerId, Cause, ElectionType, ErrorKind, PartitionState, TopicPartition};
 
 impl Admin<'_> {
     /// Starts a move, or gives a new target to one in flight.

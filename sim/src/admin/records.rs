@@ -5,19 +5,9 @@ use std::time::Duration;
 use super::Admin;
 use crate::topic::PartitionKey;
 use crate::{
-    ApiError, Batch, Bytes, ErrorKind, LeaderEpoch, Offset, StoredRecord, Timestamp, TopicPartition,
+    Acks, ApiError, Batch, Bytes, ErrorKind, LeaderEpoch, Offset, StoredRecord, Timestamp,
+    TopicPartition,
 };
-
-/// How many copies a producer waits for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
-pub enum Acks {
-    #[serde(rename = "0")]
-    None,
-    #[serde(rename = "1")]
-    Leader,
-    #[serde(rename = "all")]
-    All,
-}
 
 /// Where a leader appended some records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,22 +5,9 @@ use std::collections::BTreeMap;
 use super::Admin;
 use crate::controller::placement::{Candidate, place};
 use crate::topic::Topic;
-use crate::{ApiError, BrokerId, Cause, ErrorKind, Node, PartitionState, Uuid};
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct NewTopic {
-    pub name: String,
-    pub placement: Placement,
-    pub config: BTreeMap<String, String>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Placement {
-    /// The controller chooses; what is left out comes from its defaults.
-    Automatic { partitions: Option<i32>, replication_factor: Option<i16> },
-    /// One replica list for each partition.
-    Manual(Vec<Vec<BrokerId>>),
-}
+use crate::{
+    ApiError, BrokerId, Cause, ErrorKind, NewTopic, Node, PartitionState, Placement, Uuid,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TopicDescription {

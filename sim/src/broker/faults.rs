@@ -3,23 +3,23 @@
 use super::life_cycle::Stage;
 use super::{Broker, DirIndex};
 use crate::timers::Timer;
-use crate::{BrokerEvent, BrokerId, Cause, Cluster, DirKind, LabError, Process};
+use crate::{BrokerEvent, BrokerId, Cause, Cluster, DirKind, FaultError, Process};
 
 impl Cluster {
-    fn machine(&self, id: BrokerId) -> Result<&Broker, LabError> {
-        self.brokers.get(id).ok_or(LabError::NoSuchBroker(id))
+    fn machine(&self, id: BrokerId) -> Result<&Broker, FaultError> {
+        self.brokers.get(id).ok_or(FaultError::NoSuchBroker(id))
     }
 
-    fn live_process(&self, id: BrokerId) -> Result<Process, LabError> {
-        Some(self.machine(id)?.process).filter(|p| !p.is_down()).ok_or(LabError::NotRunning(id))
+    fn live_process(&self, id: BrokerId) -> Result<Process, FaultError> {
+        Some(self.machine(id)?.process).filter(|p| !p.is_down()).ok_or(FaultError::NotRunning(id))
     }
 
     /// Launches the process, formatting empty disks first. It takes some seconds to come up.
-    pub fn start(&mut self, id: BrokerId) -> Result<(), LabError> {
+    pub fn start(&mut self, id: BrokerId) -> Result<(), FaultError> {
         if !self.machine(id)?.process.is_down() {
-            return Err(LabError::AlreadyRunning(id));
+            return Err(FaultError::AlreadyRunning(id));
         } else if self.brokers[id].destroyed {
-            return Err(LabError::Destroyed(id));
+            return Err(FaultError::Destroyed(id));
         }
         self.format_empty_dirs(id);
         self.launch(id);
@@ -27,7 +27,7 @@ impl Cluster {
     }
 
     /// Asks for a controlled shutdown, as SIGTERM does. The process takes a moment to end.
-    pub fn stop(&mut self, id: BrokerId) -> Result<(), LabError> {
+    pub fn stop(&mut self, id: BrokerId) -> Result<(), FaultError> {
         if self.live_process(id)? == Process::Paused {
             self.resume(id)?;
         }
@@ -40,14 +40,14 @@ impl Cluster {
     }
 
     /// Ends the process at once, as SIGKILL does.
-    pub fn kill(&mut self, id: BrokerId) -> Result<(), LabError> {
+    pub fn kill(&mut self, id: BrokerId) -> Result<(), FaultError> {
         self.live_process(id)?;
         self.end_process(id, Process::Crashed, Cause::Operator);
         Ok(())
     }
 
     /// Freezes the process, as SIGSTOP does.
-    pub fn pause(&mut self, id: BrokerId) -> Result<(), LabError> {
+    pub fn pause(&mut self, id: BrokerId) -> Result<(), FaultError> {
         if self.live_process(id)? != Process::Paused {
             self.record_of(id, BrokerEvent::Paused, Cause::Operator);
             self.fall_silent(id, Process::Paused);
@@ -55,9 +55,9 @@ impl Cluster {
         Ok(())
     }
 
-    pub fn resume(&mut self, id: BrokerId) -> Result<(), LabError> {
+    pub fn resume(&mut self, id: BrokerId) -> Result<(), FaultError> {
         if self.live_process(id)? != Process::Paused {
-            return Err(LabError::NotPaused(id));
+            return Err(FaultError::NotPaused(id));
         }
         self.record_of(id, BrokerEvent::Resumed, Cause::Operator);
         let stage = self.brokers[id].stage;
@@ -75,7 +75,7 @@ impl Cluster {
     }
 
     /// Kills the process if it runs, and loses all of its disks.
-    pub fn wipe(&mut self, id: BrokerId) -> Result<(), LabError> {
+    pub fn wipe(&mut self, id: BrokerId) -> Result<(), FaultError> {
         if !self.machine(id)?.process.is_down() {
             self.kill(id)?;
         }
@@ -93,7 +93,7 @@ impl Cluster {
     }
 
     /// Loses the whole machine: it can never be started again.
-    pub fn destroy(&mut self, id: BrokerId) -> Result<(), LabError> {
+    pub fn destroy(&mut self, id: BrokerId) -> Result<(), FaultError> {
         if self.machine(id)?.dirs.iter().any(|dir| dir.id.is_some()) {
             self.wipe(id)?;
         }
@@ -109,9 +109,9 @@ impl Cluster {
         id: BrokerId,
         dir: &str,
         name: &str,
-    ) -> Result<(), LabError> {
+    ) -> Result<(), FaultError> {
         let path = format!("{dir}/{name}");
-        let missing = || LabError::NoSuchPath(path.clone());
+        let missing = || FaultError::NoSuchPath(path.clone());
         let index = self.machine(id)?.find_dir(dir).ok_or_else(missing)?;
         let deleted = match name {
             "meta.properties" => self.brokers[id].dir_mut(index).id.take().is_some(),

@@ -8,6 +8,7 @@ mod roster;
 mod storage;
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::time::Duration;
 
 pub(crate) use dir_moves::FutureReplica;
@@ -38,6 +39,19 @@ impl Process {
     }
 }
 
+impl fmt::Display for Process {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Starting => "starting",
+            Self::Running => "running",
+            Self::Stopping => "stopping",
+            Self::Paused => "paused",
+            Self::Stopped => "stopped",
+            Self::Crashed => "crashed",
+        })
+    }
+}
+
 /// What the controller has on record about the broker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
@@ -52,6 +66,17 @@ impl Standing {
     /// Whether clients find the broker in their metadata.
     pub fn is_listed(self) -> bool {
         matches!(self, Self::Active | Self::ShuttingDown)
+    }
+}
+
+impl fmt::Display for Standing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Unregistered => "unregistered",
+            Self::Fenced => "fenced",
+            Self::Active => "active",
+            Self::ShuttingDown => "shutting down",
+        })
     }
 }
 

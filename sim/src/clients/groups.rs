@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::OFFSETS_TOPIC;
 use crate::limits::MOST_MEMBERS;
 use crate::spec::GroupSpec;
 use crate::topic::{PartitionKey, TopicSlot};
@@ -9,8 +10,6 @@ use crate::{
     ApiError, BrokerId, ByteRate, Cause, Cluster, ErrorKind, NewTopic, PartitionIndex, Placement,
     SpecError, Uuid,
 };
-
-pub(crate) const OFFSETS_TOPIC: &str = "__consumer_offsets";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Group {
@@ -146,11 +145,15 @@ impl Cluster {
     }
 
     /// Starts or stops the consumers that the cluster's description gives a group.
-    pub fn set_group_running(&mut self, name: &str, running: bool) -> Result<(), crate::LabError> {
+    pub fn set_group_running(
+        &mut self,
+        name: &str,
+        running: bool,
+    ) -> Result<(), crate::FaultError> {
         let group = self.clients.groups.get_mut(name);
         let described = group.and_then(|group| Some((group.application.clone()?, group)));
         let (mut spec, group) =
-            described.ok_or_else(|| crate::LabError::NoSuchGroup(name.to_owned()))?;
+            described.ok_or_else(|| crate::FaultError::NoSuchGroup(name.to_owned()))?;
         if group.members.values().any(|member| member.steady) != running {
             group.members.retain(|_, member| !member.steady);
             if running {

@@ -11,7 +11,7 @@ mod reader;
 
 use std::collections::BTreeMap;
 
-pub(crate) use groups::{Group, Member, OFFSETS_TOPIC};
+pub(crate) use groups::{Group, Member};
 pub use inflow::Harm;
 pub(crate) use inflow::Inflow;
 pub(crate) use pressure::Pressure;

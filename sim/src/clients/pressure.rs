@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::OFFSETS_TOPIC;
+use crate::OFFSETS_TOPIC;
 use crate::partition::{Partition, Progress};
 use crate::replication::{FETCH_INTERVAL, Link};
 use crate::timers::Timer;

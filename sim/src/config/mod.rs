@@ -4,6 +4,7 @@ mod alter;
 mod catalogue;
 mod describe;
 mod settings;
+pub mod throttle;
 mod value;
 
 use std::collections::BTreeMap;

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use super::value::list_items;
-use super::{BrokerConfigs, CORDONED_DIRS, MIN_ISR, Properties, catalogue};
+use super::{BrokerConfigs, CORDONED_DIRS, MIN_ISR, Properties, catalogue, throttle};
 use crate::broker::Broker;
 use crate::log::RollPolicy;
 use crate::{BrokerId, ByteRate, Bytes, PartitionIndex};
@@ -114,6 +114,8 @@ impl BrokerConfigs {
         let time = |name| typed(value(name)).map(Duration::from_millis);
         let policy = text("cleanup.policy");
         let deletes = policy.contains("delete");
+        let [throttled_leaders, throttled_followers] =
+            throttle::REPLICA_LISTS.map(|name| ThrottleList::parse(&text(name)));
         TopicSettings {
             min_isr: typed(value(MIN_ISR)).unwrap_or(1),
             unclean_election: typed(value("unclean.leader.election.enable")) == Some(true),
@@ -126,10 +128,8 @@ impl BrokerConfigs {
             retention_time: time("retention.ms").filter(|_| deletes),
             retention_size: size("retention.bytes").filter(|_| deletes),
             file_delete_delay: time("file.delete.delay.ms").unwrap_or_default(),
-            throttled_leaders: ThrottleList::parse(&text("leader.replication.throttled.replicas")),
-            throttled_followers: ThrottleList::parse(&text(
-                "follower.replication.throttled.replicas",
-            )),
+            throttled_leaders,
+            throttled_followers,
         }
     }
 
@@ -137,9 +137,9 @@ impl BrokerConfigs {
     pub(crate) fn configure(&self, broker: &mut Broker) {
         let levels = self.levels(Some(broker.id));
         let rate = |name| typed(levels.value(name)).map(ByteRate);
-        broker.outgoing.quota.limit = rate("leader.replication.throttled.rate");
-        broker.incoming.quota.limit = rate("follower.replication.throttled.rate");
-        broker.dir_moves.limit = rate("replica.alter.log.dirs.io.max.bytes.per.second");
+        broker.outgoing.quota.limit = rate(throttle::LEADER_RATE);
+        broker.incoming.quota.limit = rate(throttle::FOLLOWER_RATE);
+        broker.dir_moves.limit = rate(throttle::DIR_RATE);
         let delay = typed(levels.value("log.segment.delete.delay.ms"));
         broker.delete_delay = Duration::from_millis(delay.unwrap_or(0));
         let cordoned = levels.value(CORDONED_DIRS).unwrap_or_default();

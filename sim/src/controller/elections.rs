@@ -3,7 +3,7 @@
 use super::{PartitionState, Proposal};
 use crate::timers::Timer;
 use crate::topic::PartitionKey;
-use crate::{ApiError, Cause, Cluster, ElectionType, ErrorKind};
+use crate::{ApiError, Cause, Cluster, ErrorKind};
 
 impl ElectionType {
     pub(crate) fn is_needed(self, state: &PartitionState) -> bool {
@@ -12,6 +12,12 @@ impl ElectionType {
             Self::Unclean => state.leader.is_none(),
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ElectionType {
+    Preferred,
+    Unclean,
 }
 
 impl Cluster {

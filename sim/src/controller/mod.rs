@@ -9,4 +9,6 @@ mod state;
 mod topics;
 
 pub(crate) use change::Proposal;
+pub use elections::ElectionType;
 pub use state::PartitionState;
+pub use topics::{NewTopic, Placement};

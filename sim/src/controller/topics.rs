@@ -9,14 +9,28 @@ use crate::partition::Partition;
 use crate::spec::DEFAULT_RECORD_SIZE;
 use crate::topic::{Topic, TopicSlot, check_topic_name};
 use crate::{
-    ApiError, Batch, BrokerId, ByteRate, Cause, Cluster, ErrorKind, EventKind, NewTopic, Placement,
-    Standing, TopicEvent,
+    ApiError, Batch, BrokerId, ByteRate, Cause, Cluster, ErrorKind, EventKind, Standing, TopicEvent,
 };
 
 /// Kafka's own limit on one request.
 const MOST_PARTITIONS_PER_REQUEST: usize = 10_000;
 
 type Assignment = Vec<Vec<BrokerId>>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NewTopic {
+    pub name: String,
+    pub placement: Placement,
+    pub config: Properties,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Placement {
+    /// The controller chooses; what is left out comes from its defaults.
+    Automatic { partitions: Option<i32>, replication_factor: Option<i16> },
+    /// One replica list for each partition.
+    Manual(Vec<Vec<BrokerId>>),
+}
 
 impl Cluster {
     pub(crate) fn create_topic(&mut self, new: &NewTopic, cause: Cause) -> Result<(), ApiError> {

@@ -3,7 +3,7 @@
 use std::fmt::{Display, Formatter, Result};
 
 use super::{BrokerEvent, Cause, Event, EventKind, GroupEvent, PartitionEvent, TopicEvent};
-use crate::ids::joined;
+use crate::ids::broker_list;
 use crate::{BrokerId, ByteRate, ConfigResource};
 
 impl Display for Event {
@@ -98,7 +98,8 @@ impl Display for GroupEvent {
 
 impl Display for PartitionEvent {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        let list = |ids: &[BrokerId]| if ids.is_empty() { "empty".to_owned() } else { joined(ids) };
+        let list =
+            |ids: &[BrokerId]| if ids.is_empty() { "empty".to_owned() } else { broker_list(ids) };
         match self {
             Self::ReassignmentStarted { target, .. } => {
                 write!(f, "began moving to {}", list(target))

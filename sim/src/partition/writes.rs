@@ -8,7 +8,7 @@ use crate::limits::{FASTEST_RATE, LARGEST_DISK, MOST_EVER_WRITTEN, TooLarge};
 use crate::log::Writer;
 use crate::topic::PartitionKey;
 use crate::{
-    Batch, ByteRate, Bytes, Cause, Cluster, EventKind, LabError, Offset, SpecError, Timestamp,
+    Batch, ByteRate, Bytes, Cause, Cluster, EventKind, FaultError, Offset, SpecError, Timestamp,
     TopicEvent,
 };
 
@@ -48,9 +48,9 @@ impl Cluster {
     }
 
     /// Sets what producers steadily write to a topic, spread evenly over its partitions.
-    pub fn set_traffic(&mut self, topic: &str, rate: ByteRate) -> Result<(), LabError> {
+    pub fn set_traffic(&mut self, topic: &str, rate: ByteRate) -> Result<(), FaultError> {
         let slot =
-            self.topics.slot(topic).ok_or_else(|| LabError::NoSuchTopic(topic.to_owned()))?;
+            self.topics.slot(topic).ok_or_else(|| FaultError::NoSuchTopic(topic.to_owned()))?;
         if rate > FASTEST_RATE {
             return Err(SpecError(format!("traffic is limited to {FASTEST_RATE}")).into());
         }

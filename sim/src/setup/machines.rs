@@ -4,11 +4,11 @@ use super::ensure;
 use crate::broker::Broker;
 use crate::limits::{self, FASTEST_RATE, LARGEST_DISK, MOST_LOG_DIRS, SLOWEST_NETWORK};
 use crate::spec::{BrokerSpec, CONTROLLER_HOST, CONTROLLER_ID, Hardware};
-use crate::{BrokerId, Cluster, ConfigResource, LabError, Process, SpecError};
+use crate::{BrokerId, Cluster, ConfigResource, FaultError, Process, SpecError};
 
 impl Cluster {
     /// Sets up a new machine and launches Kafka on it.
-    pub fn add_broker(&mut self, spec: &BrokerSpec) -> Result<(), LabError> {
+    pub fn add_broker(&mut self, spec: &BrokerSpec) -> Result<(), FaultError> {
         self.install(spec)?;
         self.start(spec.id)
     }
@@ -19,11 +19,11 @@ impl Cluster {
     }
 
     /// Launches those brokers of a profile that are not running, and returns their ids.
-    pub fn start_profile(&mut self, profile: &str) -> Result<Vec<BrokerId>, LabError> {
+    pub fn start_profile(&mut self, profile: &str) -> Result<Vec<BrokerId>, FaultError> {
         let reserve = self.reserve.clone();
         let mut members =
             reserve.iter().filter(|spec| spec.profile.as_deref() == Some(profile)).peekable();
-        members.peek().ok_or_else(|| LabError::NoSuchProfile(profile.to_owned()))?;
+        members.peek().ok_or_else(|| FaultError::NoSuchProfile(profile.to_owned()))?;
         let mut launched = Vec::new();
         for spec in members {
             match self.brokers.get(spec.id) {

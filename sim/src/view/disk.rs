@@ -86,10 +86,6 @@ impl<'a> LogDirView<'a> {
         self.dir().online
     }
 
-    pub fn is_cordoned(self) -> bool {
-        self.dir().cordoned
-    }
-
     pub fn capacity(self) -> Bytes {
         self.dir().capacity
     }
@@ -101,7 +97,8 @@ impl<'a> LogDirView<'a> {
 
     /// Replicas by topic and partition, then what is left of former ones.
     pub fn entries(self) -> Vec<PartitionDir> {
-        let replicas = self.cluster.partitions().flat_map(|partition| self.dirs_of(partition));
+        let replicas = self.cluster.topics.held_by(self.broker.id).iter();
+        let replicas = replicas.flat_map(|&key| self.dirs_of(self.cluster.view_of(key)));
         replicas.chain(self.dir().leftovers.iter().map(|old| self.leftover(old))).collect()
     }
 

@@ -6,12 +6,15 @@ mod disk;
 mod group;
 mod partition;
 
+use std::collections::BTreeSet;
+
 pub use bottleneck::{Bottleneck, Limit};
 pub use broker::{BrokerView, NetworkUse};
 pub use disk::{DirKind, LogDirView, PartitionDir};
 pub use group::{GroupView, MemberView};
 pub use partition::{PartitionView, ReplicaStatus, ReplicaView, TopicView};
 
+use crate::topic::PartitionKey;
 use crate::{BrokerId, Bytes, Cluster, Harm, TopicPartition};
 
 /// The counts that an operator watches.
@@ -53,8 +56,18 @@ impl Cluster {
     }
 
     pub fn partition(&self, name: &TopicPartition) -> Option<PartitionView<'_>> {
-        let (topic, partition) = self.topics.get(self.topics.key(name)?);
-        Some(PartitionView { cluster: self, topic, index: name.partition, partition })
+        self.topics.key(name).map(|key| self.view_of(key))
+    }
+
+    fn view_of(&self, key: PartitionKey) -> PartitionView<'_> {
+        let (topic, partition) = self.topics.get(key);
+        PartitionView { cluster: self, topic, index: key.index, partition }
+    }
+
+    /// How many racks these brokers are in.
+    pub fn rack_count(&self, brokers: &[BrokerId]) -> usize {
+        let racks = brokers.iter().filter_map(|&id| self.broker(id)?.rack());
+        racks.collect::<BTreeSet<_>>().len()
     }
 
     /// Sorted by name.

@@ -6,7 +6,7 @@ use std::fmt;
 use kdrill_shell::calendar::DateTime;
 use kdrill_sim::{
     BrokerEvent, BrokerId, BrokerView, Cause, Cluster, ConfigResource, Event, EventKind,
-    PartitionEvent, Timestamp, TopicPartition,
+    PartitionEvent, Timestamp, TopicPartition, broker_list,
 };
 
 const RAFT_SERVER: &str = "kafka.server.KafkaRaftServer";
@@ -37,10 +37,6 @@ impl fmt::Display for Line {
 
 fn info(message: String, logger: &'static str) -> Entry {
     ("INFO", message, logger)
-}
-
-fn joined(brokers: &[BrokerId]) -> String {
-    brokers.iter().map(BrokerId::to_string).collect::<Vec<_>>().join(",")
 }
 
 /// Oldest first.
@@ -135,14 +131,14 @@ impl<'a> Reader<'a> {
             }
             // The controller, not the leader, makes the other changes to an ISR.
             PartitionEvent::IsrChanged { from, to } if leads => {
-                let updated = partition(format!("ISR updated to {}", joined(to)));
+                let updated = partition(format!("ISR updated to {}", broker_list(to)));
                 match cause {
                     Cause::FellBehind => {
                         vec![
                             partition(format!(
                                 "Shrinking ISR from {} to {}.",
-                                joined(from),
-                                joined(to)
+                                broker_list(from),
+                                broker_list(to)
                             )),
                             updated,
                         ]

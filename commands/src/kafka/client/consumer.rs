@@ -138,11 +138,10 @@ impl<'a> Consumer<'a> {
 
     fn heartbeat(&mut self, endpoint: Endpoint) -> Result<(), ApiError> {
         let jvm = self.connection.jvm;
-        let mut topics = jvm.cluster().admin(endpoint).list_topics(true);
+        let is_by_name = !matches!(self.source, Source::Pattern(_));
+        let mut topics = jvm.cluster().admin(endpoint).list_topics(is_by_name);
         match &self.source {
-            Source::Pattern(pattern) => {
-                topics.retain(|name| !name.starts_with("__") && pattern.matches_whole(name))
-            }
+            Source::Pattern(pattern) => topics.retain(|name| pattern.matches_whole(name)),
             Source::Topic(topic) | Source::Partition(TopicPartition { topic, .. }, _) => {
                 if !topics.contains(topic) {
                     self.connection.request_topic(endpoint, topic)?;

@@ -3,17 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use kdrill_sim::throttle::{DIR_RATE, REPLICA_LISTS, REPLICATION_RATES};
 use kdrill_sim::{BrokerId, ConfigChange, ConfigResource};
 
 use super::plan::{Assignment, Plan};
 use super::{Moves, ReassignCall, plural, traps};
 use crate::kafka::java::{Exception, hash_set, joined};
-
-const REPLICATION_RATES: [&str; 2] =
-    ["leader.replication.throttled.rate", "follower.replication.throttled.rate"];
-const DIR_RATE: &str = "replica.alter.log.dirs.io.max.bytes.per.second";
-pub(super) const REPLICA_LISTS: [&str; 2] =
-    ["leader.replication.throttled.replicas", "follower.replication.throttled.replicas"];
 
 impl ReassignCall<'_> {
     /// Throttles the plan's moves together with those already in flight.

@@ -4,11 +4,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use kdrill_sim::throttle::lists_replicas;
 use kdrill_sim::{BrokerId, ByteRate, Bytes, Cluster};
 
 use super::Moves;
 use super::plan::Assignment;
-use super::throttles::REPLICA_LISTS;
 use crate::kafka::java::joined;
 use crate::kafka::jvm::Jvm;
 
@@ -73,8 +73,7 @@ pub(super) fn clearing_under_other_moves(jvm: &Jvm, others: usize) {
 
 pub(super) fn leftover_throttle(jvm: &Jvm) {
     let cluster = jvm.cluster();
-    let lists_replicas = |name| REPLICA_LISTS.contains(&String::as_str(name));
-    let throttled = cluster.topics().find(|topic| topic.overrides().keys().any(lists_replicas));
+    let throttled = cluster.topics().find(|topic| lists_replicas(topic.overrides()));
     if let Some(topic) = throttled {
         jvm.note(format!(
             "Nothing is moving, but {} still has a throttle, which would slow a replica that falls \
@@ -146,9 +145,7 @@ fn full_disk(cluster: &Cluster, before: &Assignment, targets: &Assignment) -> Op
 }
 
 fn lost_rack(cluster: &Cluster, before: &Assignment, targets: &Assignment) -> Option<String> {
-    let racks = |ids: &[BrokerId]| {
-        ids.iter().filter_map(|id| cluster.broker(*id)?.rack()).collect::<BTreeSet<_>>().len()
-    };
+    let racks = |ids: &[BrokerId]| cluster.rack_count(ids);
     let narrower = |(name, target): &(_, &Vec<BrokerId>)| {
         racks(target) < racks(&before[*name]).min(target.len())
     };

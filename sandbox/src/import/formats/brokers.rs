@@ -1,12 +1,10 @@
 //! What `kafka-broker-api-versions`, `kafka-cluster` and `kafka-configs` say about brokers.
 
+use kdrill_sim::throttle::{DIR_RATE, REPLICATION_RATES};
+
 use super::{Reader, broker_id, host_of, number};
 use crate::Error;
 use crate::import::findings::Broker;
-
-pub(in crate::import) const REPLICATION_RATES: [&str; 2] =
-    ["leader.replication.throttled.rate", "follower.replication.throttled.rate"];
-const DIR_RATE: &str = "replica.alter.log.dirs.io.max.bytes.per.second";
 
 fn rack(words: &[&str]) -> Option<Option<String>> {
     Some(Some(words.join(" ")).filter(|rack| !["", "null"].contains(&rack.as_str())))

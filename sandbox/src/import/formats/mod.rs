@@ -12,7 +12,6 @@ use std::str::FromStr;
 
 use kdrill_sim::BrokerId;
 
-pub(super) use self::brokers::REPLICATION_RATES;
 pub(super) use self::plans::settle_plans;
 use super::Export;
 use super::findings::{Findings, Line};
