@@ -78,7 +78,8 @@ impl Harness {
         }
     }
 
-    fn outcome(&mut self) -> Outcome {
+    /// What has been printed since the last call, and the latest exit code.
+    pub fn outcome(&mut self) -> Outcome {
         let mut outcome = Outcome { status: self.shell.status().0, ..Outcome::default() };
         for output in self.shell.take_output() {
             let is_error = output.channel == Channel::Stderr;

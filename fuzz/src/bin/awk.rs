@@ -1,0 +1,3 @@
+#![no_main]
+
+kdrill_fuzz::fuzz!(awk);
