@@ -178,8 +178,11 @@ impl Batch {
                 }
                 _ if self.engine.next_wake().is_some() => self.engine.advance_towards(HORIZON),
                 _ => {
-                    writeln!(streams.stderr, "kdrill: the script would wait for ever")?;
-                    self.engine.shell.kill_all();
+                    writeln!(
+                        streams.stderr,
+                        "kdrill: the command would wait for ever, and is killed"
+                    )?;
+                    self.engine.shell.kill_statement();
                 }
             }
             self.engine.settle();

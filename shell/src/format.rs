@@ -1,7 +1,7 @@
 //! C's `%` conversions and backslash escapes, shared by `printf`, `awk`, `seq` and others.
 
-/// Widths and precisions are cut to this, so that `%999999999s` cannot fill the memory.
-const MAX_WIDTH: u64 = 65_000;
+use crate::limits;
+use crate::meter::{self, Excess};
 
 /// One conversion, such as `%-8.2f`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,7 +21,7 @@ enum Count {
 
 impl Count {
     fn capped(count: u64) -> Self {
-        Self::Fixed(count.min(MAX_WIDTH) as usize)
+        Self::Fixed(count.min(u32::MAX.into()) as usize)
     }
 
     fn parse(text: &str) -> (Option<Self>, &str) {
@@ -30,7 +30,7 @@ impl Count {
         }
         let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
         let digits = &text[..text.len() - rest.len()];
-        ((!digits.is_empty()).then(|| Self::capped(digits.parse().unwrap_or(MAX_WIDTH))), rest)
+        ((!digits.is_empty()).then(|| Self::capped(digits.parse().unwrap_or(u64::MAX))), rest)
     }
 
     fn fixed(self) -> Option<usize> {
@@ -81,7 +81,7 @@ impl Spec {
             'X' => (marked("0X"), format!("{wrapped:X}")),
             _ => (self.sign(value < 0), value.unsigned_abs().to_string()),
         };
-        match self.precision() {
+        match self.digits() {
             Some(0) if value == 0 => self.pad(prefix, "", false),
             Some(least) => self.pad(prefix, &format!("{digits:0>least$}"), false),
             None => self.pad(prefix, &digits, true),
@@ -90,7 +90,7 @@ impl Spec {
 
     /// Formats for `%f`, `%e`, `%g` and their capitals.
     pub fn float(&self, value: f64) -> String {
-        let (size, precision) = (value.abs(), self.precision().unwrap_or(6));
+        let (size, precision) = (value.abs(), self.digits().unwrap_or(6));
         let mut digits = match self.conversion.to_ascii_lowercase() {
             _ if value.is_nan() => "nan".to_owned(),
             _ if value.is_infinite() => "inf".to_owned(),
@@ -117,6 +117,16 @@ impl Spec {
         self.precision?.fixed()
     }
 
+    /// The precision, for a number.
+    fn digits(&self) -> Option<usize> {
+        let digits = self.precision()?;
+        if digits > limits::DIGITS {
+            meter::give_up(Excess::Digits);
+            return None;
+        }
+        Some(digits)
+    }
+
     fn sign(&self, negative: bool) -> &'static str {
         match (negative, self.has('+'), self.has(' ')) {
             (true, ..) => "-",
@@ -128,6 +138,10 @@ impl Spec {
 
     fn pad(&self, prefix: &str, body: &str, may_fill_with_zeros: bool) -> String {
         let width = self.width.and_then(Count::fixed).unwrap_or(0);
+        if width > limits::FILE_SIZE {
+            meter::give_up(Excess::Width);
+            return String::new();
+        }
         let gap = width.saturating_sub(prefix.len() + body.chars().count());
         if self.has('-') {
             [prefix, body, &" ".repeat(gap)].concat()

@@ -9,6 +9,7 @@ pub mod format;
 pub mod fs;
 mod interpreter;
 pub mod limits;
+mod meter;
 mod os;
 mod pattern;
 pub mod regex;

@@ -2,12 +2,18 @@
 //!
 //! Matching tracks the set of positions reached, so no pattern takes exponential time.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
+use crate::limits;
+use crate::meter::{self, Excess};
 use crate::regex::named_class;
 
 /// Extended groups nested deeper than this are plain text.
 const GROUP_DEPTH: u32 = 3;
+/// The steps that it costs to keep one position of a group.
+const GROUP_STEPS: usize = 16;
+const STEPS_PER_UNIT_OF_WORK: u64 = 64;
 
 /// A compiled pattern, in which a backslash makes the next character plain.
 #[derive(Clone, Debug)]
@@ -37,21 +43,28 @@ enum Member {
 
 impl Pattern {
     pub fn new(pattern: &str) -> Self {
+        if pattern.len() > limits::PATTERN_SIZE {
+            meter::give_up(Excess::Matching);
+            return Self(Vec::new());
+        }
         Self::parse(pattern, 0)
     }
 
     fn parse(mut rest: &str, depth: u32) -> Self {
+        // Looking for a closer from each of many openers would take quadratic time.
+        let after_last = |closer| rest.rfind(closer).map_or(usize::MAX, |at| rest.len() - at);
+        let (last_group, last_set) = (after_last(')'), after_last(']'));
         let mut items = Vec::new();
         while let Some(first) = take_character(&mut rest) {
             let item = match first {
-                '?' | '*' | '+' | '@' | '!' if depth < GROUP_DEPTH => {
+                '?' | '*' | '+' | '@' | '!' if depth < GROUP_DEPTH && rest.len() >= last_group => {
                     take_group(&mut rest).map(|it| {
                         let alternatives =
                             it.iter().map(|text| Self::parse(text, depth + 1)).collect();
                         Item::Group { kind: first, alternatives }
                     })
                 }
-                '[' => take_set(&mut rest),
+                '[' if rest.len() >= last_set => take_set(&mut rest),
                 _ => None,
             };
             items.push(item.unwrap_or_else(|| match first {
@@ -78,15 +91,10 @@ impl Pattern {
 
     /// The lengths of the prefixes of `text` that match, shortest first.
     pub(crate) fn prefix_lengths(&self, text: &str) -> Vec<usize> {
-        self.advance(text, vec![0])
-    }
-
-    /// As [`Self::prefix_lengths`], with a measure of the time that it took.
-    pub(crate) fn prefix_lengths_and_effort(&self, text: &str) -> (Vec<usize>, u64) {
-        self.0.iter().fold((vec![0], 16), |(positions, effort), item| {
-            let effort = effort + positions.len() as u64;
-            (item.advance(text, positions), effort)
-        })
+        let subject = Subject { text, steps: Cell::new(0) };
+        let lengths = self.advance(&subject, vec![0]);
+        meter::charge(subject.steps.get() / STEPS_PER_UNIT_OF_WORK);
+        lengths
     }
 
     /// The lengths of the suffixes of `text` that match, shortest first.
@@ -106,18 +114,42 @@ impl Pattern {
     }
 
     /// Where a match can end, given where it can start. Both are ascending.
-    fn advance(&self, text: &str, starts: Vec<usize>) -> Vec<usize> {
-        self.0.iter().fold(starts, |positions, item| item.advance(text, positions))
+    fn advance(&self, subject: &Subject, starts: Vec<usize>) -> Vec<usize> {
+        let advance = |positions, item: &Item| item.advance(subject, positions);
+        self.0.iter().try_fold(starts, advance).unwrap_or_default()
+    }
+}
+
+/// The text that is being matched, and the steps taken on it.
+struct Subject<'t> {
+    text: &'t str,
+    steps: Cell<u64>,
+}
+
+impl Subject<'_> {
+    /// `None` past the limit.
+    fn spend(&self, steps: usize) -> Option<()> {
+        self.steps.update(|spent| spent + steps as u64);
+        let is_within_limit = self.steps.get() <= limits::MATCHING_STEPS;
+        if !is_within_limit {
+            meter::give_up(Excess::Matching);
+        }
+        is_within_limit.then_some(())
     }
 }
 
 impl Item {
-    fn advance(&self, text: &str, mut positions: Vec<usize>) -> Vec<usize> {
-        let Some(&earliest) = positions.first() else { return positions };
-        match self {
-            Self::AnyText => boundaries(text, earliest).collect(),
+    /// `None` if there is nowhere to go on from.
+    fn advance(&self, subject: &Subject, mut positions: Vec<usize>) -> Option<Vec<usize>> {
+        let (text, earliest) = (subject.text, *positions.first()?);
+        subject.spend(positions.len())?;
+        Some(match self {
+            Self::AnyText => {
+                subject.spend(text.len() - earliest)?;
+                boundaries(text, earliest).collect()
+            }
             Self::Group { kind, alternatives } => {
-                advance_group(*kind, alternatives, text, positions).into_iter().collect()
+                advance_group(*kind, alternatives, subject, positions)?.into_iter().collect()
             }
             _ => {
                 positions.retain_mut(|position| {
@@ -126,7 +158,7 @@ impl Item {
                 });
                 positions
             }
-        }
+        })
     }
 
     fn accepts(&self, character: char) -> bool {
@@ -149,28 +181,36 @@ fn boundaries(text: &str, from: usize) -> impl Iterator<Item = usize> {
 fn advance_group(
     kind: char,
     choices: &[Pattern],
-    text: &str,
+    subject: &Subject,
     starts: Vec<usize>,
-) -> BTreeSet<usize> {
-    let once = |starts: &[usize]| -> BTreeSet<usize> {
-        choices.iter().flat_map(|choice| choice.advance(text, starts.to_vec())).collect()
+) -> Option<BTreeSet<usize>> {
+    let once = |starts: &[usize]| {
+        let mut ends = BTreeSet::new();
+        for choice in choices {
+            let found = choice.advance(subject, starts.to_vec());
+            subject.spend(GROUP_STEPS * (1 + found.len()))?;
+            ends.extend(found);
+        }
+        Some(ends)
     };
     if kind == '!' {
-        let others = |start: usize| {
-            let matched = once(&[start]);
-            boundaries(text, start).filter(move |end| !matched.contains(end))
-        };
-        return starts.into_iter().flat_map(others).collect();
+        let mut others = BTreeSet::new();
+        for start in starts {
+            subject.spend(GROUP_STEPS * (subject.text.len() - start))?;
+            let matched = once(&[start])?;
+            others.extend(boundaries(subject.text, start).filter(|end| !matched.contains(end)));
+        }
+        return Some(others);
     }
-    let mut reached = once(&starts);
+    let mut reached = once(&starts)?;
     let mut fresh: Vec<_> = reached.iter().copied().collect();
     while matches!(kind, '*' | '+') && !fresh.is_empty() {
-        fresh = once(&fresh).into_iter().filter(|&end| reached.insert(end)).collect();
+        fresh = once(&fresh)?.into_iter().filter(|&end| reached.insert(end)).collect();
     }
     if matches!(kind, '*' | '?') {
         reached.extend(starts);
     }
-    reached
+    Some(reached)
 }
 
 fn take_character(text: &mut &str) -> Option<char> {

@@ -6,7 +6,7 @@ use crate::editor::{Assist, Completion};
 use crate::fs::Files;
 use crate::interpreter::{self, Session};
 use crate::os::{Child, EditRequest, End, Kernel, Machine, Output, Placement};
-use crate::{Process, Signal, Status, System, Terminal, Time};
+use crate::{Process, Signal, Status, System, Terminal, Time, meter};
 
 /// How a shell starts.
 #[derive(Clone, Debug)]
@@ -146,6 +146,13 @@ impl Shell {
         self.kernel.console.discard_input();
     }
 
+    /// Kills the statement that is running, with its jobs. The statements after it still run.
+    pub fn kill_statement(&mut self) {
+        if let Some(child) = self.running_command() {
+            self.kernel.stop_statement(child.pid);
+        }
+    }
+
     /// Kills the command and every background job.
     pub fn kill_all(&mut self) {
         self.kernel.kill_all();
@@ -162,6 +169,7 @@ impl Shell {
 
     /// Runs until every task waits. The clock stands meanwhile, and the work is bounded.
     pub fn run(&mut self) {
+        meter::reset();
         self.kernel.executor.run();
         if let Some(status) = self.foreground.as_ref().and_then(Child::status) {
             self.foreground = None;

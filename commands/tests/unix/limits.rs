@@ -1,7 +1,7 @@
 //! Programs that would run away end with a message or can be stopped, and the shell lives on.
 
 /// As much as the native binary gives the shell.
-const STACK: usize = 512 << 20;
+const STACK: usize = 64 << 20;
 
 fn assert_refused(cases: &'static [(&str, &str)]) {
     let check = move || {

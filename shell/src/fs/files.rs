@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use super::image::{Content, Node};
 use super::path::{components, normalise};
-use super::{Entry, FsError, Image, Kind, Metadata, USER, join, parent};
+use super::{Entry, FsError, Image, Kind, Metadata, USER, Usage, join, parent};
 use crate::Time;
-use crate::os::Kernel;
+use crate::os::{Kernel, Machine};
 
 /// One host's files, as seen from a working directory.
 #[derive(Clone)]
@@ -31,19 +31,22 @@ impl Files {
         normalise(&self.cwd, path)
     }
 
-    fn with_image<T>(&self, action: impl FnOnce(&mut Image, Time) -> T) -> T {
-        let mut machine = self.kernel.machine.borrow_mut();
-        let booted = machine.booted;
-        let image = machine.disks.entry(self.host.clone()).or_insert_with(|| {
-            let mut image = Image::base(booted);
+    fn with_image<T>(&self, action: impl FnOnce(&mut Image) -> T) -> T {
+        self.resize_image(|image, _, _| action(image))
+    }
+
+    fn resize_image<T>(&self, action: impl FnOnce(&mut Image, Time, &mut Usage) -> T) -> T {
+        let Machine { booted, disks, disk_usage, .. } = &mut *self.kernel.machine.borrow_mut();
+        let image = disks.entry(self.host.clone()).or_insert_with(|| {
+            let mut image = Image::base(*booted);
             self.kernel.system.install(&self.host, &mut image);
             image
         });
-        action(image, self.kernel.executor.now())
+        action(image, self.kernel.executor.now(), disk_usage)
     }
 
     fn is_own(&self, absolute: &str) -> bool {
-        self.with_image(|image, _| image.node(absolute).is_ok())
+        self.with_image(|image| image.node(absolute).is_ok())
     }
 
     pub fn metadata(&self, path: &str) -> Result<Metadata, FsError> {
@@ -55,7 +58,7 @@ impl Files {
             let now = self.kernel.executor.now();
             return Ok(Metadata { kind: Kind::Device, ..Metadata::file(0, now, USER) });
         }
-        let metadata = (self.with_image(|image, _| image.node(&absolute).map(Node::metadata)))
+        let metadata = (self.with_image(|image| image.node(&absolute).map(Node::metadata)))
             .or_else(|error| self.kernel.system.metadata(&self.host, &absolute).ok_or(error))?;
         if path.ends_with('/') && !metadata.is_dir() {
             return Err(FsError::NotADirectory);
@@ -71,7 +74,7 @@ impl Files {
         let absolute = self.absolute(path);
         let viewed = self.kernel.system.list(&self.host, &absolute);
         let mut all: BTreeMap<_, _> = viewed.into_iter().map(|it| (it.name, it.metadata)).collect();
-        self.with_image(|image, _| {
+        self.with_image(|image| {
             let own = image.node(&absolute).and_then(Node::children).into_iter().flatten();
             all.extend(own.map(|(name, node)| (name.clone(), node.metadata())));
         });
@@ -84,7 +87,7 @@ impl Files {
             return Err(FsError::IsADirectory);
         }
         let absolute = self.absolute(path);
-        match self.with_image(|image, _| image.node(&absolute).map(|node| node.content.clone())) {
+        match self.with_image(|image| image.node(&absolute).map(|node| node.content.clone())) {
             Ok(Content::File(bytes)) => Ok(bytes),
             Ok(_) => Ok(Rc::default()),
             Err(_) => self.kernel.system.read(&self.host, &absolute),
@@ -103,7 +106,7 @@ impl Files {
 
     /// What goes to an open file that has since been removed is lost.
     pub(crate) fn append_if_present(&self, absolute: &str, bytes: &[u8]) -> Result<(), FsError> {
-        match self.with_image(|image, now| image.write(absolute, false, bytes, now)) {
+        match self.resize_image(|image, now, used| image.write(absolute, false, bytes, now, used)) {
             Err(FsError::NotFound) => Ok(()),
             outcome => outcome,
         }
@@ -117,7 +120,7 @@ impl Files {
             other => drop(other?),
         }
         let absolute = self.own_path(path)?;
-        self.with_image(|image, now| image.write(&absolute, truncate, bytes, now))
+        self.resize_image(|image, now, used| image.write(&absolute, truncate, bytes, now, used))
     }
 
     /// The absolute path of something that exists and is not part of the view.
@@ -134,7 +137,7 @@ impl Files {
             return Err(FsError::AlreadyExists);
         }
         self.own_path(parent(&absolute))?;
-        self.with_image(|image, now| image.insert(&absolute, node(now), now))
+        self.resize_image(|image, now, used| image.insert(&absolute, node(now), now, used))
     }
 
     pub fn create_dir(&self, path: &str) -> Result<(), FsError> {
@@ -173,7 +176,7 @@ impl Files {
             self.kernel.system.remove(&self.host, &absolute)?;
         }
         if self.is_own(&absolute) {
-            self.with_image(|image, now| image.take(&absolute, now))?;
+            self.resize_image(|image, now, used| image.take(&absolute, now, used))?;
         }
         Ok(())
     }
@@ -196,18 +199,18 @@ impl Files {
             Err(_) if to.ends_with('/') && !moves_directory => return Err(FsError::NotADirectory),
             Err(_) => {}
         }
-        let node = self.with_image(|image, _| image.node(&source).cloned())?;
+        let node = self.with_image(|image| image.node(&source).cloned())?;
         self.create(to, |_| node)?;
-        self.with_image(|image, now| image.take(&source, now)).map(drop)
+        self.resize_image(|image, now, used| image.take(&source, now, used)).map(drop)
     }
 
     pub fn set_mode(&self, path: &str, mode: u32) -> Result<(), FsError> {
         let absolute = self.own_path(path)?;
-        self.with_image(|image, _| image.node_mut(&absolute).map(|node| node.mode = mode))
+        self.with_image(|image| image.node_mut(&absolute).map(|node| node.mode = mode))
     }
 
     pub fn set_modified(&self, path: &str, time: Time) -> Result<(), FsError> {
         let absolute = self.own_path(path)?;
-        self.with_image(|image, _| image.node_mut(&absolute).map(|node| node.modified = time))
+        self.with_image(|image| image.node_mut(&absolute).map(|node| node.modified = time))
     }
 }

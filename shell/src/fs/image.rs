@@ -60,13 +60,13 @@ impl Node {
         }
     }
 
-    /// What this node and all under it count towards the limits.
-    fn usage(&self) -> Usage {
-        let mut usage = Usage::default();
+    /// What this node and all under it count towards the limits, and the longest path under it.
+    fn usage(&self) -> (Usage, usize) {
+        let (mut usage, mut longest_path) = (Usage::default(), 0);
         let mut pending = vec![(self, 0)];
         while let Some((node, path_length)) = pending.pop() {
             usage.files += 1;
-            usage.longest_path = usage.longest_path.max(path_length);
+            longest_path = longest_path.max(path_length);
             match &node.content {
                 Content::File(bytes) => usage.bytes += bytes.len() as u64,
                 Content::Directory(children) => pending
@@ -74,30 +74,27 @@ impl Node {
                 Content::Device => {}
             }
         }
-        usage
+        (usage, longest_path)
     }
 }
 
-#[derive(Default)]
-struct Usage {
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Usage {
     files: u64,
     bytes: u64,
-    longest_path: usize,
 }
 
 /// The files of one host. Paths are absolute and normalised.
 #[derive(Clone)]
 pub struct Image {
     root: Node,
-    files: u64,
-    bytes: u64,
 }
 
 impl Image {
     /// What every host has.
     pub(crate) fn base(installed: Time) -> Self {
         let root = Node { owner: ROOT, ..Node::directory(installed) };
-        let mut image = Self { root, files: 0, bytes: 0 };
+        let mut image = Self { root };
         image.directory(HOME, USER);
         image.install("/tmp", Node { mode: 0o1777, ..image.blank_directory() });
         for device in ["null", "stdin", "stdout", "stderr", "tty"] {
@@ -143,7 +140,7 @@ impl Image {
             return;
         }
         self.install(parent(path), self.blank_directory());
-        self.insert(path, node, self.root.modified).ok();
+        self.insert(path, node, self.root.modified, &mut Usage::default()).ok();
     }
 
     pub(super) fn node(&self, path: &str) -> Result<&Node, FsError> {
@@ -158,29 +155,41 @@ impl Image {
     }
 
     /// Adds a node where there is none.
-    pub(super) fn insert(&mut self, path: &str, node: Node, now: Time) -> Result<(), FsError> {
-        let usage = node.usage();
-        if path.len() + usage.longest_path > limits::PATH_LENGTH {
+    pub(super) fn insert(
+        &mut self,
+        path: &str,
+        node: Node,
+        now: Time,
+        used: &mut Usage,
+    ) -> Result<(), FsError> {
+        let (usage, longest_path) = node.usage();
+        if path.len() + longest_path > limits::PATH_LENGTH {
             return Err(FsError::NameTooLong);
         }
-        if self.files + usage.files > limits::FILES {
+        if used.files + usage.files > limits::FILES {
             return Err(FsError::NoSpace);
         }
         let directory = self.node_mut(parent(path))?;
         directory.children_mut()?.insert(base_name(path).to_owned(), node);
         directory.modified = now;
-        self.files += usage.files;
-        self.bytes += usage.bytes;
+        used.files += usage.files;
+        used.bytes += usage.bytes;
         Ok(())
     }
 
-    pub(super) fn take(&mut self, path: &str, now: Time) -> Result<Node, FsError> {
+    pub(super) fn take(
+        &mut self,
+        path: &str,
+        now: Time,
+        used: &mut Usage,
+    ) -> Result<Node, FsError> {
         let directory = self.node_mut(parent(path))?;
         let node = directory.children_mut()?.remove(base_name(path)).ok_or(FsError::NotFound)?;
         directory.modified = now;
-        let usage = node.usage();
-        self.files -= usage.files;
-        self.bytes -= usage.bytes;
+        // What a host starts with has not been counted.
+        let (usage, _) = node.usage();
+        used.files = used.files.saturating_sub(usage.files);
+        used.bytes = used.bytes.saturating_sub(usage.bytes);
         Ok(node)
     }
 
@@ -191,8 +200,8 @@ impl Image {
         truncate: bool,
         bytes: &[u8],
         now: Time,
+        used: &mut Usage,
     ) -> Result<(), FsError> {
-        let used = self.bytes;
         let node = self.node_mut(path)?;
         let contents = match &mut node.content {
             Content::File(contents) => contents,
@@ -200,20 +209,25 @@ impl Image {
             Content::Device => return Ok(()),
         };
         let length = bytes.len() + if truncate { 0 } else { contents.len() };
-        let used = used - contents.len() as u64 + length as u64;
+        let total = used.bytes.saturating_sub(contents.len() as u64) + length as u64;
         if length > limits::FILE_SIZE {
             return Err(FsError::TooLarge);
-        } else if used > limits::DISK_SIZE {
+        } else if total > limits::DISK_SIZE {
             return Err(FsError::NoSpace);
         } else if truncate {
             *contents = Rc::new(bytes.to_vec());
         } else if bytes.is_empty() {
             return Ok(());
         } else {
-            Rc::make_mut(contents).extend_from_slice(bytes);
+            let contents = Rc::make_mut(contents);
+            if length > contents.capacity() {
+                // Doubling would let the files take twice their limit.
+                contents.reserve_exact(bytes.len() + length / 4);
+            }
+            contents.extend_from_slice(bytes);
         }
         node.modified = now;
-        self.bytes = used;
+        used.bytes = total;
         Ok(())
     }
 }

@@ -10,6 +10,7 @@ use std::rc::Rc;
 
 pub use files::Files;
 pub use image::Image;
+pub(crate) use image::Usage;
 pub use path::{base_name, join, parent};
 
 use crate::Time;

@@ -3,8 +3,9 @@
 use std::mem;
 use std::rc::Rc;
 
+use super::expand::Size;
 use super::options::Flag;
-use super::variables::{Array, Attribute, Key, Reach, Value};
+use super::variables::{Array, Attribute, Key, Reach, Value, Variable};
 use super::{Interpreter, Run, Unwind};
 use crate::limits;
 use crate::syntax::ast::{AssignedValue, Assignment};
@@ -45,7 +46,7 @@ pub(super) fn split_subscript(text: &str) -> (&str, Option<&str>) {
 
 fn too_large<T>(name: &str) -> Run<T> {
     let (mebibytes, elements) = (limits::VALUE_SIZE >> 20, limits::WORDS);
-    Err(Unwind::Error(format!("{name}: more than {mebibytes} MiB or {elements} elements")))
+    Err(Unwind::Excess(format!("{name}: more than {mebibytes} MiB or {elements} elements")))
 }
 
 impl Interpreter {
@@ -125,7 +126,10 @@ impl Interpreter {
         self.kernel.charge(1 + text.len() as u64 / 256);
         self.react_to_assignment(name, &text);
         let exports = self.is_on(Flag::AllExport);
-        let variable = self.session.variables.entry(name, *reach);
+        let weight = Variable::weight_of(name, &text);
+        let old_weight = || self.fetch(place).map_or(0, |old| Variable::weight_of(name, &old));
+        self.check_room(name, weight, || weight.saturating_sub(old_weight()))?;
+        let mut variable = self.session.variables.entry(name, *reach);
         if exports {
             variable.mark(Attribute::Exported, true);
         }
@@ -145,6 +149,8 @@ impl Interpreter {
                 Value::Array(array)
             }
         };
+        drop(variable);
+        self.claim_written_variables();
         Ok(())
     }
 
@@ -173,14 +179,16 @@ impl Interpreter {
             Content::Array(elements) => elements,
         };
         self.check_writable(&place.name)?;
-        let value = &mut self.session.variables.entry(&place.name, reach).value;
-        let is_associative = value.is_associative();
-        let array = match mem::take(value) {
+        self.check_room_to_declare(&place.name)?;
+        let mut variable = self.session.variables.entry(&place.name, reach);
+        let is_associative = variable.value.is_associative();
+        let array = match mem::take(&mut variable.value) {
             old if setting.appends => old.into_array(),
             _ => Rc::new(Array::empty(is_associative)),
         };
         let mut next = array.end();
-        *value = Value::Array(array);
+        variable.value = Value::Array(array);
+        drop(variable);
         let mut elements = elements.into_iter();
         while let Some((subscript, mut text)) = elements.next() {
             let key = match subscript {
@@ -201,7 +209,11 @@ impl Interpreter {
         Ok(())
     }
 
-    pub(super) async fn expand_assignment(&mut self, assignment: &Assignment) -> Run<Setting> {
+    pub(super) async fn expand_assignment(
+        &mut self,
+        assignment: &Assignment,
+        size: &mut Size,
+    ) -> Run<Setting> {
         let target = match &assignment.subscript {
             Some(subscript) => {
                 format!("{}[{}]", assignment.name, self.expand_text(subscript).await?)
@@ -209,19 +221,22 @@ impl Interpreter {
             None => assignment.name.clone(),
         };
         let content = match &assignment.value {
-            AssignedValue::Scalar(word) => Content::Scalar(self.expand_value(word).await?),
+            AssignedValue::Scalar(word) => {
+                let text = self.expand_value(word).await?;
+                size.add(0, text.len())?;
+                Content::Scalar(text)
+            }
             AssignedValue::Array(words) => {
                 let mut elements = Vec::new();
                 for (subscript, word) in words {
                     if let Some(subscript) = subscript {
-                        let subscript = Some(self.expand_text(subscript).await?);
-                        elements.push((subscript, self.expand_value(word).await?));
+                        let subscript = self.expand_text(subscript).await?;
+                        let text = self.expand_value(word).await?;
+                        size.add(1, subscript.len() + text.len())?;
+                        elements.push((Some(subscript), text));
                     } else {
-                        let fields = self.expand_words([word]).await?;
+                        let fields = self.expand_word(word, size).await?;
                         elements.extend(fields.into_iter().map(|field| (None, field)));
-                    }
-                    if elements.len() > limits::WORDS {
-                        return too_large(&target);
                     }
                 }
                 Content::Array(elements)
@@ -231,7 +246,7 @@ impl Interpreter {
     }
 
     pub(super) async fn assign(&mut self, assignment: &Assignment, reach: Reach) -> Run<()> {
-        let setting = self.expand_assignment(assignment).await?;
+        let setting = self.expand_assignment(assignment, &mut Size::default()).await?;
         self.trace(|| match &setting.content {
             Content::Scalar(text) => {
                 let shown = if text.is_empty() { String::new() } else { quoted_if_needed(text) };

@@ -3,9 +3,10 @@
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
+use super::memory::check_definitions;
 use super::options::Flag;
 use super::{Interpreter, Run, Unwind};
-use crate::os::Placement;
+use crate::os::{Placement, weight_of_words};
 use crate::syntax::ast::{ArmEnding, CaseArm, Command, CommandKind, List, Word};
 use crate::{LocalFuture, Status};
 
@@ -67,6 +68,9 @@ impl Interpreter {
             CommandKind::Arithmetic(expression) => Box::pin(self.run_arithmetic(expression)),
             CommandKind::Test(condition) => Box::pin(self.run_test(condition)),
             CommandKind::Function(function) => Box::pin(async move {
+                let others = self.session.functions.values().filter(|it| it.name != function.name);
+                let all = others.chain([function]).map(|it| (&*it.name, &*it.text));
+                check_definitions("functions", all)?;
                 Rc::make_mut(&mut self.session.functions)
                     .insert(function.name.clone(), function.clone());
                 Ok(Status::SUCCESS)
@@ -120,7 +124,9 @@ impl Interpreter {
 
     async fn run_for(&mut self, name: &str, words: Option<&[Word]>, body: &List) -> Run {
         let mut status = Status::SUCCESS;
-        for item in self.loop_items(words).await? {
+        let items = self.loop_items(words).await?;
+        let _held = self.kernel.claim(weight_of_words(&items));
+        for item in items {
             self.trace(|| {
                 let texts = words.map(|it| it.iter().map(|word| &*word.text).collect::<Vec<_>>());
                 format!("for {name} in {}", texts.unwrap_or_else(|| vec!["\"$@\""]).join(" "))

@@ -78,6 +78,8 @@ impl Interpreter {
         let found = compiled.captures(text);
         let groups =
             found.iter().flat_map(|it| (0..it.len()).map(|group| it.get(group).unwrap_or("")));
+        let bytes = groups.clone().map(|group| group.len() as u64).sum();
+        self.check_room("BASH_REMATCH", bytes, || bytes)?;
         self.session.variables.put("BASH_REMATCH", Value::list(groups));
         Ok(found.is_some())
     }

@@ -97,6 +97,8 @@ fn describe_end(status: Status) -> String {
 impl Interpreter {
     pub(super) async fn start_job(&mut self, statement: &Rc<Statement>, text: &Rc<str>) -> Status {
         let mut job = self.subshell();
+        // This shell goes on, and may leave the job as the only one with the present values.
+        job.diverge(self.session.variables.weight());
         if matches!(self.stream(0).end, End::Console(Channel::Stdin)) {
             job.session.descriptors.insert(0, End::Null);
         }

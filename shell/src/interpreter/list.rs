@@ -14,13 +14,15 @@ use crate::{LocalFuture, Status};
 impl Interpreter {
     /// Runs text a line at a time, up to any syntax error.
     pub(super) async fn run_text(&mut self, text: &str, first_line: u32) -> Run {
+        let _text = self.kernel.claim(Script::weight_of(text));
         self.kernel.work(text.len() as u64 / 8).await;
-        let mut status = Status::SUCCESS;
-        for line in Script::new(text, first_line) {
+        let (mut script, mut status) = (Script::new(text, first_line), Status::SUCCESS);
+        while let Some(line) = script.next() {
+            let _tree = self.kernel.claim(script.weight_of_line());
             status = match line {
                 Ok(list) if list.is_empty() => continue,
                 Ok(list) => match self.run_list(&list).await {
-                    Err(Unwind::Abandon) if self.at.calls == 0 => Status::FAILURE,
+                    Err(Unwind::Abandon | Unwind::GiveUp) if self.at.calls == 0 => Status::FAILURE,
                     outcome => outcome?,
                 },
                 Err(error) => self.report_syntax(error).await,

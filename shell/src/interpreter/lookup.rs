@@ -20,7 +20,7 @@ impl Interpreter {
             "-" if session.is_interactive => Value::of(session.options.letters() + "i"),
             "-" => Value::of(session.options.letters()),
             "@" | "*" => Value::list(session.args.iter()),
-            "_" => Value::of(&session.last_argument),
+            "_" => Value::Scalar(session.last_argument.clone()),
             "BASHPID" if at.subshells == 0 => Value::of(session.pid),
             "BASHPID" => Value::of(kernel.executor.running()),
             "BASH_COMMAND" => Value::of(at.command.as_deref().map(source_text).unwrap_or_default()),

@@ -11,6 +11,7 @@ mod history;
 mod jobs;
 mod list;
 mod lookup;
+mod memory;
 mod options;
 mod programs;
 mod prompt;
@@ -39,6 +40,9 @@ use crate::{LocalFuture, Status, Stream, limits};
 
 /// Every so many nested commands, the stack is left behind: see [`Interpreter::call`].
 const NESTING_PER_STACK: u32 = 8;
+/// About the bytes that a call in progress takes, and that a copy of the shell takes for each.
+const CALL_WEIGHT: u64 = 4096;
+const COPIED_CALL_WEIGHT: u64 = 96;
 
 /// Why a command did not simply end with a status.
 #[derive(Debug)]
@@ -49,6 +53,10 @@ enum Unwind {
     Exit(Status),
     /// Gives up the rest of the line.
     Abandon,
+    /// As [`Self::Abandon`], but of a line that the driver submitted it gives up one statement.
+    GiveUp,
+    /// A limit that has been passed, yet to be reported. Even in a builtin, it gives up.
+    Excess(String),
     /// Yet to be reported. It fails a builtin, and anywhere else it abandons the line.
     Error(String),
     /// Yet to be reported. It fails a builtin with 2.
@@ -103,12 +111,15 @@ struct Interpreter {
     latest_child: Option<Child>,
     /// The status of the last command substitution in the present command.
     substituted: Option<Status>,
+    /// `None` for the shell of a login, whose variables have only their own limit.
+    divergence: Option<Rc<memory::Divergence>>,
 }
 
 impl Interpreter {
     fn new(kernel: Rc<Kernel>, session: Session) -> Self {
-        let (at, trapped, latest_child, substituted) = Default::default();
-        let interpreter = Self { kernel, session, at, trapped, latest_child, substituted };
+        let (at, trapped, latest_child, substituted, divergence) = Default::default();
+        let interpreter =
+            Self { kernel, session, at, trapped, latest_child, substituted, divergence };
         interpreter.note_traps();
         interpreter
     }
@@ -151,9 +162,12 @@ impl Interpreter {
 
     /// Reports an error that has not been yet, while the command's redirections still hold.
     async fn report(&mut self, outcome: Run) -> Run {
-        let (message, ends_script) = match outcome {
-            Err(Unwind::Error(message) | Unwind::Usage(message)) => (message, false),
-            Err(Unwind::Fatal(message)) => (message, !self.session.is_interactive),
+        let (message, ends_script, unwind) = match outcome {
+            Err(Unwind::Error(message) | Unwind::Usage(message)) => {
+                (message, false, Unwind::Abandon)
+            }
+            Err(Unwind::Fatal(message)) => (message, !self.session.is_interactive, Unwind::Abandon),
+            Err(Unwind::Excess(message)) => (message, false, Unwind::GiveUp),
             other => return other,
         };
         self.complain(message).await;
@@ -163,7 +177,7 @@ impl Interpreter {
         } else if ends_script {
             Unwind::Exit(if is_command_string { Status(127) } else { Status::FAILURE })
         } else {
-            Unwind::Abandon
+            unwind
         })
     }
 
@@ -178,8 +192,9 @@ impl Interpreter {
         let Position { calls, nesting, .. } = self.at;
         if calls >= limits::CALL_DEPTH {
             self.complain(format!("maximum function nesting level exceeded ({calls})")).await;
-            return Err(Unwind::Abandon);
+            return Err(Unwind::GiveUp);
         }
+        let _held = self.kernel.claim(CALL_WEIGHT);
         self.at.calls += 1;
         let outcome;
         if nesting < NESTING_PER_STACK {
@@ -187,8 +202,11 @@ impl Interpreter {
         } else {
             let mut deep = self.clone();
             deep.at.nesting = 0;
+            deep.diverge(COPIED_CALL_WEIGHT * u64::from(calls));
+            let divergence = self.divergence.take();
             let task = Box::pin(async move { (body(&mut deep).await, deep) });
             (outcome, *self) = self.kernel.clone().on_fresh_stack(task).await;
+            self.divergence = divergence;
         }
         (self.at.calls, self.at.nesting) = (calls, nesting);
         outcome

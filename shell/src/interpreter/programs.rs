@@ -45,7 +45,9 @@ fn shell_for(process: Process) -> Interpreter {
             session.exported_functions.insert(name.to_owned());
         }
     }
-    Interpreter::new(process.kernel, session)
+    let mut shell = Interpreter::new(process.kernel, session);
+    shell.diverge(0);
+    shell
 }
 
 #[derive(Default)]

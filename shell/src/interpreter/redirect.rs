@@ -60,7 +60,7 @@ impl Interpreter {
                     }
                 }
             };
-            self.displace(descriptor.unwrap_or(0), Some(End::contents(text.into_bytes())));
+            self.displace(descriptor.unwrap_or(0), Some(End::here_document(&self.kernel, text)));
         }
         Ok(true)
     }

@@ -8,10 +8,11 @@ use super::options::{Flag, Options};
 use super::subshell::Event;
 use super::variables::{Attribute, Reach, Value, Variables};
 use crate::fs::{Files, HOME, USER};
+use crate::meter::{self, Excess};
 use crate::os::{Descriptors, End, Kernel, Pid};
 use crate::syntax::ast::Function;
 use crate::syntax::is_name;
-use crate::{Channel, Settings, Status, Time};
+use crate::{Channel, Settings, Status, Time, limits};
 
 #[derive(Clone, Default)]
 pub(crate) struct Session {
@@ -36,7 +37,7 @@ pub(crate) struct Session {
     /// `$PIPESTATUS`
     pub(super) statuses: Vec<Status>,
     /// `$_`
-    pub(super) last_argument: String,
+    pub(super) last_argument: Rc<str>,
     /// `$$`
     pub(super) pid: Pid,
     /// The process that a signal for `$$` reaches: at the prompt, each line has its own.
@@ -71,7 +72,7 @@ impl Session {
         let mut variables = Variables::default();
         let inherited = env.iter().map(|(name, value)| (&**name, &**value));
         for (name, value) in inherited.chain([("PWD", cwd)]).filter(|(name, _)| is_name(name)) {
-            let variable = variables.entry(name, Reach::Global);
+            let mut variable = variables.entry(name, Reach::Global);
             variable.value = Value::of(value);
             variable.mark(Attribute::Exported, true);
         }
@@ -111,6 +112,9 @@ impl Session {
     ) {
         let mut session = Self::new(host, cwd, env, kernel.executor.now());
         let mut machine = kernel.machine.borrow_mut();
+        if machine.sessions.len() >= limits::LOGINS {
+            return meter::give_up(Excess::Logins);
+        }
         session.pid = machine.fresh_pid();
         session.descriptors = End::standard();
         session.is_interactive = machine.sessions.first().is_some_and(|it| it.is_interactive);

@@ -8,6 +8,7 @@ use super::options::Flag;
 use super::subshell::Event;
 use super::variables::{Attribute, Reach};
 use super::{Frame, Interpreter, Run, Unwind};
+use crate::os::weight_of_words;
 use crate::syntax::ast::{Argument, Function, Redirect, Simple};
 use crate::syntax::escape::quoted_if_needed;
 use crate::{Process, SpawnError, Status};
@@ -81,7 +82,7 @@ impl Interpreter {
                     operands.extend(words.into_iter().map(Operand::Word));
                 }
                 Argument::Assignment(it) => {
-                    operands.push(Operand::Setting(self.expand_assignment(it).await?));
+                    operands.push(Operand::Setting(self.expand_assignment(it, &mut size).await?));
                 }
             }
         }
@@ -105,7 +106,7 @@ impl Interpreter {
     ) -> Run<bool> {
         for assignment in &simple.assignments {
             self.assign(assignment, Reach::Newest).await?;
-            let variable = self.session.variables.entry(&assignment.name, Reach::Newest);
+            let mut variable = self.session.variables.entry(&assignment.name, Reach::Newest);
             variable.mark(Attribute::Exported, true);
         }
         let shown = |operand: &Operand| quoted_if_needed(&operand.clone().into_word());
@@ -123,7 +124,8 @@ impl Interpreter {
             return Box::pin(builtins::declare_operands(self, operands)).await;
         }
         let mut words: Vec<_> = operands.into_iter().map(Operand::into_word).collect();
-        let last = words.last().cloned().unwrap_or_default();
+        let _held = self.kernel.claim(weight_of_words(&words));
+        let last = words.last().map_or("", String::as_str).into();
         let outcome = match self.session.functions.get(&words[0]).cloned() {
             Some(function) => Box::pin(self.run_function(function, words.split_off(1))).await,
             None => self.run_builtin_or_program(words).await,

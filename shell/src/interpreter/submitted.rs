@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::options::Flag;
 use super::subshell::final_status;
-use super::{Interpreter, Position, Session, Unwind, history};
+use super::{Interpreter, Position, Run, Session, Unwind, history};
 use crate::os::Kernel;
 use crate::syntax::ast::List;
 use crate::syntax::{Script, SyntaxError};
@@ -41,6 +41,39 @@ pub(crate) fn run_submitted(
     })
 }
 
+impl Interpreter {
+    /// Runs a line of which a statement that meets a limit fails alone.
+    async fn run_guarded(&mut self, line: List) -> Run {
+        let kernel = self.kernel.clone();
+        for statement in line {
+            self.session.status =
+                match kernel.guard_statement(self.run_list(&vec![statement])).await {
+                    Ok(Err(Unwind::GiveUp)) => self.recover(Status::FAILURE).await?,
+                    Ok(outcome) => outcome?,
+                    Err(status) => self.recover(status).await?,
+                };
+        }
+        Ok(self.session.status)
+    }
+
+    async fn recover(&mut self, status: Status) -> Run {
+        self.restore_descriptors(0);
+        self.return_to_top();
+        self.session.status = status;
+        self.react_to_failure().await.map(|()| status)
+    }
+
+    /// Undoes what an interrupted function had set up.
+    fn return_to_top(&mut self) {
+        let top = Position { line: self.at.line, ..Position::default() };
+        let frames = std::mem::replace(&mut self.at, top).frames;
+        self.session.variables.close_scopes(1);
+        if let Some(args) = frames.into_iter().find_map(|frame| frame.caller_args) {
+            self.session.args = args;
+        }
+    }
+}
+
 /// An interpreter for one of the machine's sessions.
 struct Login {
     shell: Interpreter,
@@ -65,10 +98,7 @@ impl Login {
                 return self.stop(status, !is_interactive).await;
             }
         };
-        let ran = self
-            .shell
-            .until_signal(|shell| Box::pin(async move { shell.run_list(&list).await }))
-            .await;
+        let ran = self.shell.until_signal(|shell| Box::pin(shell.run_guarded(list))).await;
         self.shell.restore_descriptors(0);
         match ran {
             Ok(Err(Unwind::Exit(status))) if self.depth > 0 => {
@@ -95,13 +125,9 @@ impl Login {
         Rest::Dropped
     }
 
-    /// Puts the session back, without what an interrupted function had set up.
-    fn save(self, status: Status) {
-        let Interpreter { kernel, mut session, at: Position { frames, .. }, .. } = self.shell;
-        session.variables.close_scopes(1);
-        if let Some(args) = frames.into_iter().find_map(|frame| frame.caller_args) {
-            session.args = args;
-        }
+    fn save(mut self, status: Status) {
+        self.shell.return_to_top();
+        let Interpreter { kernel, mut session, .. } = self.shell;
         session.status = status;
         if let Some(slot) = kernel.machine.borrow_mut().sessions.get_mut(self.depth) {
             *slot = session;

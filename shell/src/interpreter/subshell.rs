@@ -62,6 +62,7 @@ impl Interpreter {
         let mut subshell = Self::new(self.kernel.clone(), session);
         let subshells = self.at.subshells + 1;
         subshell.at = Position { displaced: Vec::new(), nesting: 0, subshells, ..self.at.clone() };
+        subshell.diverge(0);
         subshell
     }
 

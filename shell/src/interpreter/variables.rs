@@ -2,10 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
 /// Namerefs that lead further than this are taken to be a loop.
 const REFERENCE_HOPS: usize = 8;
+/// About the bytes that a variable and an element take beyond their text.
+const VARIABLE_WEIGHT: u64 = 128;
+const ELEMENT_WEIGHT: u64 = 96;
 
 /// An array's index or key.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +26,10 @@ impl Key {
     pub(super) fn name(name: &str) -> Self {
         let fnv = |hash: u32, byte: u8| hash.wrapping_mul(16_777_619) ^ u32::from(byte);
         Self::Name { bucket: name.bytes().fold(2_166_136_261, fnv) % 1024, name: name.into() }
+    }
+
+    fn bytes(&self) -> usize {
+        if let Self::Name { name, .. } = self { name.len() } else { 0 }
     }
 }
 
@@ -69,12 +77,12 @@ impl Array {
 
     pub(super) fn insert(&mut self, key: Key, value: Rc<str>) {
         self.remove(&key);
-        self.bytes += value.len();
+        self.bytes += key.bytes() + value.len();
         self.elements.insert(key, value);
     }
 
     pub(super) fn remove(&mut self, key: &Key) {
-        self.bytes -= self.elements.remove(key).map_or(0, |old| old.len());
+        self.bytes -= self.elements.remove(key).map_or(0, |old| key.bytes() + old.len());
     }
 }
 
@@ -156,6 +164,22 @@ impl Attribute {
 }
 
 impl Variable {
+    /// About the bytes that a scalar takes.
+    pub(super) fn weight_of(name: &str, text: &str) -> u64 {
+        VARIABLE_WEIGHT + name.len() as u64 + text.len() as u64
+    }
+
+    fn weight(&self, name: &str) -> u64 {
+        match &self.value {
+            Value::Unset => Self::weight_of(name, ""),
+            Value::Scalar(text) => Self::weight_of(name, text),
+            Value::Array(array) => {
+                let elements = ELEMENT_WEIGHT * array.elements.len() as u64;
+                Self::weight_of(name, "") + elements + array.bytes as u64
+            }
+        }
+    }
+
     pub(super) fn is(&self, attribute: Attribute) -> bool {
         self.attributes & 1 << attribute as u8 != 0
     }
@@ -185,35 +209,90 @@ pub(super) enum Reach {
     Global,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Weights {
+    present: u64,
+    /// The sum over all changes of the larger of the variable's weights before and after.
+    written: u64,
+}
+
+/// A variable that is open for a change, which is weighed when this is dropped.
+pub(super) struct Change<'a> {
+    name: &'a str,
+    variable: &'a mut Variable,
+    weight_before: u64,
+    weights: &'a mut Weights,
+}
+
+impl Deref for Change<'_> {
+    type Target = Variable;
+
+    fn deref(&self) -> &Variable {
+        self.variable
+    }
+}
+
+impl DerefMut for Change<'_> {
+    fn deref_mut(&mut self) -> &mut Variable {
+        self.variable
+    }
+}
+
+impl Drop for Change<'_> {
+    fn drop(&mut self) {
+        let weight = self.variable.weight(self.name);
+        self.weights.present = self.weights.present - self.weight_before + weight;
+        self.weights.written += weight.max(self.weight_before);
+    }
+}
+
 #[derive(Clone)]
-pub(super) struct Variables(Vec<Scope>);
+pub(super) struct Variables {
+    scopes: Vec<Scope>,
+    weights: Weights,
+}
 
 impl Default for Variables {
     fn default() -> Self {
-        Self(vec![Scope::default()])
+        Self { scopes: vec![Scope::default()], weights: Weights::default() }
     }
 }
 
 impl Variables {
+    /// About the bytes that they all take.
+    pub(super) fn weight(&self) -> u64 {
+        self.weights.present
+    }
+
+    /// Grows with each change by as much as the change can have copied.
+    pub(super) fn written(&self) -> u64 {
+        self.weights.written
+    }
+
     /// Opens a scope, and gives what [`Self::close_scopes`] needs to end it.
     pub(super) fn open_scope(&mut self, is_function: bool) -> usize {
-        self.0.push(Scope { is_function, ..Scope::default() });
-        self.0.len() - 1
+        self.scopes.push(Scope { is_function, ..Scope::default() });
+        self.scopes.len() - 1
     }
 
     pub(super) fn close_scopes(&mut self, from: usize) {
-        self.0.truncate(from.max(1));
+        for scope in self.scopes.drain(from.clamp(1, self.scopes.len())..) {
+            let weights = scope.variables.iter().map(|(name, variable)| variable.weight(name));
+            self.weights.present -= weights.sum::<u64>();
+        }
     }
 
     pub(super) fn is_in_function(&self) -> bool {
-        self.0.iter().any(|scope| scope.is_function)
+        self.scopes.iter().any(|scope| scope.is_function)
     }
 
     fn scope(&self, name: &str, reach: Reach) -> usize {
         let found = match reach {
-            Reach::Visible => self.0.iter().rposition(|scope| scope.variables.contains_key(name)),
-            Reach::Local => self.0.iter().rposition(|scope| scope.is_function),
-            Reach::Newest => Some(self.0.len() - 1),
+            Reach::Visible => {
+                self.scopes.iter().rposition(|scope| scope.variables.contains_key(name))
+            }
+            Reach::Local => self.scopes.iter().rposition(|scope| scope.is_function),
+            Reach::Newest => Some(self.scopes.len() - 1),
             Reach::Global => None,
         };
         found.unwrap_or(0)
@@ -221,7 +300,7 @@ impl Variables {
 
     /// The variable of this very name, even if it is a nameref.
     pub(super) fn get(&self, name: &str) -> Option<&Variable> {
-        self.0.iter().rev().find_map(|scope| scope.variables.get(name))
+        self.scopes.iter().rev().find_map(|scope| scope.variables.get(name))
     }
 
     /// The name at the end of a chain of namerefs.
@@ -236,9 +315,12 @@ impl Variables {
     }
 
     /// The variable, which is made if need be.
-    pub(super) fn entry(&mut self, name: &str, reach: Reach) -> &mut Variable {
+    pub(super) fn entry<'a>(&'a mut self, name: &'a str, reach: Reach) -> Change<'a> {
         let scope = self.scope(name, reach);
-        Rc::make_mut(&mut self.0[scope].variables).entry(name.into()).or_default()
+        let variables = Rc::make_mut(&mut self.scopes[scope].variables);
+        let mut weight_before = 0;
+        let entry = variables.entry(name.into()).and_modify(|it| weight_before = it.weight(name));
+        Change { name, variable: entry.or_default(), weight_before, weights: &mut self.weights }
     }
 
     /// Sets a variable of the shell's own, whatever its attributes.
@@ -251,20 +333,24 @@ impl Variables {
         let scope = self.scope(name, Reach::Visible);
         if scope > 0 && scope == self.scope(name, Reach::Local) {
             *self.entry(name, Reach::Local) = Variable::default();
-        } else {
-            Rc::make_mut(&mut self.0[scope].variables).remove(name);
+        } else if let Some(old) = Rc::make_mut(&mut self.scopes[scope].variables).remove(name) {
+            self.weights.present -= old.weight(name);
         }
     }
 
     /// All that can be seen, by name.
     pub(super) fn visible(&self) -> BTreeMap<&str, &Variable> {
-        self.0.iter().flat_map(|scope| &*scope.variables).map(|(name, it)| (&**name, it)).collect()
+        self.scopes
+            .iter()
+            .flat_map(|scope| &*scope.variables)
+            .map(|(name, it)| (&**name, it))
+            .collect()
     }
 
     /// What programs are given. A local that hides an exported variable is exported too.
     pub(super) fn environment(&self) -> BTreeMap<String, String> {
         let mut environment = BTreeMap::new();
-        for (name, variable) in self.0.iter().flat_map(|scope| &*scope.variables) {
+        for (name, variable) in self.scopes.iter().flat_map(|scope| &*scope.variables) {
             if let Value::Scalar(text) = &variable.value
                 && (variable.is(Attribute::Exported) || environment.contains_key(&**name))
             {

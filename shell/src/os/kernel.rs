@@ -8,9 +8,10 @@ use rand_core::{RngCore, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use super::console::Console;
+use super::family::Totals;
 use super::table::Entry;
 use super::{Descriptors, End, Executor, Pid, Stream, System, Terminal, Time};
-use crate::fs::{Files, FsError, Image};
+use crate::fs::{Files, FsError, Image, Usage};
 use crate::interpreter::Session;
 
 const FIRST_PID: Pid = Pid(1000);
@@ -20,6 +21,7 @@ const FIRST_PID: Pid = Pid(1000);
 pub(crate) struct Machine {
     pub(crate) booted: Time,
     pub(crate) disks: BTreeMap<String, Image>,
+    pub(crate) disk_usage: Usage,
     /// The first login, and then one for each interactive `ssh` that is still open.
     pub(crate) sessions: Vec<Session>,
     pub(crate) history: Rc<Vec<Rc<str>>>,
@@ -34,6 +36,7 @@ impl Machine {
         Self {
             booted,
             disks: BTreeMap::new(),
+            disk_usage: Usage::default(),
             sessions: Vec::new(),
             history: Rc::default(),
             has_exited: false,
@@ -58,6 +61,7 @@ pub(crate) struct Kernel {
     pub(crate) console: Console,
     pub(crate) terminal: Cell<Terminal>,
     pub(crate) machine: RefCell<Machine>,
+    pub(super) totals: Rc<Totals>,
     pub(super) processes: RefCell<BTreeMap<Pid, Entry>>,
 }
 
@@ -71,6 +75,7 @@ impl Kernel {
             console: Console::default(),
             terminal: Cell::new(size),
             machine: RefCell::new(machine),
+            totals: Rc::default(),
             processes: RefCell::default(),
         }
     }

@@ -3,7 +3,7 @@
 use std::mem;
 use std::rc::Rc;
 
-use super::{Child, Placement, Process, Program, Status, Stream};
+use super::{Child, Placement, Process, Program, Status, Stream, weight_of_words};
 use crate::fs::{Files, FsError, base_name};
 use crate::interpreter;
 
@@ -116,7 +116,14 @@ impl Launch {
         process.args = words;
         let (kernel, name) = (process.kernel.clone(), process.name.clone());
         kernel.charge(20);
-        Ok(kernel.spawn(&name, Placement::Foreground, program(process)))
+        let environment = process.env.iter().flat_map(<[_; 2]>::from);
+        let claim = kernel.claim(weight_of_words(process.args.iter().chain(environment)));
+        let running = program(process);
+        let body = Box::pin(async move {
+            let _held = claim;
+            running.await
+        });
+        Ok(kernel.spawn(&name, Placement::Foreground, body))
     }
 
     /// Starts it and waits for its end.

@@ -2,6 +2,7 @@
 
 mod console;
 mod executor;
+mod family;
 mod kernel;
 mod launch;
 mod pipe;
@@ -17,6 +18,7 @@ use std::rc::Rc;
 pub use console::{Channel, EditRequest, Output, Terminal};
 pub use executor::either;
 pub(crate) use executor::{Executor, OnDrop};
+pub(crate) use family::{Claim, weight_of_words};
 pub(crate) use kernel::{Access, Kernel, Machine};
 pub use launch::{Launch, SpawnError};
 pub(crate) use launch::{find_in_path, program_file};

@@ -131,6 +131,12 @@ impl Process {
         self.kernel.work(units).await;
     }
 
+    /// Says that the program holds, or is about to hold, this many bytes. If all commands together
+    /// then pass the limit, the largest is killed. What is read or written at once counts by itself.
+    pub async fn hold(&self, bytes: u64) {
+        self.kernel.hold(bytes).await;
+    }
+
     /// The next number from the run's seeded generator.
     pub fn random(&self) -> u64 {
         self.kernel.machine.borrow_mut().random()

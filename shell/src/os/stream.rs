@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::pipe::{BrokenPipe, CAPACITY, PipeEnd, Portion};
-use super::{Channel, Kernel, Signal};
+use super::{Channel, Claim, Kernel, Signal};
 use crate::fs::FsError;
 use crate::limits;
 
@@ -25,6 +25,8 @@ pub(crate) enum End {
     Contents {
         bytes: Rc<Vec<u8>>,
         position: Rc<Cell<usize>>,
+        /// For bytes that are in no file.
+        _claim: Option<Rc<Claim>>,
     },
     /// Writes go to the end of this file.
     File {
@@ -45,14 +47,20 @@ impl End {
     }
 
     pub(crate) fn contents(bytes: impl Into<Rc<Vec<u8>>>) -> Self {
-        Self::Contents { bytes: bytes.into(), position: Rc::default() }
+        Self::Contents { bytes: bytes.into(), position: Rc::default(), _claim: None }
+    }
+
+    pub(crate) fn here_document(kernel: &Kernel, text: String) -> Self {
+        let _claim = Some(Rc::new(kernel.claim(text.len() as u64)));
+        Self::Contents { bytes: Rc::new(text.into_bytes()), position: Rc::default(), _claim }
     }
 
     /// A copy for a snapshot, which later reads of the original do not move.
     pub(crate) fn detached(&self) -> Self {
         match self {
-            Self::Contents { bytes, position } => {
-                Self::Contents { bytes: bytes.clone(), position: Rc::new((**position).clone()) }
+            Self::Contents { bytes, position, .. } => {
+                let position = Rc::new((**position).clone());
+                Self::Contents { bytes: bytes.clone(), position, _claim: None }
             }
             Self::PipeReader(pipe) => Self::contents(pipe.unread()),
             other => other.clone(),
@@ -116,8 +124,9 @@ impl Stream {
 
     /// The next line, without its newline.
     pub async fn read_line(&self) -> Option<String> {
-        let line = self.read_until(b'\n').await?;
-        Some(String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(&line)).into_owned())
+        let mut line = self.read_until(b'\n').await?;
+        line.pop_if(|last| *last == b'\n');
+        Some(into_text(line))
     }
 
     pub async fn read_to_end(&self) -> Vec<u8> {
@@ -129,7 +138,7 @@ impl Stream {
     }
 
     pub async fn read_to_string(&self) -> String {
-        String::from_utf8_lossy(&self.read_to_end().await).into_owned()
+        into_text(self.read_to_end().await)
     }
 
     async fn extend_within_limit(&self, bytes: &mut Vec<u8>, more: &[u8]) {
@@ -140,7 +149,13 @@ impl Stream {
                 .abort(&format!("input is larger than the limit of {mebibytes} MiB"))
                 .await;
         }
+        self.hold(bytes.len() + more.len()).await;
         bytes.extend_from_slice(more);
+    }
+
+    /// A program usually has a second copy of what it reads or writes.
+    async fn hold(&self, bytes: usize) {
+        self.kernel.hold(2 * bytes as u64).await;
     }
 
     async fn read_portion(&self, portion: Portion) -> Vec<u8> {
@@ -150,7 +165,7 @@ impl Stream {
             End::Null => Vec::new(),
             End::Console(_) => self.kernel.console.read(portion).await,
             End::PipeReader(pipe) => pipe.read(portion).await,
-            End::Contents { bytes, position } => {
+            End::Contents { bytes, position, .. } => {
                 let rest = &bytes[position.get()..];
                 let taken = &rest[..portion.length_in(rest)];
                 position.update(|at| at + taken.len());
@@ -161,6 +176,7 @@ impl Stream {
             }
         };
         self.kernel.charge(taken.len() as u64 / BYTES_PER_UNIT);
+        self.hold(taken.len()).await;
         taken
     }
 
@@ -176,11 +192,13 @@ impl Stream {
 
     pub async fn write(&self, bytes: impl AsRef<[u8]>) {
         let bytes = bytes.as_ref();
+        self.hold(bytes.len()).await;
         self.kernel.work(1 + bytes.len() as u64 / BYTES_PER_UNIT).await;
         let written = match &self.end {
             End::Null => Ok(()),
             End::Console(channel) => {
                 let channel = if *channel == Channel::Stdin { Channel::Stdout } else { *channel };
+                self.kernel.limit_output(bytes.len()).await;
                 self.kernel.console.write(channel, bytes);
                 Ok(())
             }
@@ -195,4 +213,8 @@ impl Stream {
             self.kernel.abort(&format!("write error: {error}")).await
         }
     }
+}
+
+fn into_text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into())
 }

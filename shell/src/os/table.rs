@@ -2,13 +2,14 @@
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
-use std::future::pending;
+use std::future::{pending, poll_fn};
 use std::rc::Rc;
 use std::time::Duration;
 
 use super::executor::{OnDrop, TaskId, Waiters};
-use super::{Channel, Kernel, LocalFuture, Signal, Status, Time};
-use crate::limits;
+use super::family::{Claim, Family};
+use super::{Channel, Kernel, LocalFuture, Signal, Status, Time, either};
+use crate::{limits, meter};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Pid(pub(crate) u32);
@@ -54,15 +55,26 @@ pub(super) struct Entry {
     name: String,
     task: TaskId,
     parent: Option<Pid>,
-    /// The process of the command line from which this one stems.
-    origin: Pid,
+    pub(super) family: Rc<Family>,
+    /// The most that it has said that it holds.
+    pub(super) peak: Rc<Claim>,
     effort: Rc<Cell<Effort>>,
     fate: Rc<Fate>,
+}
+
+impl Entry {
+    pub(super) fn is_cut_short(&self) -> bool {
+        self.fate.cut_short.get().is_some()
+    }
 }
 
 #[derive(Default)]
 struct Fate {
     status: Cell<Option<Status>>,
+    /// Whether a limit ends only the present statement: see [`Kernel::guard_statement`].
+    is_guarded: Cell<bool>,
+    /// The status of a statement that a limit has ended.
+    cut_short: Cell<Option<Status>>,
     catchers: Cell<u32>,
     caught: RefCell<Vec<Signal>>,
     waiters: Waiters,
@@ -109,24 +121,27 @@ impl Child {
 }
 
 impl Kernel {
-    /// Starts a process. Past the limit, it and all else from its command line are killed, which
-    /// is the only thing that stops a fork bomb.
     pub(crate) fn spawn(
         self: &Rc<Self>,
         name: &str,
         placement: Placement,
-        body: LocalFuture<'static, Status>,
+        mut body: LocalFuture<'static, Status>,
     ) -> Child {
         let pid = self.machine.borrow_mut().fresh_pid();
         let kernel = self.clone();
-        let task =
-            self.executor.spawn(pid, Box::pin(async move { kernel.finish(pid, body.await) }));
+        let life = poll_fn(move |cx| {
+            let outcome = body.as_mut().poll(cx);
+            kernel.heed_meter();
+            outcome.map(|status| kernel.finish(pid, status))
+        });
+        let task = self.executor.spawn(pid, Box::pin(life));
         let running = self.executor.running();
         let mut table = self.processes.borrow_mut();
-        let (parent, origin, effort) = match (placement, table.get(&running)) {
-            (Placement::Foreground, Some(it)) => (Some(running), it.origin, it.effort.clone()),
-            (Placement::Background, Some(it)) => (None, it.origin, it.effort.clone()),
-            (Placement::CommandLine, _) => (None, pid, Rc::default()),
+        let starter = table.get(&running).filter(|entry| !entry.is_cut_short());
+        let parent = matches!(placement, Placement::Foreground).then_some(running);
+        let (family, effort) = match (placement, starter) {
+            (Placement::CommandLine, _) => (Family::new(&self.totals), Rc::default()),
+            (_, Some(it)) => (it.family.clone(), it.effort.clone()),
             (_, None) => {
                 // The running process has been killed and only has yet to notice.
                 self.executor.cancel(task);
@@ -136,22 +151,14 @@ impl Kernel {
         };
         let fate = Rc::<Fate>::default();
         let name = name.to_owned();
-        table.insert(pid, Entry { name, task, parent, origin, effort, fate: fate.clone() });
-        let is_over_limit = table.len() > limits::PROCESSES && origin != pid;
+        let peak = Rc::new(Claim::new(family.clone()));
+        table.insert(pid, Entry { name, task, parent, family, peak, effort, fate: fate.clone() });
         drop(table);
-        if is_over_limit {
-            let limit = limits::PROCESSES;
-            let message =
-                format!("bash: fork: more than {limit} processes; the command is killed\n");
-            self.console.write(Channel::Stderr, message.as_bytes());
-            for doomed in self.pids_where(|entry| entry.origin == origin) {
-                self.finish(doomed, Signal::Kill.status());
-            }
-        }
+        self.limit_processes();
         Child { pid, fate }
     }
 
-    fn pids_where(&self, wanted: impl Fn(&Entry) -> bool) -> Vec<Pid> {
+    pub(super) fn pids_where(&self, wanted: impl Fn(&Entry) -> bool) -> Vec<Pid> {
         let table = self.processes.borrow();
         table.iter().filter(|(_, entry)| wanted(entry)).map(|(&pid, _)| pid).collect()
     }
@@ -161,6 +168,44 @@ impl Kernel {
             self.executor.cancel(entry.task);
             entry.fate.status.set(Some(status));
             entry.fate.waiters.wake_all();
+        }
+    }
+
+    /// Ends a process because of a limit, or only its statement if that is guarded.
+    pub(super) fn stop(&self, pid: Pid, status: Status) {
+        let Some(Child { fate, .. }) = self.process(pid).filter(|it| it.fate.is_guarded.get())
+        else {
+            return self.finish(pid, status);
+        };
+        fate.cut_short.set(Some(status));
+        fate.waiters.wake_all();
+        for child in self.pids_where(|entry| entry.parent == Some(pid)) {
+            self.signal(child, Signal::Kill);
+        }
+    }
+
+    /// Runs one statement of a command line as a family of its own. A limit that would end the
+    /// process drops the statement instead, and gives its status as the error.
+    pub(crate) async fn guard_statement<T>(
+        &self,
+        statement: impl Future<Output = T>,
+    ) -> Result<T, Status> {
+        let Some(Child { pid, fate }) = self.myself() else { return pending().await };
+        if let Some(entry) = self.processes.borrow_mut().get_mut(&pid) {
+            entry.family = Family::new(&self.totals);
+            entry.peak = Rc::new(Claim::new(entry.family.clone()));
+        }
+        fate.is_guarded.set(true);
+        let _done = OnDrop(|| {
+            fate.is_guarded.set(false);
+            fate.cut_short.set(None);
+        });
+        match either(fate.waiters.until(|| fate.cut_short.get()), statement).await {
+            Ok(status) => Err(status),
+            Err(value) => {
+                self.heed_meter();
+                fate.cut_short.get().map_or(Ok(value), Err)
+            }
         }
     }
 
@@ -209,12 +254,24 @@ impl Kernel {
         pending().await
     }
 
-    /// Ends the running process with a message that no redirection hides.
+    /// Stops the running process with a message that no redirection hides.
     pub(crate) async fn abort<T>(&self, reason: &str) -> T {
-        if let Some(entry) = self.processes.borrow().get(&self.executor.running()) {
+        self.stop_running(reason);
+        pending().await
+    }
+
+    fn stop_running(&self, reason: &str) {
+        let running = self.executor.running();
+        if let Some(entry) = self.processes.borrow().get(&running) {
             self.console.write(Channel::Stderr, format!("{}: {reason}\n", entry.name).as_bytes());
         }
-        self.exit(Status::FAILURE).await
+        self.stop(running, Status::FAILURE);
+    }
+
+    fn heed_meter(&self) {
+        if let Some(excess) = meter::take_excess() {
+            self.stop_running(&excess.to_string());
+        }
     }
 
     /// Accounts for work where sleeping is not possible. The next [`Self::work`] makes up for it.
@@ -223,8 +280,10 @@ impl Kernel {
     }
 
     fn add_effort(&self, units: u64) -> Option<Effort> {
+        self.heed_meter();
+        let units = units.saturating_add(meter::take_work());
         let table = self.processes.borrow();
-        let shared = &table.get(&self.executor.running())?.effort;
+        let shared = &table.get(&self.executor.running()).filter(|it| !it.is_cut_short())?.effort;
         let (now, mut effort) = (self.executor.now(), shared.get());
         if effort.at != now {
             let streak = if effort.is_spent() { effort.streak.saturating_add(1) } else { 0 };

@@ -19,6 +19,10 @@ pub(super) enum Member {
 }
 
 impl Class {
+    pub(super) fn size(&self) -> usize {
+        self.members.len()
+    }
+
     pub(super) fn of(member: Member, ignore_case: bool) -> Self {
         Self { negated: false, ignore_case, members: vec![member] }
     }

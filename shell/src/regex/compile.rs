@@ -84,7 +84,7 @@ impl Compiler {
     }
 
     fn emit(&mut self, node: &Node) -> Result<(), RegexError> {
-        self.nodes += 1;
+        self.nodes += if let Node::Class(class) = node { 1 + class.size() / 8 } else { 1 };
         if self.nodes > MAX_NODES {
             return Err(TOO_BIG);
         }

@@ -50,6 +50,9 @@ pub(super) fn parse(
     syntax: Syntax,
     flags: Flags,
 ) -> Result<(Node, Vec<Option<String>>), RegexError> {
+    if pattern.len() > crate::limits::PATTERN_SIZE {
+        return Err(TOO_BIG);
+    }
     let dot_all = syntax != Syntax::Perl;
     let mut parser = Parser { rest: pattern, syntax, flags, dot_all, names: vec![None], depth: 0 };
     let node = if syntax == Syntax::Literal {

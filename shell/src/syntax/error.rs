@@ -47,6 +47,8 @@ pub(crate) enum Problem {
     Unclosed(char),
     #[error("syntax error: nested more than {} levels deep", limits::NESTING)]
     TooDeep,
+    #[error("syntax error: the command is longer than the limit")]
+    TooLong,
     #[error("{0} is not supported by this shell")]
     Unsupported(String),
     /// One of the others, in a piece of text that further lines cannot lengthen.

@@ -31,6 +31,8 @@ struct Grammar<'a> {
     first_line: u32,
     newlines: Vec<usize>,
     depth: Cell<u32>,
+    /// About the bytes that the tree of the present line takes.
+    weight: Cell<u64>,
     /// Here-documents whose bodies start after the next newline.
     awaited: RefCell<Vec<redirect::AwaitedDocument>>,
     /// For each newline that bodies follow, where they end.
@@ -46,6 +48,7 @@ impl<'a> Grammar<'a> {
             first_line,
             newlines: source.match_indices('\n').map(|(at, _)| at).collect(),
             depth: Cell::new(0),
+            weight: Cell::new(0),
             awaited: RefCell::default(),
             document_ends: RefCell::default(),
             ran_out: Cell::new(false),
@@ -72,6 +75,14 @@ impl<'a> Grammar<'a> {
         parsed
     }
 
+    fn add_weight(&self, input: &'a str, bytes: usize) -> Parsed<'a, ()> {
+        self.weight.update(|weight| weight + bytes as u64);
+        if self.weight.get() > limits::SYNTAX_TREE {
+            return self.fail(input, Problem::TooLong);
+        }
+        Ok((input, ()))
+    }
+
     /// Parses `text`, which was cut out of the source at `input`, with a grammar of its own.
     fn excerpt<'t, T>(
         &self,
@@ -81,7 +92,10 @@ impl<'a> Grammar<'a> {
     ) -> Result<T, nom::Err<Fault<'a>>> {
         let inner = Grammar::new(text, self.line_at(input));
         inner.depth.set(self.depth.get());
-        inner.nested(text, || parse(&inner, text)).map(|(_, parsed)| parsed).map_err(|fault| {
+        inner.weight.set(self.weight.get());
+        let parsed = inner.nested(text, || parse(&inner, text));
+        self.weight.set(inner.weight.get());
+        parsed.map(|(_, parsed)| parsed).map_err(|fault| {
             let SyntaxError { problem, line } = inner.explain(fault);
             let problem = Problem::InExcerpt(problem.to_string());
             nom::Err::Failure(Fault::Known(SyntaxError { problem, line }))
@@ -99,6 +113,16 @@ impl<'a> Script<'a> {
     pub(crate) fn new(text: &'a str, first_line: u32) -> Self {
         Self { grammar: Grammar::new(text, first_line), rest: text }
     }
+
+    /// About the bytes that a script of this text takes before any of it is parsed.
+    pub(crate) fn weight_of(text: &str) -> u64 {
+        text.len() as u64 + 16 * text.bytes().filter(|&byte| byte == b'\n').count() as u64
+    }
+
+    /// About the bytes that the latest line's tree takes.
+    pub(crate) fn weight_of_line(&self) -> u64 {
+        self.grammar.weight.get()
+    }
 }
 
 impl Iterator for Script<'_> {
@@ -108,6 +132,7 @@ impl Iterator for Script<'_> {
         if self.rest.is_empty() {
             return None;
         }
+        self.grammar.weight.set(0);
         let parsed = self.grammar.line(self.rest);
         self.rest = parsed.as_ref().map_or("", |(rest, _)| rest);
         Some(parsed.map(|(_, list)| list).map_err(|fault| self.grammar.explain(fault)))

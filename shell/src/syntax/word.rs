@@ -10,6 +10,10 @@ use super::escape::{Dialect, unescape_text};
 use super::token::{balanced_length, is_meta, skip_blanks, token};
 use super::{Grammar, Problem};
 
+/// What a word, with its share of the command around it, and a part add to a tree, in bytes.
+const WORD_WEIGHT: usize = 512;
+const PART_WEIGHT: usize = 192;
+
 /// Where a word stands, which decides what ends it and what quotes mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Within {
@@ -90,6 +94,7 @@ impl<'a> Grammar<'a> {
             if let Some(rest) = input.strip_prefix("\\\n") {
                 input = rest;
             } else if let (rest, Some(part)) = self.special_part(input, within)? {
+                self.add_weight(input, PART_WEIGHT)?;
                 parts.push(part);
                 (input, previous) = (rest, None);
             } else if within.ends_at(character, previous, &mut groups) {
@@ -105,7 +110,9 @@ impl<'a> Grammar<'a> {
                 (input, previous) = (&input[character.len_utf8()..], Some(character));
             }
         }
-        Ok((input, Word { parts, text: start[..start.offset(input)].into() }))
+        let text = &start[..start.offset(input)];
+        self.add_weight(start, if text.is_empty() { 0 } else { WORD_WEIGHT + 2 * text.len() })?;
+        Ok((input, Word { parts, text: text.into() }))
     }
 
     /// Anything but a plain character.

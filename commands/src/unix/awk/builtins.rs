@@ -8,6 +8,7 @@ use kdrill_shell::regex::{Captures, Regex};
 
 use super::ast::{Special, Var};
 use super::machine::Machine;
+use super::scale::ELEMENT_WEIGHT;
 use super::state::Slot;
 use super::value::{Array, Key, Value, numbered, sprintf};
 use crate::unix::support::{Outcome, within_limit};
@@ -88,7 +89,7 @@ impl Machine<'_> {
             array.ok_or(format!("fatal: argument {} is not an array", index + 1))
         };
         let now = (self.call.now().0 / 1000) as f64;
-        Ok(match builtin {
+        let value = match builtin {
             Builtin::Math(function) => {
                 Value::Number(function(number(0).unwrap_or(0.0), number(1).unwrap_or(0.0)))
             }
@@ -161,7 +162,11 @@ impl Machine<'_> {
             }
             Builtin::System => Value::Number(self.call.script(&texts[0]).run().await?.0.into()),
             Builtin::Close => Value::Number(self.streams.close(&texts[0]).await),
-        })
+        };
+        if let Builtin::Split | Builtin::Sort { .. } = builtin {
+            self.growth.add(value.number() as u64 * ELEMENT_WEIGHT);
+        }
+        Ok(value)
     }
 }
 

@@ -6,6 +6,7 @@ use super::ast::{Arithmetic, Binary, Redirect, Source, Special};
 use super::builtins::{Random, sorted, substitute};
 use super::compile::{Code, Names, Op, Target};
 use super::operands::Operands;
+use super::scale::{ELEMENT_WEIGHT, Growth, Scale};
 use super::state::{Slot, State};
 use super::streams::Streams;
 use super::value::{Key, Value, Variable, sprintf};
@@ -14,6 +15,8 @@ use crate::unix::support::{Call, Outcome, within_limit};
 const MAX_CALL_DEPTH: usize = 10_000;
 /// Steps that count as one unit of work.
 const STEPS_PER_UNIT: u32 = 8;
+/// The text that steps can handle for one more unit.
+const BYTES_PER_UNIT: u64 = 1024;
 
 #[derive(PartialEq)]
 pub(super) enum Ending {
@@ -28,6 +31,9 @@ struct Frame {
     loops: usize,
 }
 
+/// The keys and values that a `for (key in array)` has yet to visit.
+type Loop = std::vec::IntoIter<(Value, Value)>;
+
 pub(super) struct Machine<'a> {
     pub(super) call: &'a Call,
     pub(super) state: State,
@@ -35,6 +41,7 @@ pub(super) struct Machine<'a> {
     pub(super) random: Random,
     pub(super) operands: Operands<'a>,
     pub(super) stack: Vec<Value>,
+    pub(super) growth: Growth,
 }
 
 impl Machine<'_> {
@@ -62,11 +69,19 @@ impl Machine<'_> {
     /// Runs the section that starts at `at`.
     pub(super) async fn run(&mut self, code: &Code, mut at: usize) -> Outcome<Ending> {
         let mut frames: Vec<Frame> = Vec::new();
-        let mut loops: Vec<std::vec::IntoIter<(Value, Value)>> = Vec::new();
+        let mut loops: Vec<Loop> = Vec::new();
         self.stack.clear();
+        let mut handled = 0;
         for step in (0..STEPS_PER_UNIT).cycle() {
+            let made = self.stack.last().and_then(Value::shared_text);
+            let made = made.map_or(0, |text| text.len() as u64);
+            handled += made;
+            self.growth.add(ELEMENT_WEIGHT / 4 + made);
+            if self.growth.calls_for_weighing() {
+                self.call.hold(self.weigh(&frames, &loops)).await;
+            }
             if step == 0 {
-                self.call.work(1).await;
+                self.call.work(1 + std::mem::take(&mut handled) / BYTES_PER_UNIT).await;
             }
             at += 1;
             match &code.ops[at - 1] {
@@ -77,6 +92,8 @@ impl Machine<'_> {
                     let order =
                         settings.borrow().get(&Key::new("sorted_in".into())).map(Value::plain);
                     let array = self.state.array(*array);
+                    handled += array.borrow().len() as u64 * ELEMENT_WEIGHT;
+                    self.growth.add(array.borrow().len() as u64 * ELEMENT_WEIGHT);
                     loops.push(sorted(&array.borrow(), &order.unwrap_or_default())?.into_iter());
                 }
                 Op::NextKey(var, done) => match loops.last_mut().and_then(Iterator::next) {
@@ -89,6 +106,7 @@ impl Machine<'_> {
                         Err(format!("fatal: function calls nest deeper than {MAX_CALL_DEPTH}"))?;
                     }
                     let (start, parameters) = code.functions[*function];
+                    self.growth.add(parameters as u64 * ELEMENT_WEIGHT);
                     let locals = self.enter(names, parameters);
                     frames.push(Frame { resume: at, locals, loops: loops.len() });
                     at = start;
@@ -128,6 +146,16 @@ impl Machine<'_> {
             }
         }
         Ok(Ending::Next)
+    }
+
+    fn weigh(&mut self, frames: &[Frame], loops: &[Loop]) -> u64 {
+        let mut scale = Scale::default();
+        self.state.put_on(&mut scale);
+        scale.add_values(&self.stack);
+        frames.iter().for_each(|frame| scale.add_variables(&frame.locals));
+        scale.add_values(loops.iter().flat_map(Loop::as_slice).flat_map(|(key, it)| [key, it]));
+        self.growth = Growth::after(&scale);
+        scale.weight
     }
 
     /// Makes a function's parameters the locals, and gives the caller's.
@@ -251,6 +279,7 @@ impl Machine<'_> {
             },
         };
         let Some(record) = record else { return Ok(0.0) };
+        self.growth.add(record.len() as u64);
         self.state.store(&slot, Value::input(&record)).map(|()| 1.0)
     }
 }

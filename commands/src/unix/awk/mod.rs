@@ -8,6 +8,7 @@ mod machine;
 mod operands;
 mod parse;
 mod parse_expr;
+mod scale;
 mod state;
 mod streams;
 mod value;
@@ -17,6 +18,7 @@ use self::builtins::Random;
 use self::lex::SyntaxError;
 use self::machine::{Ending, Machine};
 use self::operands::Operands;
+use self::scale::Growth;
 use self::state::State;
 use self::streams::Streams;
 use self::value::{Key, Value};
@@ -81,7 +83,15 @@ fn prepare<'a>(call: &'a Call, program: &'a Program, words: &[String]) -> Outcom
         }
     }
     let (streams, random) = (Streams::default(), Random::new(1.0));
-    Ok(Machine { call, state, streams, random, operands, stack: Vec::new() })
+    Ok(Machine {
+        call,
+        state,
+        streams,
+        random,
+        operands,
+        stack: Vec::new(),
+        growth: Growth::default(),
+    })
 }
 
 /// The faulty line with a mark under the trouble, as gawk shows it.

@@ -7,8 +7,9 @@ use std::rc::Rc;
 use kdrill_shell::regex::{Flags, Regex, Syntax};
 
 use super::ast::{Special, Var};
+use super::scale::Scale;
 use super::value::{Array, Key, Value, Variable};
-use crate::unix::support::{Outcome, within_limit};
+use crate::unix::support::{Outcome, joined};
 
 const MAX_FIELDS: usize = 1_000_000;
 const MAX_ELEMENTS: usize = 2_000_000;
@@ -42,6 +43,12 @@ impl State {
         }
         [Nr, Fnr].into_iter().for_each(|counter| state.set(counter, Value::count(0)));
         state
+    }
+
+    pub(super) fn put_on(&self, scale: &mut Scale) {
+        scale.add_variables(&self.globals);
+        scale.add_variables(&self.locals);
+        scale.add_values(self.fields.iter().chain([&self.record]));
     }
 
     fn variable(&mut self, var: Var) -> &mut Variable {
@@ -103,6 +110,7 @@ impl State {
                 for line in record.split(|c| paragraphs && c == '\n') {
                     let fields = self.split(line, &separator)?;
                     self.fields.extend(fields);
+                    check_fields(self.fields.len())?;
                 }
                 self.record = Value::Input(record);
             }
@@ -130,9 +138,7 @@ impl State {
     }
 
     fn resize(&mut self, count: usize) -> Outcome {
-        if count > MAX_FIELDS {
-            return Err(format!("fatal: a record has more than {MAX_FIELDS} fields").into());
-        }
+        check_fields(count)?;
         self.fields.resize(count, Value::input(""));
         Ok(())
     }
@@ -149,15 +155,7 @@ impl State {
         separator: Special,
         format: Special,
     ) -> Outcome<String> {
-        let (separator, mut out) = (self.get(separator).plain(), String::new());
-        for (index, value) in values.iter().enumerate() {
-            out.extend([
-                if index > 0 { &*separator } else { "" },
-                &value.formatted(self.get(format)),
-            ]);
-            within_limit(out.len())?;
-        }
-        Ok(out)
+        joined(values.iter().map(|it| it.formatted(self.get(format))), &self.get(separator).plain())
     }
 
     pub(super) fn regex(&mut self, pattern: &Value) -> Outcome<Rc<Regex>> {
@@ -177,23 +175,31 @@ impl State {
 
     pub(super) fn split(&mut self, text: &str, separator: &Value) -> Outcome<Vec<Value>> {
         let plain = separator.plain();
-        let pieces: Vec<&str> = match (&*plain, matches!(separator, Value::Regex(_))) {
-            _ if text.is_empty() => Vec::new(),
-            ("", _) => text.split_inclusive(|_| true).collect(),
-            (" ", false) => text.split([' ', '\t', '\n']).filter(|it| !it.is_empty()).collect(),
-            (single, false) if single.chars().count() == 1 => text.split(single).collect(),
-            _ => split_at_matches(text, &*self.regex(separator)?),
-        };
-        Ok(pieces.into_iter().map(Value::input).collect())
+        match (&*plain, matches!(separator, Value::Regex(_))) {
+            _ if text.is_empty() => Ok(Vec::new()),
+            ("", _) => fields(text.split_inclusive(|_| true)),
+            (" ", false) => fields(text.split([' ', '\t', '\n']).filter(|it| !it.is_empty())),
+            (single, false) if single.chars().count() == 1 => fields(text.split(single)),
+            _ => fields(split_at_matches(text, &*self.regex(separator)?)),
+        }
     }
 }
 
-pub(super) fn split_at_matches<'a>(text: &'a str, regex: &Regex) -> Vec<&'a str> {
-    let (mut pieces, mut start) = (Vec::new(), 0);
-    for span in regex.captures_iter(text).map(|found| found.span()).filter(|it| !it.is_empty()) {
-        pieces.push(&text[start..span.start]);
-        start = span.end;
+fn check_fields(count: usize) -> Outcome {
+    if count > MAX_FIELDS {
+        return Err(format!("fatal: a record has more than {MAX_FIELDS} fields").into());
     }
-    pieces.push(&text[start..]);
-    pieces
+    Ok(())
+}
+
+fn fields<'a>(pieces: impl Iterator<Item = &'a str>) -> Outcome<Vec<Value>> {
+    let fields: Vec<_> = pieces.take(MAX_FIELDS + 1).map(Value::input).collect();
+    check_fields(fields.len()).map(|()| fields)
+}
+
+pub(super) fn split_at_matches<'a>(text: &'a str, regex: &Regex) -> impl Iterator<Item = &'a str> {
+    let gaps = regex.captures_iter(text).map(|found| found.span()).filter(|it| !it.is_empty());
+    let mut start = 0;
+    gaps.chain(std::iter::once(text.len()..text.len()))
+        .map(move |gap| &text[std::mem::replace(&mut start, gap.end)..gap.start])
 }

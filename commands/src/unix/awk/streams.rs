@@ -6,7 +6,7 @@ use kdrill_shell::{Child, Stream};
 
 use super::ast::{Redirect, Source, Special};
 use super::state::{State, split_at_matches};
-use crate::unix::support::{Call, Outcome};
+use crate::unix::support::{Call, Outcome, gather};
 
 /// Cuts a stream into records as `RS` says.
 pub(super) struct Records {
@@ -33,13 +33,15 @@ impl Records {
             [] => {
                 let text = self.stream.read_to_string().await;
                 let paragraphs = text.split("\n\n").map(|it| it.trim_matches('\n'));
-                self.ready.extend(paragraphs.filter(|it| !it.is_empty()).map(String::from));
+                self.ready =
+                    gather(paragraphs.filter(|it| !it.is_empty()).map(String::from))?.into();
             }
             _ => {
                 let text = self.stream.read_to_string().await;
-                let mut records = split_at_matches(&text, &*state.regex(&separator)?);
+                let regex = state.regex(&separator)?;
+                let mut records = gather(split_at_matches(&text, &regex).map(String::from))?;
                 records.pop_if(|last| last.is_empty());
-                self.ready.extend(records.into_iter().map(String::from));
+                self.ready = records.into();
             }
         }
         Ok(self.ready.pop_front())

@@ -38,6 +38,13 @@ impl Value {
         Self::Number(holds.into())
     }
 
+    pub(super) fn shared_text(&self) -> Option<&Rc<str>> {
+        match self {
+            Self::Text(text) | Self::Input(text) | Self::Regex(text) => Some(text),
+            Self::Unset | Self::Number(_) => None,
+        }
+    }
+
     pub(super) fn number(&self) -> f64 {
         match self {
             Self::Unset | Self::Regex(_) => 0.0,

@@ -8,8 +8,9 @@ use jaq_core::box_iter::{BoxIter, box_once};
 use jaq_core::path::Opt;
 use jaq_core::{ValT, ValX, val};
 
-use super::arithmetic::{MAX_ITEMS, within};
-use super::json::{Answer, Error, Json, Object};
+use super::arithmetic::within;
+use super::budget;
+use super::json::{Answer, Error, Extent, Json, MAX_WEIGHT, Object};
 
 impl Json {
     fn cannot_index(&self, index: &Self) -> Error {
@@ -19,6 +20,14 @@ impl Json {
 
     fn cannot_iterate(&self) -> Error {
         Error::str(format!("Cannot iterate over {}", self.described()))
+    }
+
+    fn count(&self) -> u64 {
+        match self {
+            Self::Array(items, _) => items.len() as u64,
+            Self::Object(object, _) => object.len() as u64,
+            _ => 0,
+        }
     }
 
     fn as_slice_bounds(&self) -> Option<val::Range<&Self>> {
@@ -72,6 +81,9 @@ impl ValT for Json {
     }
 
     fn key_values(self) -> BoxIter<'static, Answer<(Self, Self)>> {
+        if let Err(error) = budget::visit(self.count()) {
+            return box_once(Err(error));
+        }
         match self {
             Self::Array(items, _) => Box::new(
                 Rc::unwrap_or_clone(items)
@@ -129,8 +141,9 @@ impl ValT for Json {
             }
             Self::Object(object, _) => {
                 let entry = |(key, value)| Some(update(value).next()?.map(|value| (key, value)));
-                let entries = Rc::unwrap_or_clone(object).into_iter().filter_map(entry);
-                entries.collect::<Result<Vec<_>, _>>().map(Self::object)
+                let mut entries = Rc::unwrap_or_clone(object).into_iter().filter_map(entry);
+                let add = |updated: Self, entry: Result<_, _>| Ok(updated.with_entries([entry?]));
+                entries.try_fold(Self::object(Object::new()), add)
             }
             _ => opt.fail(self, |value| value.cannot_iterate().into()),
         }
@@ -154,8 +167,12 @@ impl ValT for Json {
             }
             _ => return opt.fail(self, |value| value.cannot_index(index).into()),
         };
-        let new = update(old.map(mem::take).unwrap_or_default()).next().transpose()?;
-        let depth = new.as_ref().map_or(0, Self::depth);
+        let old = old.map(mem::take).unwrap_or_default();
+        if let Self::Array(_, extent) | Self::Object(_, extent) = &mut self {
+            extent.add(None, &Self::Null);
+            extent.remove(None, &old);
+        }
+        let new = update(old).next().transpose()?;
         match (&self, index) {
             (Self::Null, _) if new.is_none() => return Ok(self),
             (Self::Null, Self::Text(_)) => self = Self::object(Object::new()),
@@ -163,16 +180,18 @@ impl ValT for Json {
             _ => {}
         }
         match (&mut self, index, new) {
-            (Self::Object(object, _), Self::Text(key), Some(new)) => {
-                drop(Rc::make_mut(object).insert(key.clone(), new))
+            (Self::Object(..), Self::Text(key), Some(new)) => {
+                return Ok(self.with_entries([(key.clone(), new)]));
             }
-            (Self::Object(object, _), Self::Text(key), None) => {
-                drop(Rc::make_mut(object).shift_remove(key))
+            (Self::Object(object, extent), Self::Text(key), None) => {
+                Rc::make_mut(object).shift_remove(key).inspect(|old| extent.remove(Some(key), old));
             }
-            (Self::Array(items, _), Self::Number(at), new) => put(Rc::make_mut(items), *at, new)?,
+            (Self::Array(items, extent), Self::Number(at), new) => {
+                put(Rc::make_mut(items), extent, *at, new)?
+            }
             _ => {}
         }
-        Ok(self.holding(depth))
+        Ok(self.within_limits())
     }
 
     fn map_range<'a, I: Iterator<Item = ValX<'a, Self>>>(
@@ -205,16 +224,22 @@ impl ValT for Json {
 }
 
 /// Sets or removes an item. An array grows with nulls to reach it.
-fn put(items: &mut Vec<Json>, index: f64, new: Option<Json>) -> Answer<()> {
+fn put(items: &mut Vec<Json>, extent: &mut Extent, index: f64, new: Option<Json>) -> Answer<()> {
     let at = absolute(index, items.len());
     match new {
-        None if at >= 0.0 && at < items.len() as f64 => drop(items.remove(at as usize)),
+        None if at >= 0.0 && at < items.len() as f64 => {
+            extent.remove(None, &items.remove(at as usize))
+        }
         None => {}
         Some(_) if at < 0.0 => return Err(Error::str("Out of bounds negative array index")),
         Some(new) => {
-            within(at, MAX_ITEMS)?;
-            items.resize(items.len().max(at as usize + 1), Json::Null);
-            items[at as usize] = new;
+            within(at, (MAX_WEIGHT / Json::Null.weight()) as usize)?;
+            while items.len() <= at as usize {
+                extent.add(None, &Json::Null);
+                items.push(Json::Null);
+            }
+            extent.add(None, &new);
+            extent.remove(None, &mem::replace(&mut items[at as usize], new));
         }
     }
     Ok(())

@@ -5,12 +5,11 @@ use std::rc::Rc;
 
 use kdrill_shell::limits;
 
+use super::budget::{self, TOO_LARGE};
 use super::json::{Answer, Error, Json};
 
-pub(super) const MAX_ITEMS: usize = 4_000_000;
-
 pub(super) fn within(size: f64, limit: usize) -> Answer<()> {
-    if size > limit as f64 { Err(Error::str("the result is too large")) } else { Ok(()) }
+    if size > limit as f64 { Err(Error::str(TOO_LARGE)) } else { Ok(()) }
 }
 
 fn cannot(left: &Json, right: &Json, be: &str) -> Answer {
@@ -28,15 +27,8 @@ impl Add for Json {
                 within((a.len() + b.len()) as f64, limits::FILE_SIZE)?;
                 [a, b].concat().into()
             }
-            (Self::Array(mut a, depth), Self::Array(b, other_depth)) => {
-                within((a.len() + b.len()) as f64, MAX_ITEMS)?;
-                Rc::make_mut(&mut a).extend(Rc::unwrap_or_clone(b));
-                Self::Array(a, depth.max(other_depth))
-            }
-            (Self::Object(mut a, depth), Self::Object(b, other_depth)) => {
-                Rc::make_mut(&mut a).extend(Rc::unwrap_or_clone(b));
-                Self::Object(a, depth.max(other_depth))
-            }
+            (a @ Self::Array(..), Self::Array(b, _)) => a.with_items(b.iter().cloned()),
+            (a @ Self::Object(..), Self::Object(b, _)) => a.with_entries(Rc::unwrap_or_clone(b)),
             (a, b) => return cannot(&a, &b, "added"),
         })
     }
@@ -49,6 +41,7 @@ impl Sub for Json {
         match (&self, &other) {
             (Self::Number(a), Self::Number(b)) => Ok((a - b).into()),
             (Self::Array(a, _), Self::Array(b, _)) => {
+                budget::visit(a.len() as u64 * b.len() as u64 / 16)?;
                 Ok(a.iter().filter(|it| !b.contains(it)).cloned().collect())
             }
             _ => cannot(&self, &other, "subtracted"),
@@ -66,13 +59,16 @@ impl Mul for Json {
                 within(text.len() as f64 * count, limits::FILE_SIZE)?;
                 if count > 0.0 { text.repeat((count as usize).max(1)).into() } else { Self::Null }
             }
-            (Self::Object(mut a, depth), Self::Object(b, other_depth)) => {
-                for (key, new) in Rc::unwrap_or_clone(b) {
-                    let old = Rc::make_mut(&mut a).entry(key).or_default();
-                    let merges = matches!((&*old, &new), (Self::Object(..), Self::Object(..)));
-                    *old = if merges { (std::mem::take(old) * new)? } else { new };
-                }
-                Self::Object(a, depth.max(other_depth))
+            (Self::Object(a, extent), Self::Object(b, _)) => {
+                let merge = |(key, new): (Rc<str>, Self)| match (a.get(&key), &new) {
+                    (Some(old @ Self::Object(..)), Self::Object(..)) => {
+                        Ok((key, (old.clone() * new)?))
+                    }
+                    _ => Ok((key, new)),
+                };
+                let merged = Rc::unwrap_or_clone(b).into_iter().map(merge);
+                let merged = merged.collect::<Answer<Vec<_>>>()?;
+                Self::Object(a, extent).with_entries(merged)
             }
             (a, b) => return cannot(&a, &b, "multiplied"),
         })

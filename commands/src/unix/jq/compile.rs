@@ -10,6 +10,8 @@ use super::runtime::{self, Jq};
 /// jaq's parser and compiler recurse once for each bracket and each operator.
 const MAX_BRACKETS: usize = 64;
 const MAX_TOKENS: usize = 2000;
+/// A longer function takes more stack, so a call of it counts as several levels.
+const TOKENS_PER_LEVEL: usize = 64;
 
 /// The definitions taken from jaq's standard library. The others need features that are left out.
 const BORROWED: &str = "null halt isboolean isnumber isstring isarray isobject abs values nulls \
@@ -92,6 +94,25 @@ fn bracket_depth(source: &str) -> usize {
     deepest
 }
 
+/// The number of tokens, with those of the longest way into their brackets.
+fn longest_row(tokens: &[Token<&str>]) -> usize {
+    let inside = |Token(_, kind): &Token<&str>| match kind {
+        Tok::Block(inner) => longest_row(inner),
+        Tok::Str(parts) => parts
+            .iter()
+            .map(|it| {
+                if let StrPart::Term(term) = it {
+                    longest_row(std::slice::from_ref(term))
+                } else {
+                    1
+                }
+            })
+            .sum(),
+        _ => 0,
+    };
+    tokens.len() + tokens.iter().map(inside).max().unwrap_or(0)
+}
+
 /// Rewrites each `def f: body;` as `def f: _nested(body);`.
 fn guard<'s>(
     tokens: Vec<Token<&'s str>>,
@@ -122,8 +143,10 @@ fn guard<'s>(
             (Tok::Sym, ":") if std::mem::take(&mut in_heading) => bodies.push(out.len() + 1),
             (Tok::Sym, ";") => {
                 if let Some(start) = bodies.pop() {
-                    let body = out.drain(start..).chain([Token(")", Tok::Sym)]).collect();
-                    out.extend([Token("_nested", Tok::Word), Token("(", Tok::Block(body))]);
+                    for _ in 0..=longest_row(&out[start..]) / TOKENS_PER_LEVEL {
+                        let body = out.drain(start..).chain([Token(")", Tok::Sym)]).collect();
+                        out.extend([Token("_nested", Tok::Word), Token("(", Tok::Block(body))]);
+                    }
                 }
             }
             _ => {}

@@ -7,15 +7,49 @@ use std::cmp::Ordering;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
+use kdrill_shell::limits;
+
+use super::budget;
 
 /// Anything nested deeper is cut off, as jq does in print, so that no walk overflows the stack.
 pub(super) const MAX_DEPTH: u16 = 256;
+/// A part that a value holds twice counts twice, so this also bounds any walk through it.
+pub(super) const MAX_WEIGHT: u32 = 128 << 20;
+/// About the bytes that a value takes, and what a text, a key and an array or object add.
+const VALUE_WEIGHT: u32 = 24;
+const TEXT_WEIGHT: u32 = 24;
+const CONTAINER_WEIGHT: u32 = 64;
 
 pub(super) type Object = IndexMap<Rc<str>, Json>;
 pub(super) type Error = jaq_core::Error<Json>;
 pub(super) type Answer<T = Json> = Result<T, Error>;
 
-/// An array or object carries an upper bound of its depth.
+/// The size of an array or object.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Extent {
+    /// An upper bound.
+    depth: u16,
+    weight: u32,
+}
+
+impl Extent {
+    const EMPTY: Self = Self { depth: 1, weight: VALUE_WEIGHT + CONTAINER_WEIGHT };
+
+    /// An array's items have no key.
+    pub(super) fn add(&mut self, key: Option<&str>, item: &Json) {
+        self.depth = self.depth.max(item.depth() + 1);
+        self.weight = self.weight.saturating_add(key.map_or(0, text_weight) + item.weight());
+    }
+
+    pub(super) fn remove(&mut self, key: Option<&str>, item: &Json) {
+        self.weight = self.weight.saturating_sub(key.map_or(0, text_weight) + item.weight());
+    }
+}
+
+fn text_weight(text: &str) -> u32 {
+    TEXT_WEIGHT + text.len() as u32
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) enum Json {
     #[default]
@@ -23,31 +57,82 @@ pub(super) enum Json {
     Bool(bool),
     Number(f64),
     Text(Rc<str>),
-    Array(Rc<Vec<Json>>, u16),
-    Object(Rc<Object>, u16),
+    Array(Rc<Vec<Json>>, Extent),
+    Object(Rc<Object>, Extent),
 }
 
 impl Json {
     pub(super) fn text(text: &str) -> Self {
+        if text.len() > limits::FILE_SIZE {
+            budget::note_too_large();
+            return Self::Text("".into());
+        }
+        budget::visit(text.len() as u64 / 1024).ok();
         Self::Text(text.into())
     }
 
     pub(super) fn object<K: Into<Rc<str>>>(entries: impl IntoIterator<Item = (K, Self)>) -> Self {
-        let object: Object = entries.into_iter().map(|(key, value)| (key.into(), value)).collect();
-        let inner = object.values().map(Self::depth).max().unwrap_or(0);
-        Self::Object(Rc::new(object), 0).holding(inner)
+        Self::Object(Rc::default(), Extent::EMPTY).with_entries(entries)
     }
 
-    pub(super) fn depth(&self) -> u16 {
-        if let Self::Array(_, depth) | Self::Object(_, depth) = self { *depth } else { 0 }
-    }
-
-    /// This array or object, now that it holds something of depth `inner`.
-    pub(super) fn holding(mut self, inner: u16) -> Self {
-        if let Self::Array(_, depth) | Self::Object(_, depth) = &mut self {
-            *depth = (inner + 1).max(*depth);
+    /// This object with more entries, which replace any of the same keys.
+    pub(super) fn with_entries<K: Into<Rc<str>>>(
+        mut self,
+        entries: impl IntoIterator<Item = (K, Self)>,
+    ) -> Self {
+        let Self::Object(object, extent) = &mut self else { return self };
+        let (object, entries) = (Rc::make_mut(object), entries.into_iter());
+        object.reserve(entries.size_hint().0);
+        for (key, value) in entries {
+            let key = key.into();
+            extent.add(Some(&key), &value);
+            if let Some(old) = object.insert(key.clone(), value) {
+                extent.remove(Some(&key), &old);
+            }
+            if extent.weight > MAX_WEIGHT {
+                break;
+            }
         }
-        if inner < MAX_DEPTH { self } else { Self::text("<skipped: too deep>") }
+        self.within_limits()
+    }
+
+    /// This array with more items.
+    pub(super) fn with_items(mut self, more: impl IntoIterator<Item = Self>) -> Self {
+        let Self::Array(items, extent) = &mut self else { return self };
+        let items = Rc::make_mut(items);
+        for item in more {
+            extent.add(None, &item);
+            items.push(item);
+            if extent.weight > MAX_WEIGHT || budget::overrun().is_some() {
+                break;
+            }
+        }
+        self.within_limits()
+    }
+
+    fn depth(&self) -> u16 {
+        if let Self::Array(_, it) | Self::Object(_, it) = self { it.depth } else { 0 }
+    }
+
+    /// About the bytes that it takes.
+    pub(super) fn weight(&self) -> u32 {
+        match self {
+            Self::Array(_, extent) | Self::Object(_, extent) => extent.weight,
+            Self::Text(text) => VALUE_WEIGHT + text_weight(text),
+            _ => VALUE_WEIGHT,
+        }
+    }
+
+    /// Call this on an array or object that has grown.
+    pub(super) fn within_limits(self) -> Self {
+        if self.weight() > MAX_WEIGHT {
+            budget::note_too_large();
+            Self::Null
+        } else if self.depth() > MAX_DEPTH {
+            Self::text("<skipped: too deep>")
+        } else {
+            self
+        }
     }
 
     pub(super) fn kind(&self) -> &'static str {
@@ -145,9 +230,7 @@ impl Eq for Json {}
 
 impl FromIterator<Self> for Json {
     fn from_iter<I: IntoIterator<Item = Self>>(items: I) -> Self {
-        let items: Vec<_> = items.into_iter().collect();
-        let inner = items.iter().map(Self::depth).max().unwrap_or(0);
-        Self::Array(Rc::new(items), 0).holding(inner)
+        Self::Array(Rc::default(), Extent::EMPTY).with_items(items)
     }
 }
 
@@ -166,7 +249,7 @@ json_from! {
     number: f64 => Self::Number(number),
     number: isize => Self::Number(number as f64),
     number: usize => Self::Number(number as f64),
-    text: String => Self::Text(text.into()),
+    text: String => Self::text(&text),
     range: jaq_core::val::Range<Self> => {
         Self::object([("start", range.start.unwrap_or_default()), ("end", range.end.unwrap_or_default())])
     },

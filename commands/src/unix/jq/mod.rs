@@ -2,6 +2,7 @@
 
 mod access;
 mod arithmetic;
+mod budget;
 mod compile;
 mod json;
 mod natives;
@@ -16,6 +17,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use jaq_core::{Ctx, ValT, Vars};
 use kdrill_shell::Status;
 
+use self::budget::within_budget;
 use self::compile::{Program, compile};
 use self::json::Json;
 use self::print::Style;
@@ -37,6 +39,7 @@ const PARSE_ERROR: Status = Status(2);
 const NO_OUTPUT: Status = Status(4);
 const RUN_ERROR: Status = Status(5);
 const STEPS_PER_UNIT_OF_WORK: u64 = 4;
+const VISITS_PER_UNIT_OF_WORK: u64 = 16;
 
 async fn run(call: &Call) -> Outcome {
     if call.has("version") {
@@ -60,11 +63,13 @@ async fn run(call: &Call) -> Outcome {
     })?;
     let job = Job { call, program, values, style: style(call)?, runtime: Runtime::default() };
     let mut reader = Reader::new(call, operands);
+    let mut read_ahead = 0;
     while job.program.reads_inputs
         && let Some(document) = reader.next().await
     {
+        read_ahead += document.weight();
+        call.hold(read_ahead).await;
         job.runtime.inputs.borrow_mut().push_back(document);
-        within_limit(job.runtime.inputs.borrow().len() * size_of::<[u64; 4]>())?;
     }
     let mut status = if call.has("e") { NO_OUTPUT } else { Status::SUCCESS };
     if call.has("n") {
@@ -93,20 +98,25 @@ async fn variables(call: &Call, positional: VecDeque<&str>) -> Outcome<Vec<(Stri
         while let Some((name, text)) = words.next().zip(words.next()) {
             let value = match option {
                 "arg" => Ok(Json::text(text)),
-                "argjson" => parse_one(text)
+                "argjson" => within_budget(|| parse_one(text))
+                    .flatten()
                     .map_err(|_| call.misuse("invalid JSON text passed to --argjson")),
                 "rawfile" => call.read_text(text).await.map(Json::from),
                 _ => {
                     let contents = call.read_text(text).await?;
-                    let single = parse_one(&contents).ok().filter(|_| option == "argfile");
-                    (single.map_or_else(|| parse_all(&contents, 0).collect(), Ok)).map_err(
-                        |reason| format!("Bad JSON in --{option} {name} {text}: {reason}").into(),
-                    )
+                    let parse = || {
+                        let single = parse_one(&contents).ok().filter(|_| option == "argfile");
+                        single.map_or_else(|| parse_all(&contents, 0).collect(), Ok)
+                    };
+                    within_budget(parse).flatten().map_err(|reason| {
+                        format!("Bad JSON in --{option} {name} {text}: {reason}").into()
+                    })
                 }
             };
             named.push((name, value?));
         }
     }
+    budget::renew();
     let argument = |text| if call.has("jsonargs") { parse_one(text) } else { Ok(Json::text(text)) };
     let positional = positional.into_iter().map(argument).collect::<Result<_, _>>()?;
     let arguments =
@@ -142,6 +152,7 @@ impl Job<'_> {
     /// Runs the filter on one input, and breaks if no more are to be read.
     async fn filter(&self, document: Document, status: &mut Status) -> Outcome<ControlFlow<()>> {
         let Self { call, program: Program { filter, .. }, runtime, .. } = self;
+        call.hold(document.weight()).await;
         let input = match document.value {
             Ok(input) => input,
             Err(reason) => {
@@ -155,11 +166,17 @@ impl Job<'_> {
         *status = if *status == RUN_ERROR { Status::SUCCESS } else { *status };
         let context =
             Ctx::<Jq>::new(Data { lut: &filter.lut, runtime }, Vars::new(self.values.clone()));
-        let mut outputs = filter.id.run((context, input));
+        let mut outputs = std::iter::once_with(|| filter.id.run((context, input))).flatten();
         loop {
+            budget::renew();
             let output = outputs.next();
-            call.work(runtime.steps.take() / STEPS_PER_UNIT_OF_WORK).await;
+            let (overrun, visits) = (budget::overrun(), budget::visits());
+            let steps = runtime.steps.take();
+            call.work(steps / STEPS_PER_UNIT_OF_WORK + visits / VISITS_PER_UNIT_OF_WORK).await;
             call.eprint(runtime.stderr.take()).await;
+            if let Some(reason) = overrun {
+                return Err(fail(RUN_ERROR.0, format!("error: {reason}")));
+            }
             match output.map(|output| output.map_err(|exception| exception.get_err())) {
                 None => return Ok(Continue(())),
                 Some(Ok(value)) => {

@@ -6,6 +6,7 @@ use jaq_core::native::{Fun, bome, v};
 use jaq_core::{Bind, Native};
 use kdrill_shell::regex::{Captures, Flags, Regex, Syntax};
 
+use super::budget;
 use super::json::{Answer, Error, Json, MAX_DEPTH};
 use super::read::parse_one;
 use super::runtime::Jq;
@@ -157,6 +158,8 @@ fn has(value: &Json, key: &Json) -> Answer {
 
 fn contains(whole: &Json, part: &Json) -> bool {
     match (whole, part) {
+        // Every loop around this one then ends at once, or at its next item.
+        _ if budget::visit(1).is_err() => true,
         (Json::Text(whole), Json::Text(part)) => whole.contains(&**part),
         (Json::Array(whole, _), Json::Array(parts, _)) => {
             parts.iter().all(|part| whole.iter().any(|item| contains(item, part)))
@@ -189,6 +192,7 @@ fn matches(input: &Json, pattern: &Json, flags: &Json) -> Answer {
     let group = |found: &Captures, number: usize, last: (&'static str, Json)| {
         let offset =
             found.group_span(number).map_or(-1.0, |it| text[..it.start].chars().count() as f64);
+        budget::visit(offset as u64 / 1024).ok();
         let string = found.get(number);
         let length = string.unwrap_or_default().chars().count();
         let string = string.map_or(Json::Null, Json::text);

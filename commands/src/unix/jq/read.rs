@@ -4,9 +4,14 @@ use std::collections::VecDeque;
 
 use kdrill_shell::Stream;
 
+use super::budget::within_budget;
 use super::json::Json;
 use crate::unix::support::{Call, within_limit};
 
+/// In one document, or on one line.
+const MAX_VALUES: u64 = 2_000_000;
+/// About the bytes that it takes to keep a document, beyond its value.
+const DOCUMENT_WEIGHT: u64 = 128;
 const LOG_DIRS_BANNER: &str = "Querying brokers for log directories";
 const LOG_DIRS_ADVICE: &str =
     "kafka-log-dirs prints two lines before its JSON. Put `grep '^{'` before jq.";
@@ -16,6 +21,12 @@ pub(super) struct Document {
     pub(super) value: Result<Json, String>,
     pub(super) file: Option<String>,
     pub(super) line: usize,
+}
+
+impl Document {
+    pub(super) fn weight(&self) -> u64 {
+        DOCUMENT_WEIGHT + self.value.as_ref().map_or(0, |value| value.weight().into())
+    }
 }
 
 pub(super) struct Reader<'a> {
@@ -41,18 +52,25 @@ impl<'a> Reader<'a> {
 
     async fn slurp(&mut self) -> Option<Result<Json, String>> {
         self.names.front()?;
-        let (mut text, mut values) = (String::new(), Vec::new());
+        let (mut text, mut values, mut weight) = (String::new(), Vec::new(), 0);
         while let Some(piece) = self.next_piece().await {
             if self.call.has("R") {
                 text += &piece;
             } else {
-                values.extend(parse_all(&piece, self.line - piece.lines().count()));
+                let parsed = self.parse(&piece);
+                weight += parsed.iter().flatten().map(|it| u64::from(it.weight())).sum::<u64>();
+                values.extend(parsed);
             }
-            if let Err(failure) = within_limit(text.len() + values.len() * size_of::<[u64; 4]>()) {
+            if let Err(failure) = within_limit(text.len()) {
                 return Some(Err(failure.message));
+            } else if values.last().is_some_and(Result::is_err) {
+                return values.pop();
             }
+            self.call.hold(2 * (weight + text.len() as u64)).await;
         }
-        Some(if self.call.has("R") { Ok(text.into()) } else { values.into_iter().collect() })
+        let slurp =
+            || if self.call.has("R") { Ok(text.into()) } else { values.into_iter().collect() };
+        Some(within_budget(slurp).flatten())
     }
 
     async fn next_value(&mut self) -> Option<Result<Json, String>> {
@@ -61,9 +79,14 @@ impl<'a> Reader<'a> {
             if self.call.has("R") {
                 return Some(Ok(Json::text(piece.strip_suffix('\n').unwrap_or(&piece))));
             }
-            self.ready.extend(parse_all(&piece, self.line - piece.lines().count()));
+            self.ready.extend(self.parse(&piece));
         }
         self.ready.pop_front()
+    }
+
+    fn parse(&self, piece: &str) -> Vec<Result<Json, String>> {
+        let documents = parse_all(piece, self.line - piece.lines().count());
+        within_budget(|| documents.collect()).unwrap_or_else(|reason| vec![Err(reason)])
     }
 
     /// The next line; for JSON, with as many more as it takes to close its brackets.
@@ -78,7 +101,7 @@ impl<'a> Reader<'a> {
                 if !self.call.has("R") && line.starts_with(LOG_DIRS_BANNER) {
                     self.call.note(LOG_DIRS_ADVICE);
                 }
-                open += bracket_balance(&line);
+                open += marks(&line).map(bracket_balance).sum::<i64>();
                 piece += &line;
                 if open <= 0 || self.call.has("R") || within_limit(piece.len()).is_err() {
                     return Some(piece);
@@ -95,18 +118,34 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn bracket_balance(line: &str) -> i64 {
-    let (mut bytes, mut quoted, mut balance) = (line.bytes(), false, 0);
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'\\' => drop(bytes.next()),
-            b'"' => quoted = !quoted,
-            b'[' | b'{' if !quoted => balance += 1,
-            b']' | b'}' if !quoted => balance -= 1,
-            _ => {}
+/// The bytes outside strings, and for each string one quote.
+fn marks(text: &str) -> impl Iterator<Item = u8> {
+    let mut bytes = text.bytes();
+    std::iter::from_fn(move || {
+        let mark = bytes.next()?;
+        while mark == b'"'
+            && let Some(byte) = bytes.next().filter(|&byte| byte != b'"')
+        {
+            if byte == b'\\' {
+                bytes.next();
+            }
         }
-    }
-    balance
+        Some(mark)
+    })
+}
+
+fn bracket_balance(mark: u8) -> i64 {
+    i64::from(b"[{".contains(&mark)) - i64::from(b"]}".contains(&mark))
+}
+
+/// Roughly, without the memory that it takes to parse them.
+fn count_values(text: &str) -> u64 {
+    let mut depth = 0;
+    let starts_value = |&mark: &u8| {
+        depth += bracket_balance(mark);
+        depth <= 0 || b"[{,".contains(&mark)
+    };
+    marks(text).filter(starts_value).count() as u64
 }
 
 /// The documents in `text`, which starts after `lines_before` lines. An error is the last.
@@ -115,10 +154,14 @@ pub(super) fn parse_all(
     lines_before: usize,
 ) -> impl Iterator<Item = Result<Json, String>> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let is_too_large = text.len() as u64 > MAX_VALUES && count_values(text) > MAX_VALUES;
+    let refusal = is_too_large.then(|| Err(format!("the input has more than {MAX_VALUES} values")));
+    let text = if is_too_large { "" } else { text };
     let documents = serde_json::Deserializer::from_str(text).into_iter::<serde_json::Value>();
-    documents.map(move |parsed| {
+    let convert = move |parsed: Result<_, _>| {
         parsed.map(Json::from).map_err(|error| explain(text, &error, lines_before))
-    })
+    };
+    refusal.into_iter().chain(documents.map(convert))
 }
 
 pub(super) fn parse_one(text: &str) -> Result<Json, String> {

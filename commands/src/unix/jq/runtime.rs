@@ -10,7 +10,9 @@ use jaq_core::box_iter::box_once;
 use jaq_core::data::HasLut;
 use jaq_core::native::{Fun, v};
 use jaq_core::{Bind, DataT, Exn, Lut, Native, ValXs};
+use kdrill_shell::limits;
 
+use super::budget;
 use super::json::{Error, Json};
 use super::read::Document;
 
@@ -37,6 +39,7 @@ impl Runtime {
     fn step<'a>(&self) -> Result<(), Exn<'a, Json>> {
         self.steps.update(|steps| steps + 1);
         match self.steps.get() {
+            _ if budget::overrun().is_some() => Err(Exn::halt(5)),
             ..=MAX_STEPS => Ok(()),
             _ => Err(self.give_up(format!("gave up after {MAX_STEPS} steps without output"))),
         }
@@ -107,7 +110,10 @@ pub(super) fn natives() -> Vec<Fun<Jq>> {
         Box::new(documents.map(|document| Ok(document.value.map_err(Error::str)?)))
     });
     let report = Native::<Jq>::new(|(context, input)| {
-        context.data().runtime.stderr.borrow_mut().push_str(&input.raw());
+        match &mut *context.data().runtime.stderr.borrow_mut() {
+            stderr if stderr.len() > limits::FILE_SIZE => budget::note_too_large(),
+            stderr => stderr.push_str(&input.raw()),
+        }
         Box::new(std::iter::empty())
     });
     vec![

@@ -1,7 +1,7 @@
 //! `numfmt`.
 
 use crate::unix::support::numbers::{UNITS, human_size, leading_float};
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::unix::support::{Call, Outcome, Tool, gather};
 
 pub(crate) const TOOL: Tool =
     Tool::new("numfmt", "Convert sizes to and from units", |call| Box::pin(run(call)))
@@ -24,8 +24,8 @@ async fn run(call: &Call) -> Outcome {
 
 fn convert_line(call: &Call, line: &str) -> Outcome<String> {
     let mut fields: Vec<String> = match call.value("d") {
-        Some(delimiter) => line.split(delimiter).map(String::from).collect(),
-        None => line.split_ascii_whitespace().map(String::from).collect(),
+        Some(delimiter) => gather(line.split(delimiter).map(String::from))?,
+        None => gather(line.split_ascii_whitespace().map(String::from))?,
     };
     let number = call.number("field", "field value")?.map_or(1, std::num::NonZeroUsize::get);
     if let Some(field) = fields.get_mut(number - 1) {

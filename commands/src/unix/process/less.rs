@@ -4,13 +4,16 @@ use kdrill_shell::Key;
 use kdrill_shell::regex::{Flags, Regex, Syntax};
 
 use super::screen::{Screen, wrap};
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::unix::support::{Call, Outcome, Tool, within_limit};
 
 pub(crate) const TOOL: Tool = Tool::new("less", "Page through text", |call| Box::pin(run(call)))
     .options(
         "N|LINE-NUMBERS S|chop-long-lines i|I|ignore-case F|quit-if-one-screen X|no-init \
          R|r|RAW-CONTROL-CHARS",
     );
+
+/// About the bytes that it takes to keep a row, beyond its text.
+const ROW_WEIGHT: u64 = 80;
 
 async fn run(call: &Call) -> Outcome {
     let (commands, mut names): (Vec<_>, Vec<_>) =
@@ -22,7 +25,9 @@ async fn run(call: &Call) -> Outcome {
     let mut text = String::new();
     for name in &names {
         text += &call.read_text(name).await?;
+        within_limit(text.len())?;
     }
+    call.hold(3 * text.len() as u64 + ROW_WEIGHT * text.lines().count() as u64).await;
     let mut pager = Pager { call, rows: layout(call, &text), top: 0, left: 0, pattern: None };
     let fits = pager.rows.len() <= pager.height() && (call.has("F") || call.name() == "more");
     let screen = if call.terminal().stdin && !fits { Screen::open(call).await } else { None };

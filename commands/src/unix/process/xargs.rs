@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use kdrill_shell::{Child, Status, Stream};
 
 use crate::unix::support::escapes::unescape;
-use crate::unix::support::{Call, Order, Outcome, Tool, fail};
+use crate::unix::support::{Call, Order, Outcome, Tool, fail, joined, within_limit};
 
 pub(crate) const TOOL: Tool =
     Tool::new("xargs", "Run a command on words from the input", |call| Box::pin(run(call)))
@@ -18,6 +18,8 @@ pub(crate) const TOOL: Tool =
 
 /// A command is run once its arguments take this many bytes.
 const COMMAND_SIZE: usize = 128 << 10;
+/// About what it costs in bytes to keep a word.
+const WORD_OVERHEAD: usize = 32;
 const MAX_PARALLEL: usize = 128;
 const SOME_FAILED: Status = Status(123);
 
@@ -73,6 +75,7 @@ async fn next_words(
     let (mut words, mut word) = (Vec::new(), None::<String>);
     let mut chars = line.trim_start_matches([' ', '\t']).chars();
     while let Some(c) = chars.next() {
+        within_limit(words.len() * WORD_OVERHEAD)?;
         match c {
             ' ' | '\t' if !whole_lines => words.extend(word.take()),
             '\\' => word.get_or_insert_default().extend(chars.next()),
@@ -105,7 +108,15 @@ impl Runner<'_> {
         let call = self.call;
         let template = call.operands_or("echo").into_iter();
         let words: Vec<_> = match self.marker {
-            Some(marker) => template.map(|word| word.replace(marker, &batch[0])).collect(),
+            Some(marker) => {
+                let mut size = 0;
+                let fill = |word: &str| {
+                    let filled = joined(word.split(marker), &batch[0])?;
+                    size += filled.len();
+                    within_limit(size).map(|()| filled)
+                };
+                template.map(fill).collect::<Outcome<_>>()?
+            }
             None => template.map(String::from).chain(batch).collect(),
         };
         if call.has("t") {

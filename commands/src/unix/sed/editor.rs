@@ -108,6 +108,7 @@ impl<'a> Editor<'a> {
             self.call.work(1 + self.pattern.len() as u64 / 256).await;
             let texts = [&self.pattern, &self.hold, &self.appended, &out.collected];
             texts.into_iter().try_for_each(|text| within_limit(text.len()))?;
+            self.call.hold(texts.into_iter().map(|text| text.len() as u64).sum()).await;
             let selected = self.selects(at, input).await? != instruction.negated;
             match &instruction.action {
                 Action::Block(end) if !selected => at = *end,
@@ -280,13 +281,16 @@ fn expand(pieces: &[Piece], found: &Captures, out: &mut String) -> Outcome {
                 continue;
             }
         };
-        for c in text.chars() {
+        let mut chars = text.chars();
+        while (once.is_some() || lasting != 'E')
+            && let Some(c) = chars.next()
+        {
             match once.take().unwrap_or(lasting) {
                 'U' | 'u' => out.extend(c.to_uppercase()),
-                'L' | 'l' => out.extend(c.to_lowercase()),
-                _ => out.push(c),
+                _ => out.extend(c.to_lowercase()),
             }
         }
+        *out += chars.as_str();
         within_limit(out.len())?;
     }
     Ok(())

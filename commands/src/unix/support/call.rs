@@ -171,6 +171,7 @@ impl Lines<'_> {
         while let Some(line) = self.next().await {
             size += line.len() + LINE_OVERHEAD;
             within_limit(size)?;
+            self.call.hold(2 * size as u64).await;
             all.push(line);
         }
         Ok(all)

@@ -6,6 +6,9 @@ use kdrill_shell::{SpawnError, Status, limits};
 
 use crate::Failure;
 
+/// The lines, words or matches into which a tool cuts a text that it holds.
+const MAX_PIECES: usize = 2_000_000;
+
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 
 /// A failure whose exit code is not the tool's usual one.
@@ -22,6 +25,28 @@ pub(crate) fn within_limit(bytes: usize) -> Outcome {
         }
         false => Ok(()),
     }
+}
+
+/// Collects the pieces of a text, which take many times its memory if they are short.
+pub(crate) fn gather<T>(pieces: impl Iterator<Item = T>) -> Outcome<Vec<T>> {
+    let pieces: Vec<_> = pieces.take(MAX_PIECES + 1).collect();
+    if pieces.len() > MAX_PIECES {
+        return Err(format!("the text has more than {MAX_PIECES} lines, words or matches").into());
+    }
+    Ok(pieces)
+}
+
+/// Joins pieces that together may be far longer than the text that they came from.
+pub(crate) fn joined(
+    pieces: impl Iterator<Item = impl AsRef<str>>,
+    joint: &str,
+) -> Outcome<String> {
+    let mut text = String::new();
+    for (index, piece) in pieces.enumerate() {
+        text.extend([if index > 0 { joint } else { "" }, piece.as_ref()]);
+        within_limit(text.len())?;
+    }
+    Ok(text)
 }
 
 macro_rules! failures_from {

@@ -1,6 +1,6 @@
 //! `column`.
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::unix::support::{Call, Outcome, Tool, joined};
 
 pub(crate) const TOOL: Tool =
     Tool::new("column", "Line text up in columns", |call| Box::pin(run(call))).options(
@@ -17,7 +17,21 @@ fn width(text: &str) -> usize {
     text.chars().count()
 }
 
+/// About the bytes that `text` takes once it is cut into rows of cells.
+pub(super) fn table_weight(text: &str, separators: Option<&str>) -> u64 {
+    const ROW_WEIGHT: u64 = 112;
+    const CELL_WEIGHT: u64 = 32;
+    let cells = match separators {
+        Some(separators) => {
+            text.matches(|c| separators.is_empty() || separators.contains(c)).count()
+        }
+        None => text.split_ascii_whitespace().count(),
+    };
+    text.len() as u64 + ROW_WEIGHT * text.lines().count() as u64 + CELL_WEIGHT * cells as u64
+}
+
 async fn table(call: &Call, lines: &[String]) -> Outcome {
+    call.hold(lines.iter().map(|line| table_weight(line, call.value("s"))).sum()).await;
     let names: Option<Vec<_>> = call.value("N").map(|names| names.split(',').collect());
     let split = lines.iter().map(|line| match call.value("s") {
         Some(separators) => line.split(|c| separators.contains(c)).collect(),
@@ -44,7 +58,7 @@ async fn table(call: &Call, lines: &[String]) -> Outcome {
                 false => cell.to_owned() + &gap,
             }
         });
-        call.println(cells.collect::<Vec<_>>().join(call.value("o").unwrap_or("  "))).await;
+        call.println(joined(cells, call.value("o").unwrap_or("  "))?).await;
     }
     Ok(())
 }
@@ -58,7 +72,7 @@ async fn fill(call: &Call, lines: &[String]) -> Outcome {
     for row in 0..rows {
         let cells = lines[row..].iter().step_by(rows);
         let padded = cells.map(|cell| cell.clone() + &"\t".repeat(stops - width(cell) / 8));
-        call.println(padded.collect::<String>().trim_end_matches('\t')).await;
+        call.println(joined(padded, "")?.trim_end_matches('\t')).await;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::unix::support::{Call, Outcome, Tool, joined};
 
 pub(crate) const TOOL: Tool =
     Tool::new("cut", "Print parts of each line", |call| Box::pin(run(call))).options(
@@ -30,7 +30,7 @@ async fn run(call: &Call) -> Outcome {
             call.println(bytes.map(|(_, byte)| byte).collect::<Vec<_>>()).await;
         } else if line.contains(delimiter) {
             let fields = line.split(delimiter).enumerate().filter(|(index, _)| chosen(*index));
-            call.println(fields.map(|(_, field)| field).collect::<Vec<_>>().join(joint)).await;
+            call.println(joined(fields.map(|(_, field)| field), joint)?).await;
         } else if !call.has("s") {
             call.println(line).await;
         }

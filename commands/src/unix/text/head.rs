@@ -13,7 +13,7 @@ async fn run(call: &Call) -> Outcome {
     for name in call.operands_or("-") {
         match headers.open(name).await {
             Some(input) if portion.sign == Some('-') => {
-                drop(portion.keep_last(&input, Some(&out)).await?)
+                drop(portion.keep_last(call, &input, Some(&out)).await?)
             }
             Some(input) => portion.take_first(&input, Some(&out)).await,
             None => {}

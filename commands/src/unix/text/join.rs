@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::num::NonZeroUsize;
 
+use super::column::table_weight;
 use crate::unix::support::{Call, Outcome, Tool};
 
 pub(crate) const TOOL: Tool =
@@ -16,6 +17,7 @@ type Row<'a> = (&'a str, Vec<&'a str>);
 async fn run(call: &Call) -> Outcome {
     let [first, second] = call.two_operands()?;
     let texts = [call.read_text(first).await?, call.read_text(second).await?];
+    call.hold(texts.iter().map(|text| table_weight(text, call.value("t"))).sum()).await;
     let (left, right) = (rows(call, &texts[0], "1")?, rows(call, &texts[1], "2")?);
     let (mut left, mut right) = (&left[..], &right[..]);
     let unpaired = |side| call.values("a").chain(call.values("v")).any(|it| it == side);

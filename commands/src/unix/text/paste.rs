@@ -1,7 +1,7 @@
 //! `paste`.
 
 use crate::unix::support::escapes::unescape;
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::unix::support::{Call, Outcome, Tool, within_limit};
 
 pub(crate) const TOOL: Tool =
     Tool::new("paste", "Join lines side by side", |call| Box::pin(run(call)))
@@ -32,6 +32,7 @@ async fn run(call: &Call) -> Outcome {
             let line = input.read_line().await;
             any |= line.is_some();
             row.extend([joint, line.unwrap_or_default()]);
+            within_limit(row.len())?;
         }
         if !any {
             return Ok(());

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use kdrill_shell::Stream;
 
 use crate::unix::support::numbers::parse_size;
-use crate::unix::support::{Call, Outcome};
+use crate::unix::support::{Call, Outcome, within_limit};
 
 /// The value of `-n` or `-c`.
 #[derive(Clone, Copy)]
@@ -51,7 +51,12 @@ impl Portion {
     }
 
     /// Gives the last units of `input`, and passes what comes before to `out` if there is one.
-    pub(super) async fn keep_last(self, input: &Stream, out: Option<&Stream>) -> Outcome<Vec<u8>> {
+    pub(super) async fn keep_last(
+        self,
+        call: &Call,
+        input: &Stream,
+        out: Option<&Stream>,
+    ) -> Outcome<Vec<u8>> {
         let (mut kept, mut units) = (VecDeque::new(), 0);
         while let Some((piece, count)) = self.read(input, u64::MAX).await {
             kept.extend(piece);
@@ -65,7 +70,8 @@ impl Portion {
             if let Some(out) = out {
                 out.write(passed).await;
             }
-            crate::unix::support::within_limit(kept.len())?;
+            within_limit(kept.len())?;
+            call.hold(2 * kept.len() as u64).await;
         }
         Ok(kept.into())
     }

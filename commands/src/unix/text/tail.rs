@@ -36,7 +36,7 @@ async fn run(call: &Call) -> Outcome {
                 call.print(bytes).await;
             }
         } else {
-            call.print(portion.keep_last(&input, None).await?).await;
+            call.print(portion.keep_last(call, &input, None).await?).await;
         }
     }
     if followed.is_empty() { Ok(()) } else { follow(call, headers, followed).await }

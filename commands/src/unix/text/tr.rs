@@ -3,7 +3,7 @@
 use kdrill_shell::regex::named_class;
 
 use crate::unix::support::escapes::escaped_byte;
-use crate::unix::support::{Call, Order, Outcome, Tool};
+use crate::unix::support::{Call, Order, Outcome, Tool, within_limit};
 
 pub(crate) const TOOL: Tool =
     Tool::new("tr", "Translate or delete characters", |call| Box::pin(run(call)))
@@ -45,10 +45,10 @@ async fn run(call: &Call) -> Outcome {
 }
 
 /// The bytes of a set such as `a-z[:digit:]\n`.
-fn expand(set: &str) -> Result<Vec<u8>, String> {
+fn expand(set: &str) -> Outcome<Vec<u8>> {
     let (mut rest, mut bytes) = (set.as_bytes(), Vec::new());
     loop {
-        let text = str::from_utf8(rest).unwrap_or_default();
+        let text = set.get(set.len() - rest.len()..).unwrap_or_default();
         if let Some((name, after)) = text.strip_prefix("[:").and_then(|it| it.split_once(":]")) {
             let test = named_class(name).ok_or(format!("invalid character class ‘{name}’"))?;
             bytes.extend((0..128).filter(|byte| test(char::from(*byte))));
@@ -71,8 +71,10 @@ fn expand(set: &str) -> Result<Vec<u8>, String> {
             let (low, high) = (char::from(low), char::from(high));
             return Err(format!(
                 "range-endpoints of '{low}-{high}' are in reverse collating sequence order"
-            ));
+            )
+            .into());
         }
         bytes.extend(low..=high);
+        within_limit(bytes.len())?;
     }
 }

@@ -10,8 +10,8 @@ use std::{fs, thread};
 use clap::Parser;
 use kdrill::{Assumption, Batch, Export, Import, Sandbox, Setting, Source, Start, Streams};
 
-/// Scripts, and jq programs above all, recurse deeply. Only the part that is used takes memory.
-const STACK_BYTES: usize = 512 << 20;
+/// Scripts, and jq programs above all, recurse deeply. All of it counts against `ulimit -v`.
+const STACK_BYTES: usize = 64 << 20;
 /// The exit code for kdrill's own errors, as opposed to a script's.
 const USAGE: u8 = 2;
 /// What a shell reports for a program that SIGPIPE ended.

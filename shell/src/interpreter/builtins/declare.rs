@@ -152,7 +152,8 @@ impl Declaration {
         if setting.is_some() || self.off.contains('r') {
             shell.check_writable(name)?;
         }
-        let variable = shell.session.variables.entry(name, self.reach);
+        shell.check_room_to_declare(name)?;
+        let mut variable = shell.session.variables.entry(name, self.reach);
         match (&variable.value, self.on.contains('A'), self.on.contains('a')) {
             (Value::Array(array), true, _) if !array.is_associative => {
                 return error(format!("{name}: cannot convert indexed to associative array"));
@@ -163,16 +164,18 @@ impl Declaration {
         }
         // These two would keep the value from being set, so they come after it.
         let is_late = |letter: &char| matches!(letter, 'r' | 'n');
-        mark(variable, self.off.chars().chain(self.on.chars().filter(|&it| it == 'n')), false);
-        mark(variable, self.on.chars().filter(|it| !is_late(it)), true);
+        mark(&mut variable, self.off.chars().chain(self.on.chars().filter(|&it| it == 'n')), false);
+        mark(&mut variable, self.on.chars().filter(|it| !is_late(it)), true);
+        drop(variable);
         if let Some(setting) = setting {
             shell.apply(setting, self.reach)?;
         }
         mark(
-            shell.session.variables.entry(name, self.reach),
+            &mut shell.session.variables.entry(name, self.reach),
             self.on.chars().filter(is_late),
             true,
         );
+        shell.claim_written_variables();
         Ok(Status::SUCCESS)
     }
 }
@@ -232,10 +235,13 @@ pub(super) async fn unset(shell: &mut Interpreter, args: &[String]) -> Run {
         if shell.check_writable(name).is_err() {
             return error(format!("{name}: cannot unset: readonly variable"));
         }
-        match (&place.key, &mut shell.session.variables.entry(name, Reach::Visible).value) {
-            (Some(key), Value::Array(array)) => Rc::make_mut(array).remove(key),
-            _ => shell.session.variables.remove(name),
+        let mut variable = shell.session.variables.entry(name, Reach::Visible);
+        if let (Some(key), Value::Array(array)) = (&place.key, &mut variable.value) {
+            Rc::make_mut(array).remove(key);
+            continue;
         }
+        drop(variable);
+        shell.session.variables.remove(name);
     }
     Ok(Status::SUCCESS)
 }

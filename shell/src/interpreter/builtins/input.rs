@@ -8,7 +8,7 @@ use super::{Interpreter, Run, error};
 use crate::interpreter::assign::Place;
 use crate::interpreter::variables::Key as Index;
 use crate::os::either;
-use crate::{Key, Signal, Status, Stream};
+use crate::{Key, Signal, Status, Stream, limits};
 
 /// A character of input, and whether a backslash protects it from splitting.
 type Character = (char, bool);
@@ -42,6 +42,13 @@ impl Reading<'_> {
         let mut is_escaped = false;
         while self.most_characters.is_none_or(|most| line.len() < most) {
             let Some(text) = self.next_text(line).await else { return false };
+            let length = line.len() + text.len();
+            if length > limits::VALUE_SIZE {
+                let mebibytes = limits::VALUE_SIZE >> 20;
+                let reason = format!("read: the line is longer than the limit of {mebibytes} MiB");
+                return self.shell.kernel.abort(&reason).await;
+            }
+            self.shell.kernel.hold(length as u64 * size_of::<Character>() as u64).await;
             for character in text.chars() {
                 if std::mem::take(&mut is_escaped) {
                     line.extend((character != '\n').then_some((character, true)));
@@ -120,7 +127,7 @@ pub(super) async fn read(shell: &mut Interpreter, args: &[String]) -> Run {
         .map_or(Signal::Alarm.status(), Status::success_if);
     let separators = if flags.has('N') { "".into() } else { shell.separators() };
     if let Some(array) = flags.value('a') {
-        shell.set_list(array, split(&line, &separators, usize::MAX))?;
+        shell.set_list(array, split(&line, &separators, limits::WORDS + 1))?;
     } else if flags.operands.is_empty() {
         shell.set("REPLY", &text_of(&line))?;
     } else {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::flags::Flags;
 use super::{Interpreter, Run, error, find};
 use crate::Status;
+use crate::interpreter::memory::check_definitions;
 use crate::os::find_in_path;
 use crate::syntax::KEYWORDS;
 use crate::syntax::escape::single_quoted;
@@ -154,6 +155,8 @@ pub(super) async fn alias(shell: &mut Interpreter, args: &[String]) -> Run {
     let mut status = Status::SUCCESS;
     for word in words {
         if let Some((name, value)) = word.split_once('=') {
+            let aliases = shell.session.aliases.iter().map(|(name, text)| (&**name, &**text));
+            check_definitions("aliases", aliases.filter(|it| it.0 != name).chain([(name, value)]))?;
             Rc::make_mut(&mut shell.session.aliases).insert(name.to_owned(), value.to_owned());
         } else if let Some(value) = shell.session.aliases.get(word) {
             shell.print(alias_definition(word, value)).await;

@@ -62,10 +62,13 @@ pub(super) fn expand(original: &[Part]) -> Run<Expansion<'_>> {
     if !original.iter().any(|part| matches!(part, Part::Bare(text) if text.contains('{'))) {
         return Ok(Expansion { original, product: None });
     }
-    let mut atoms = Vec::new();
+    let (mut atoms, mut size) = (Vec::new(), Size::default());
     for part in original {
         match part {
-            Part::Bare(text) => atoms.extend(text.chars().map(Atom::Character)),
+            Part::Bare(text) => {
+                size.add(text.len(), 0)?;
+                atoms.extend(text.chars().map(Atom::Character));
+            }
             other => atoms.push(Atom::Other(other)),
         }
     }
@@ -110,7 +113,7 @@ fn split_group<'s, 'a>(atoms: &'s [Atom<'a>], outer_depth: u32) -> Run<Option<Gr
     for (at, atom) in atoms.iter().enumerate() {
         match atom.character() {
             Some('{') if outer_depth + depth >= limits::NESTING => {
-                return Err(Unwind::Error(format!(
+                return Err(Unwind::Excess(format!(
                     "braces nested more than {} deep",
                     limits::NESTING
                 )));

@@ -52,14 +52,14 @@ pub(super) struct Size {
 }
 
 impl Size {
-    fn add(&mut self, words: usize, bytes: usize) -> Run<()> {
+    pub(super) fn add(&mut self, words: usize, bytes: usize) -> Run<()> {
         self.words = self.words.saturating_add(words);
         self.bytes = self.bytes.saturating_add(bytes);
         if self.words > limits::WORDS || self.bytes > limits::VALUE_SIZE {
             let (words, mebibytes) = (limits::WORDS, limits::VALUE_SIZE >> 20);
             let message =
                 format!("expansion is larger than the limit of {words} words or {mebibytes} MiB");
-            return Err(Unwind::Error(message));
+            return Err(Unwind::Excess(message));
         }
         Ok(())
     }

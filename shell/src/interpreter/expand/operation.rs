@@ -106,8 +106,8 @@ impl Interpreter {
         }
         let (mut replaced, mut rest) = (String::new(), text);
         while let Some(next) = rest.chars().next() {
-            let (lengths, effort) = pattern.prefix_lengths_and_effort(rest);
-            self.kernel.work(effort / 16).await;
+            let lengths = pattern.prefix_lengths(rest);
+            self.kernel.work(1).await;
             let length = lengths.last().copied().filter(|&length| length > 0);
             match length {
                 Some(length) => replaced += &fill(template, &rest[..length], size)?,

@@ -20,6 +20,9 @@ pub(crate) const TOOL: Tool =
         )
         .trouble(2);
 
+/// About the bytes that it takes to compare a line, beyond its text.
+const LINE_WEIGHT: u64 = 96;
+
 async fn run(call: &Call) -> Outcome {
     let [first, second] = call.two_operands()?;
     let resolve = |name: &str, other| match call.files().list(name) {
@@ -29,6 +32,8 @@ async fn run(call: &Call) -> Outcome {
     };
     let (first, second) = (resolve(first, second)?, resolve(second, first)?);
     let texts = [call.read_text(&first).await?, call.read_text(&second).await?];
+    let weight = |text: &String| 3 * text.len() as u64 + LINE_WEIGHT * text.lines().count() as u64;
+    call.hold(texts.iter().map(weight).sum()).await;
     let [old, new] = texts.each_ref().map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let keys = |lines: &[&str]| lines.iter().map(|line| key(call, line)).collect::<Vec<_>>();
     let mut changes = changes(&keys(&old), &keys(&new));

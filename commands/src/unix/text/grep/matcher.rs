@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use kdrill_shell::regex::{Bounds, Flags, Regex, Syntax};
 
-use crate::unix::support::{Call, Outcome};
+use crate::unix::support::{Call, Outcome, gather};
 
 pub(super) struct Matcher(Vec<Regex>);
 
@@ -31,11 +31,11 @@ impl Matcher {
     }
 
     /// The parts of the line that match, leftmost and longest first, none empty or overlapping.
-    pub(super) fn spans(&self, line: &str) -> Vec<Range<usize>> {
+    pub(super) fn spans(&self, line: &str) -> Outcome<Vec<Range<usize>>> {
         let all = self.0.iter().flat_map(|regex| regex.captures_iter(line));
-        let mut spans: Vec<_> = all.map(|found| found.span()).filter(|it| !it.is_empty()).collect();
+        let mut spans = gather(all.map(|found| found.span()).filter(|it| !it.is_empty()))?;
         spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
         spans.dedup_by(|later, earlier| later.start < earlier.end);
-        spans
+        Ok(spans)
     }
 }

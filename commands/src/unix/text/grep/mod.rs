@@ -8,7 +8,7 @@ use kdrill_shell::{Pattern, Status};
 
 use self::matcher::Matcher;
 use self::search::Search;
-use crate::unix::support::{Call, Outcome, Tool, Visit, Walk};
+use crate::unix::support::{Call, Outcome, Tool, Visit, Walk, gather};
 
 pub(crate) const TOOL: Tool =
     Tool::new("grep", "Print the lines that match a pattern", |call| Box::pin(run(call)))
@@ -23,8 +23,12 @@ pub(crate) const TOOL: Tool =
         )
         .trouble(2);
 
+/// About the bytes that a character of a pattern takes once it is compiled.
+const STEP_WEIGHT: u64 = 48;
+
 async fn run(call: &Call) -> Outcome {
     let (patterns, names) = patterns(call).await?;
+    call.hold(patterns.iter().map(|it| STEP_WEIGHT * (it.len() as u64 + 8)).sum()).await;
     let mut search = Search::new(call, Matcher::new(call, &patterns)?)?;
     let (recursive, implied) = (call.has("r"), names.is_empty());
     let default = if recursive { "." } else { "-" };
@@ -38,7 +42,7 @@ async fn run(call: &Call) -> Outcome {
                 continue;
             }
             match call.input(path) {
-                Ok(input) => search.file(&input, path, labelled).await,
+                Ok(input) => search.file(&input, path, labelled).await?,
                 Err(_) if call.has("s") => call.exit_with(Status::USAGE),
                 Err(error) => call.complain(format!("{path}: {error}")).await,
             }
@@ -59,10 +63,11 @@ async fn patterns(call: &Call) -> Outcome<(Vec<String>, &[String])> {
     if call.last_of(&["e", "f"]).is_none() {
         given.push(operands.split_off_first().ok_or_else(|| call.misuse("missing pattern"))?);
     }
-    let mut patterns: Vec<_> =
-        given.iter().flat_map(|it| it.split('\n')).map(String::from).collect();
+    let mut patterns = gather(given.iter().flat_map(|it| it.split('\n')).map(String::from))?;
     for name in call.values("f") {
-        patterns.extend(call.read_text(name).await?.split_terminator('\n').map(String::from));
+        let text = call.read_text(name).await?;
+        patterns =
+            gather(patterns.into_iter().chain(text.split_terminator('\n').map(String::from)))?;
     }
     Ok((patterns, operands))
 }

@@ -5,7 +5,10 @@ use std::collections::VecDeque;
 use kdrill_shell::Stream;
 
 use super::matcher::Matcher;
-use crate::unix::support::{Call, Outcome};
+use crate::unix::support::{Call, Outcome, joined};
+
+/// About the bytes that it takes to keep a line of context, beyond its text.
+const LINE_WEIGHT: u64 = 96;
 
 pub(super) struct Search<'a> {
     call: &'a Call,
@@ -42,7 +45,7 @@ impl<'a> Search<'a> {
         })
     }
 
-    pub(super) async fn file(&mut self, input: &Stream, name: &str, labelled: bool) {
+    pub(super) async fn file(&mut self, input: &Stream, name: &str, labelled: bool) -> Outcome {
         let call = self.call;
         let name = if name == "-" { "(standard input)" } else { name };
         let label = labelled.then_some(name);
@@ -52,6 +55,7 @@ impl<'a> Search<'a> {
         let invert = call.has("v");
         let (mut count, mut number, mut owed) = (0, 0, 0);
         let (mut recent, mut last_printed) = (VecDeque::new(), None);
+        let (mut kept, weight) = (0, |line: &str| LINE_WEIGHT + line.len() as u64);
         while (count < limit || owed > 0)
             && let Some(line) = input.read_line().await
         {
@@ -61,15 +65,18 @@ impl<'a> Search<'a> {
             if summary.is_some() {
                 continue;
             }
+            kept += weight(&line);
+            call.hold(kept).await;
             recent.push_back((number, line));
             if selected || owed > 0 {
+                kept = 0;
                 owed = if selected { self.after } else { owed - 1 };
                 for (at, line) in recent.drain(..) {
                     self.separate(last_printed.replace(at) != Some(at - 1)).await;
-                    call.print(self.render(label, at, &line, selected && at == number)).await;
+                    call.print(self.render(label, at, &line, selected && at == number)?).await;
                 }
             } else if recent.len() > self.before {
-                recent.pop_front();
+                kept -= recent.pop_front().map_or(0, |(_, line)| weight(&line));
             }
         }
         self.found |= count > 0;
@@ -79,6 +86,7 @@ impl<'a> Search<'a> {
             (Some("c"), _) => call.println(count.to_string()).await,
             _ => {}
         }
+        Ok(())
     }
 
     async fn separate(&mut self, after_gap: bool) {
@@ -90,7 +98,13 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn render(&self, label: Option<&str>, number: u64, line: &str, selected: bool) -> String {
+    fn render(
+        &self,
+        label: Option<&str>,
+        number: u64,
+        line: &str,
+        selected: bool,
+    ) -> Outcome<String> {
         let mark = if selected { ':' } else { '-' };
         let mut prefix = label.map(|name| format!("{name}{mark}")).unwrap_or_default();
         prefix.extend(self.call.has("n").then(|| format!("{number}{mark}")));
@@ -99,18 +113,16 @@ impl<'a> Search<'a> {
             false => text.to_owned(),
         };
         let only = self.call.has("o");
-        let spans = if only || self.coloured { self.matcher.spans(line) } else { Vec::new() };
+        let spans = if only || self.coloured { self.matcher.spans(line)? } else { Vec::new() };
         if only {
-            return spans
-                .into_iter()
-                .map(|span| format!("{prefix}{}\n", paint(&line[span])))
-                .collect();
+            let lines = spans.into_iter().map(|span| format!("{prefix}{}\n", paint(&line[span])));
+            return joined(lines, "");
         }
         let mut at = 0;
         for span in spans {
             prefix.extend([&line[at..span.start], &paint(&line[span.clone()])]);
             at = span.end;
         }
-        prefix + &line[at..] + "\n"
+        Ok(prefix + &line[at..] + "\n")
     }
 }

@@ -17,6 +17,10 @@ pub(crate) const TOOL: Tool = Tool::new("sort", "Sort lines", |call| Box::pin(ru
     )
     .trouble(2);
 
+/// About the bytes that it takes to sort a line, and each key of it.
+const LINE_WEIGHT: u64 = 80;
+const KEY_WEIGHT: u64 = 16;
+
 async fn run(call: &Call) -> Outcome {
     let separator = separator(call)?;
     let modifiers: String = "nghVMrfdb".split("").filter(|it| call.has(it)).collect();
@@ -33,6 +37,8 @@ async fn run(call: &Call) -> Outcome {
         text.extend(text.chars().next_back().filter(|last| *last != end).map(|_| end));
         within_limit(text.len())?;
     }
+    let weight = LINE_WEIGHT + KEY_WEIGHT * keys.len() as u64;
+    call.hold(text.len() as u64 + weight * text.matches(end).count() as u64).await;
     let extract = |line| (line, keys.iter().map(|key| key.extract(line, separator)).collect());
     let mut lines: Vec<Line> = text.split_terminator(end).map(extract).collect();
     let (unique, reverse, by_keys_only) =
