@@ -24,4 +24,4 @@ pub use os::{
 };
 pub use pattern::Pattern;
 pub use shell::{Activity, Settings, Shell, Snapshot};
-pub use syntax::is_valid;
+pub use syntax::{command_words, is_valid};

@@ -1,7 +1,7 @@
 //! A branch's commands as a bash script for a real cluster.
 
+mod quoting;
 mod rewrite;
-mod scan;
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -9,8 +9,8 @@ use std::time::Duration;
 use kdrill_shell::Activity;
 use kdrill_sim::spec::PORT;
 use kdrill_sim::{Cluster, Severity, Timestamp};
-use shell_words::quote;
 
+use self::quoting::{comment, word};
 use self::rewrite::Rewriter;
 use crate::engine::Setup;
 use crate::journal::{Branch, Input, Place};
@@ -45,10 +45,10 @@ pub(crate) fn export(setup: &Rc<Setup>, branch: &Branch, end: Place) -> String {
          # A commented `lab` line is something to do to a machine by hand.\n\
          {}export BOOTSTRAP=${{BOOTSTRAP:-{}}}\n",
         comment(&format!("It was typed on {}, in {}.", setup.host, setup.cwd)),
-        quote(&servers.join(",")),
+        word(&servers.join(",")),
     );
     let plans = setup.imported.iter().flatten();
-    script.extend(plans.map(|plan| write(&plan.name, plan.text.as_bytes())));
+    script.extend(plans.map(|plan| quoting::file(&plan.name, plan.text.as_bytes())));
     let mut rewriter = Rewriter::new(setup.drill().is_some());
     let mut idle_since = Timestamp::START;
     for visit in deeds.chunk_by(|one, next| one.host == next.host) {
@@ -66,13 +66,18 @@ pub(crate) fn export(setup: &Rc<Setup>, branch: &Branch, end: Place) -> String {
         if *host == setup.host || lines.is_empty() {
             script += &lines;
         } else {
-            let server =
-                if lines.contains("$BOOTSTRAP") { " \"export BOOTSTRAP=$BOOTSTRAP;\"" } else { "" };
-            let remote = format!("cd {}\n{}", quote(cwd), lines.trim_end());
-            script += &format!("ssh {}{server} {}\n", quote(host), quote(&remote));
+            script += &on_host(host, cwd, &lines);
         }
     }
     script
+}
+
+fn on_host(host: &str, cwd: &str, lines: &str) -> String {
+    let end_of_options = if host.starts_with('-') { "-- " } else { "" };
+    let server =
+        if lines.contains("$BOOTSTRAP") { " \"export BOOTSTRAP=$BOOTSTRAP;\"" } else { "" };
+    let remote = format!("cd {}\n{}", word(cwd), lines.trim_end_matches('\n'));
+    format!("ssh {end_of_options}{}{server} {}\n", word(host), word(&remote))
 }
 
 /// Replays the branch, to learn where each command ran and how it ended.
@@ -90,8 +95,6 @@ fn replay(setup: &Rc<Setup>, branch: &Branch, end: Place) -> (Vec<Deed>, Cluster
                     || matches!(shell.activity(), Activity::Exited(_))
                 {
                     deed.omitted = Some("");
-                } else if !kdrill_shell::is_valid(&deed.command) {
-                    deed.omitted = Some("A syntax error:");
                 }
             }
             if let Some(entry) =
@@ -118,13 +121,13 @@ fn note_input(deeds: &mut Vec<Deed>, input: &Input, state: &State) {
     match (input, deeds.last_mut(), shell.activity()) {
         (Input::Command(command), ..) => deeds.push(deed(command)),
         (Input::File { path, bytes }, ..) => {
-            deeds.push(Deed { writes: write(path, bytes), ..deed(":") })
+            deeds.push(Deed { writes: quoting::file(path, bytes), ..deed(":") })
         }
         (Input::Line(line), Some(deed), _) => deed.input.extend([line, "\n"]),
         (Input::Edit(Some(text)), Some(deed), Activity::Editing(request)) => {
             let path = request.path.split_once(':').map_or(&*request.path, |(_, path)| path);
             let relative = path.strip_prefix(&format!("{cwd}/")).unwrap_or(path);
-            deed.writes += &write(relative, text.as_bytes());
+            deed.writes += &quoting::file(relative, text.as_bytes());
         }
         (Input::Interrupt, Some(deed), _) if deed.input.is_empty() => {
             deed.omitted = Some("Stopped with Ctrl-C:");
@@ -157,10 +160,17 @@ impl Deed {
     }
 
     fn lines(&self, rewriter: &mut Rewriter) -> String {
-        let command = match self.omitted {
+        let faulty = (!kdrill_shell::is_valid(&self.command)).then_some("A syntax error:");
+        let command = match self.omitted.or(faulty) {
             Some(reason) => comment(format!("{reason} {}", self.command).trim_start()),
             None if self.input.is_empty() => rewriter.rewrite(&self.command),
-            None => format!("{{\n{}}} {}", rewriter.rewrite(&self.command), heredoc(&self.input)),
+            None => {
+                let lines = rewriter.rewrite(&self.command);
+                // Braces cannot be empty.
+                let filler =
+                    if kdrill_shell::command_words(&lines).is_empty() { ":\n" } else { "" };
+                format!("{{\n{lines}{filler}}} {}", quoting::input(&self.input))
+            }
         };
         format!("{}{command}", self.writes)
     }
@@ -171,28 +181,4 @@ fn wait(cluster: &Cluster, from: Timestamp, to: Timestamp) -> Option<String> {
     let events = cluster.events().iter().rev().take_while(|event| event.at > from);
     let last = events.filter(|it| it.at < to).find(|it| it.severity() > Severity::Detail)?;
     Some(format!("sleep {}\n", (last.at.since(from) + MARGIN).as_secs()))
-}
-
-fn comment(text: &str) -> String {
-    let printable = |line: &str| line.replace(|c: char| c.is_control() && c != '\t', " ");
-    text.split('\n').map(|line| format!("# {}\n", printable(line))).collect()
-}
-
-fn write(path: &str, bytes: &[u8]) -> String {
-    match str::from_utf8(bytes) {
-        Ok(text) if text.contains('\0') => {}
-        Ok(text) if text.ends_with('\n') => {
-            return format!("cat > {} {}", quote(path), heredoc(text));
-        }
-        Ok(text) => return format!("printf %s {} > {}\n", quote(text), quote(path)),
-        Err(_) => {}
-    }
-    comment(&format!("Copy the binary file {path} here."))
-}
-
-/// `lines`, with a delimiter that none of them can be mistaken for.
-fn heredoc(lines: &str) -> String {
-    let delimiters = ["EOF".to_owned()].into_iter().chain((1_u64..).map(|n| format!("EOF{n}")));
-    let delimiter = { delimiters }.find(|it| !lines.contains(it.as_str())).unwrap_or_default();
-    format!("<<'{delimiter}'\n{lines}{delimiter}\n")
 }

@@ -1,9 +1,12 @@
 //! Turns one command as kdrill accepts it into one that real Kafka accepts.
+//!
+//! The shell's own parser finds the words. Inside the quotes of a command for another shell, text is
+//! only added or plain words taken away, so that the quotes stay as they were.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::scan::{self, Words, unquote};
+use super::quoting;
 use crate::tool_name;
 
 /// Programs that run the command in their arguments.
@@ -35,6 +38,8 @@ pub(super) struct Rewriter {
     /// The lines that must come before the present command.
     before: String,
     edits: Vec<(Range<usize>, String)>,
+    /// Where the commands start that have been found: one in `"$(...)"` is found from both sides.
+    found: BTreeSet<usize>,
 }
 
 impl Rewriter {
@@ -44,6 +49,7 @@ impl Rewriter {
 
     /// Whole lines; none if nothing is left of the command.
     pub(super) fn rewrite(&mut self, text: &str) -> String {
+        self.found.clear();
         self.commands(text, 0..text.len(), Quotes::None);
         self.edits.sort_by_key(|(place, _)| place.start);
         let mut rewritten = String::new();
@@ -58,17 +64,18 @@ impl Rewriter {
         rewritten.push_str(&text[copied..]);
         let mut lines = std::mem::take(&mut self.before);
         if rewritten.trim() != ":" {
-            lines.extend([rewritten.trim_end_matches('\n'), "\n"]);
+            lines += &quoting::commands(&rewritten);
         }
         lines
     }
 
     fn commands(&mut self, text: &str, within: Range<usize>, quotes: Quotes) {
-        for words in scan::commands(&text[within.clone()]) {
-            let shift = |word: Range<usize>| word.start + within.start..word.end + within.start;
-            let words: Words = words.into_iter().map(shift).collect();
-            self.command(text, &words, quotes);
+        let mut commands = kdrill_shell::command_words(&text[within.clone()]);
+        for word in commands.iter_mut().flatten() {
+            *word = word.start + within.start..word.end + within.start;
         }
+        commands.retain(|words| self.found.insert(words[0].start));
+        commands.iter().for_each(|words| self.command(text, words, quotes));
     }
 
     fn command(&mut self, text: &str, mut words: &[Range<usize>], quotes: Quotes) {
@@ -85,17 +92,21 @@ impl Rewriter {
         let whole = first.start..last.end;
         match (self.program(&text[first.clone()]).as_str(), arguments) {
             ("lab", [verb, tool, ..]) if &text[verb.clone()] == "cli" => {
-                self.edits.push((first.start..tool.start, String::new()));
+                let is_one_piece = text[first.end..tool.start].trim_matches([' ', '\t']) == "cli";
+                match is_one_piece && is_plain(&text[first.clone()]) {
+                    true => self.edits.push((first.start..tool.start, String::new())),
+                    false => self.replace(text, &words[..2], "command", quotes),
+                }
                 self.command(text, &arguments[1..], quotes);
             }
             ("lab" | "rehearse", _) => {
-                self.before += &super::comment(&text[whole.clone()]);
-                self.edits.push((whole, ":".to_owned()));
+                self.before += &quoting::comment(&text[whole]);
+                self.replace(text, words, ":", quotes);
             }
             (name, _)
                 if DROPPED.contains(&name) || self.in_drill && DRILL_COMMANDS.contains(&name) =>
             {
-                self.edits.push((whole, ":".to_owned()))
+                self.replace(text, words, ":", quotes)
             }
             (name, _) if name.starts_with("kafka-") => self.tool(text, words, quotes),
             (name, _) if RUNNERS.contains(&name) => self.runner(text, arguments, quotes),
@@ -103,11 +114,29 @@ impl Rewriter {
         }
     }
 
+    /// Puts one word in the place of these, and keeps any redirections between them.
+    fn replace(&mut self, text: &str, words: &[Range<usize>], new: &str, quotes: Quotes) {
+        let mut end = words[0].start;
+        if quotes != Quotes::None && !words.iter().all(|word| is_plain(&text[word.clone()])) {
+            return self.insert(end, ": ");
+        }
+        self.insert(end, new);
+        for word in words {
+            let follows_last = text[end..word.start].trim_matches([' ', '\t']).is_empty();
+            self.edits.push((if follows_last { end } else { word.start }..word.end, String::new()));
+            end = word.end;
+        }
+    }
+
+    fn insert(&mut self, at: usize, text: &str) {
+        self.edits.push((at..at, text.to_owned()));
+    }
+
     fn runner(&mut self, text: &str, arguments: &[Range<usize>], quotes: Quotes) {
         for (index, place) in arguments.iter().enumerate() {
             let word = &text[place.clone()];
             let inner = match word.as_bytes() {
-                [b'\'', .., b'\''] => Quotes::Single,
+                [b'\'', .., b'\''] if word.matches('\'').count() == 2 => Quotes::Single,
                 [b'"', .., b'"'] => Quotes::Double,
                 _ => Quotes::None,
             };
@@ -122,7 +151,7 @@ impl Rewriter {
     fn tool(&mut self, text: &str, words: &[Range<usize>], quotes: Quotes) {
         let name = &text[words[0].clone()];
         if is_tool(tool_name(name)) && !name.ends_with(".sh") {
-            self.edits.push((words[0].end..words[0].end, ".sh".to_owned()));
+            self.insert(words[0].end, ".sh");
         }
         let has_server = words.iter().any(|word| {
             let word = self.value(&text[word.clone()]);
@@ -137,8 +166,7 @@ impl Rewriter {
                 Quotes::Single => "'\"$BOOTSTRAP\"'",
                 Quotes::Double => "$BOOTSTRAP",
             };
-            let end = words[after].end;
-            self.edits.push((end..end, format!(" --bootstrap-server {server}")));
+            self.insert(words[after].end, &format!(" --bootstrap-server {server}"));
         }
         for (index, option) in words.iter().enumerate() {
             let plan = match (text[option.clone()].strip_prefix(INLINE_PLAN), words.get(index + 1))
@@ -147,21 +175,29 @@ impl Rewriter {
                 (Some(rest), _) if rest.starts_with('=') => option.end - rest.len() + 1..option.end,
                 _ => continue,
             };
-            let file = self.plan_file(&text[plan.clone()], quotes);
-            self.edits.push((option.start..plan.end, format!("{INLINE_PLAN}-file {file}")));
+            let name_end = option.start + INLINE_PLAN.len();
+            let equals_sign = name_end..option.end.min(plan.start);
+            self.edits.push((
+                equals_sign.clone(),
+                if equals_sign.is_empty() { "-file" } else { "-file " }.to_owned(),
+            ));
+            // A plan with variables or commands in it can only be written where it is used.
+            if quotes != Quotes::None || text[plan.clone()].contains(['$', '`', '(']) {
+                self.insert(plan.start, "<(printf %s ");
+                self.insert(plan.end, ")");
+            } else {
+                let file = self.plan_file(&text[plan.clone()]);
+                self.edits.push((plan, file));
+            }
         }
     }
 
-    fn plan_file(&mut self, plan: &str, quotes: Quotes) -> String {
-        // A plan with variables in it can only be written where it is used.
-        if quotes != Quotes::None || plan.contains(['$', '`']) {
-            return format!("<(printf %s {plan})");
-        }
+    fn plan_file(&mut self, plan: &str) -> String {
         let known = self.plans.iter().position(|known| known == plan);
         let file = format!("/tmp/kdrill-plan-{}.json", known.unwrap_or(self.plans.len()) + 1);
         if known.is_none() {
             self.plans.push(plan.to_owned());
-            self.before += &format!("printf '%s\\n' {plan} > {file}\n");
+            self.before += &format!("printf '%s\\n' {} > {file}\n", quoting::word(&unquote(plan)));
         }
         file
     }
@@ -180,6 +216,15 @@ impl Rewriter {
     fn program(&self, word: &str) -> String {
         tool_name(self.value(word).split(' ').next().unwrap_or_default()).to_owned()
     }
+}
+
+/// A word without its quotes, as far as that can be known before it is expanded.
+fn unquote(word: &str) -> String {
+    shell_words::split(word).map_or_else(|_| word.to_owned(), |parts| parts.join(" "))
+}
+
+fn is_plain(word: &str) -> bool {
+    word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=:,".contains(c))
 }
 
 /// A pod or a container may be called `kafka-0`.
@@ -227,6 +272,14 @@ mod tests {
             ("kubectl exec kafka-0 -- kafka-topics", "kubectl exec kafka-0 -- kafka-topics.sh @"),
             ("./lab.sh cli kafka-topics.sh --list", "kafka-topics.sh @ --list"),
             ("lab stop 'a\nreboot'", "# lab stop 'a\n# reboot'"),
+            ("lab ps <<E\nreboot\nE", "# lab ps\n: <<E\nreboot\nE"),
+            ("echo $'\\'; lab ps; \\''", "echo $'\\'; lab ps; \\''"),
+            ("case a in lab) vi;; esac", "case a in lab) :;; esac"),
+            ("ssh b \"echo `kafka-topics`\"", "ssh b \"echo `kafka-topics.sh @`\""),
+            (
+                "ssh b \"lab stop \\\"b\\\"\"",
+                "# lab stop \\\"b\\\"\nssh b \": lab stop \\\"b\\\"\"",
+            ),
             ("lab kill b && sleep 9", "# lab kill b\n: && sleep 9"),
             (
                 "kafka-reassign-partitions --reassignment-json '{}' --verify",
@@ -246,8 +299,13 @@ mod tests {
 
     proptest::proptest! {
         #[test]
-        fn no_text_panics(text in "(kafka-topics|lab|ssh|--reassignment-json|<<|\\$\\(|[ \n'\"`\\\\()&é=#;])*") {
-            Rewriter::default().rewrite(&text);
+        fn a_whole_command_stays_whole(
+            text in "(kafka-topics |lab |cli |ssh |--reassignment-json|<<|\\$\\(|[ \n'\"`\\\\()&é=#;]){0,9}"
+        ) {
+            let script = Rewriter::default().rewrite(&text) + "next";
+            let last = kdrill_shell::command_words(&script).pop().unwrap_or_default();
+            let goes_on = matches!(&last[..], [word] if word.end == script.len() && word.len() == 4);
+            proptest::prop_assert!(goes_on, "{script}");
         }
     }
 }

@@ -9,5 +9,6 @@ mod keeping;
 mod properties;
 mod reassignment;
 mod runbook;
+mod runbook_in_bash;
 mod time_travel;
 mod walkthroughs;

@@ -8,6 +8,7 @@ mod error;
 pub(crate) mod escape;
 mod list;
 mod parameter;
+mod places;
 mod redirect;
 mod simple;
 mod token;
@@ -21,6 +22,7 @@ use nom::Offset;
 pub(crate) use condition::{is_binary_test, is_unary_test};
 use error::{Fault, Parsed};
 pub(crate) use error::{Problem, SyntaxError};
+pub use places::command_words;
 pub(crate) use token::{KEYWORDS, is_name};
 
 use crate::limits;
@@ -39,6 +41,8 @@ struct Grammar<'a> {
     document_ends: RefCell<BTreeMap<usize, usize>>,
     /// Whether the text stopped where a newline or a here-document's end was due.
     ran_out: Cell<bool>,
+    /// Kept only if asked for.
+    places: Option<RefCell<places::Places>>,
 }
 
 impl<'a> Grammar<'a> {
@@ -52,6 +56,7 @@ impl<'a> Grammar<'a> {
             awaited: RefCell::default(),
             document_ends: RefCell::default(),
             ran_out: Cell::new(false),
+            places: None,
         }
     }
 
@@ -90,11 +95,18 @@ impl<'a> Grammar<'a> {
         text: &'t str,
         parse: impl FnOnce(&Grammar<'t>, &'t str) -> Parsed<'t, T>,
     ) -> Result<T, nom::Err<Fault<'a>>> {
-        let inner = Grammar::new(text, self.line_at(input));
+        let mut inner = Grammar::new(text, self.line_at(input));
+        inner.places = self.places.as_ref().map(|_| RefCell::default());
         inner.depth.set(self.depth.get());
         inner.weight.set(self.weight.get());
         let parsed = inner.nested(text, || parse(&inner, text));
         self.weight.set(inner.weight.get());
+        if let Some((all, mut found)) =
+            self.places.as_ref().zip(inner.places.as_ref().map(RefCell::take))
+        {
+            places::in_source(&mut found, text, input, self.source.offset(input));
+            all.borrow_mut().append(&mut found);
+        }
         parsed.map(|(_, parsed)| parsed).map_err(|fault| {
             let SyntaxError { problem, line } = inner.explain(fault);
             let problem = Problem::InExcerpt(problem.to_string());

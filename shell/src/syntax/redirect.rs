@@ -75,8 +75,10 @@ impl<'a> Grammar<'a> {
     }
 
     fn await_document(&self, word: &Word, strips_tabs: bool) -> RedirectKind {
-        let delimiter = word.text.replace(['\'', '"', '\\'], "");
-        let is_literal = delimiter.len() != word.text.len();
+        let text = word.text.replace("\\\n", "");
+        let is_literal = text.contains(['\'', '"', '\\']);
+        let unquoted = || Some(shell_words::split(&text).ok().filter(|_| is_literal)?.join(" "));
+        let delimiter = plain_text(&word.parts).or_else(unquoted).unwrap_or_else(|| text.clone());
         let body = Rc::<OnceCell<_>>::default();
         let document = AwaitedDocument { delimiter, is_literal, strips_tabs, body: body.clone() };
         self.awaited.borrow_mut().push(document);
@@ -100,14 +102,16 @@ impl<'a> Grammar<'a> {
     fn document(&self, start: &'a str, document: &AwaitedDocument) -> Parsed<'a, ()> {
         let (mut input, mut text) = (start, String::new());
         loop {
-            let Some(line) = input.split_inclusive('\n').next() else {
+            if input.is_empty() {
                 self.ran_out.set(true);
                 break;
-            };
-            input = &input[line.len()..];
+            }
+            let line;
+            (line, input) = input.split_at(line_length(input, !document.is_literal));
             let line = line.strip_suffix('\n').unwrap_or(line);
             let line = if document.strips_tabs { line.trim_start_matches('\t') } else { line };
-            if line == document.delimiter {
+            let joined = (!document.is_literal).then(|| line.replace("\\\n", ""));
+            if joined.as_deref().unwrap_or(line) == document.delimiter {
                 break;
             }
             text.extend([line, "\n"]);
@@ -120,6 +124,29 @@ impl<'a> Grammar<'a> {
         document.body.get_or_init(|| body);
         Ok((input, ()))
     }
+}
+
+/// A word without its quotes, if it has no expansion.
+fn plain_text(parts: &[Part]) -> Option<String> {
+    let text = |part: &Part| match part {
+        Part::Bare(text) | Part::Quoted(text) => Some(text.clone()),
+        Part::DoubleQuoted(inner) => plain_text(inner),
+        _ => None,
+    };
+    parts.iter().map(text).collect()
+}
+
+/// The bytes up to and including the first newline, or the first that no backslash escapes.
+fn line_length(text: &str, has_escapes: bool) -> usize {
+    let mut bytes = text.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        if byte == b'\n' {
+            return at + 1;
+        } else if byte == b'\\' && has_escapes {
+            bytes.next();
+        }
+    }
+    text.len()
 }
 
 fn is_braced_name(text: &str) -> bool {

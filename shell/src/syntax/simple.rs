@@ -20,8 +20,9 @@ const DECLARATIONS: [&str; 5] = ["declare", "typeset", "local", "export", "reado
 impl<'a> Grammar<'a> {
     pub(super) fn simple(&self, start: &'a str) -> Parsed<'a, Command> {
         let (mut simple, mut redirects) = (Simple::default(), Vec::new());
-        let mut input = start;
+        let (mut input, mut places) = (start, Vec::new());
         loop {
+            let before = input;
             let takes_assignments = match simple.arguments.first() {
                 Some(Argument::Word(name)) => DECLARATIONS.contains(&&*name.text),
                 _ => true,
@@ -29,6 +30,7 @@ impl<'a> Grammar<'a> {
             if let (rest, Some(redirect)) = opt(|it| self.redirect(it)).parse(input)? {
                 redirects.push(redirect);
                 input = rest;
+                continue;
             } else if takes_assignments
                 && let (rest, Some(assignment)) = opt(|it| self.assignment(it)).parse(input)?
             {
@@ -44,8 +46,12 @@ impl<'a> Grammar<'a> {
             } else if input.len() == start.len() {
                 return no_match(input);
             } else {
+                self.places.iter().for_each(|all| all.borrow_mut().push(places.clone()));
                 let kind = CommandKind::Simple(simple);
                 return Ok((input, Command { kind, redirects, line: self.line_at(start) }));
+            }
+            if self.places.is_some() {
+                places.push(self.source.offset(skip_blanks(before))..self.source.offset(input));
             }
         }
     }
