@@ -15,7 +15,6 @@ use kdrill_shell::Activity;
 use kdrill_sim::{Cluster, Timestamp};
 
 pub use self::files::{FileInfo, OpenFile};
-pub use self::pace::MAX_SPEED;
 use self::pace::{Motion, Pace};
 use self::screen::{Screen, Typed};
 pub use self::time::{Clock, Walkthrough};
@@ -103,6 +102,7 @@ impl Sandbox {
 
     /// The last megabyte or so of what has been run and printed up to this moment, with its escape
     /// sequences but without the line being edited.
+    #[doc(hidden)]
     pub fn terminal_text(&self) -> String {
         String::from_utf8_lossy(&self.traveller.state.record.transcript.since(0)).into_owned()
     }
@@ -112,6 +112,14 @@ impl Sandbox {
     /// No slice both journals a command and runs it. So a front end that saves whenever
     /// [`journal_revision`](Self::journal_revision) has risen always knows what was running.
     pub fn advance(&mut self, elapsed: Duration) -> Progress {
+        if self.traveller.destination.is_some() {
+            self.traveller.travel_on();
+            if self.traveller.destination.is_none() {
+                self.arrive();
+            }
+            self.read_input();
+            return Progress::Working;
+        }
         if !self.traveller.state.is_settled() {
             let branch = self.traveller.journal.current;
             self.traveller.step_towards(self.traveller.state.place());
@@ -202,6 +210,10 @@ impl Sandbox {
             Typed::EndOfInput => Input::EndOfFile,
             Typed::Interrupt => {
                 self.chips.clear();
+                if self.traveller.destination.take().is_some() {
+                    self.arrive();
+                    return self.remark("The replay stops here. The rest is on the timeline.");
+                }
                 if !self.is_busy() {
                     return;
                 }

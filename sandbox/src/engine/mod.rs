@@ -11,19 +11,24 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use kdrill_commands::World;
-use kdrill_shell::{Activity, Child, Output, Process, Program, Settings, Shell, Terminal, Time};
+use kdrill_shell::{Activity, Child, Output, Settings, Shell, Terminal, Time};
 use kdrill_sim::{Cluster, Timestamp};
 
 pub(crate) use self::setup::Setup;
 use self::tour::Cue;
 pub(crate) use self::tour::Tour;
-use crate::drill::{self, Attempt};
-use crate::{rehearse, tool_name};
+use crate::drill::Attempt;
+use crate::rehearse;
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
 /// Where the clock stops: ten years after the start.
 pub(crate) const HORIZON: Timestamp = Timestamp(Timestamp::START.0 + 3650 * DAY.as_millis() as u64);
+
+/// The most of the cluster's timers that one advance fires.
+const TIMERS_PER_ADVANCE: u64 = 500;
+/// About what a timer or a settling costs, in the shell's units of work.
+const STEP_EFFORT: u64 = 20;
 
 /// Something for a front end to show.
 pub(crate) enum Happening {
@@ -54,9 +59,9 @@ pub(crate) struct Engine {
     pub(crate) attempt: Rc<Cell<Attempt>>,
     /// The walkthrough's running command.
     action: Option<Child>,
-    /// Each running program that follows the cluster, as `watch` does, holds a clone.
-    followers: Rc<()>,
     happenings: Vec<Happening>,
+    /// A rough measure of the computing done so far. It is no part of the state.
+    effort: u64,
 }
 
 impl Engine {
@@ -95,21 +100,16 @@ impl Engine {
         shell: impl FnOnce(&World) -> Shell,
     ) -> Self {
         let (rehearsal, attempt) = Default::default();
-        let mut commands = [commands::all(), drill::commands(&setup, &attempt)].concat();
-        commands.push(rehearse::command(&rehearsal));
+        let commands = commands::all(&setup, &attempt, &rehearsal);
         let world = World::new(Rc::new(RefCell::new(cluster)), setup.strict, commands);
-        let (tour, followers) = (Rc::new(RefCell::new(tour)), Rc::new(()));
-        let (shared_tour, follower) = (tour.clone(), Rc::downgrade(&followers));
-        let shared_setup = setup.clone();
+        let tour = Rc::new(RefCell::new(tour));
+        let (shared_tour, shared_setup) = (tour.clone(), setup.clone());
         world.supervise(move |world, process, program| {
             let program = tour::supervise(&shared_tour, world, process, program);
             if shared_setup.is_fresh_import(&world.cluster().borrow()) {
                 world.set_clock_stands(true);
             }
-            match follower.upgrade().filter(|_| follows(process)) {
-                Some(token) => holding(token, program),
-                None => program,
-            }
+            program
         });
         let shell = shell(&world);
         Self {
@@ -120,8 +120,8 @@ impl Engine {
             tour,
             attempt,
             action: None,
-            followers,
             happenings: Vec::new(),
+            effort: 0,
         }
     }
 
@@ -154,9 +154,8 @@ impl Engine {
         !matches!(self.shell.activity(), Activity::Prompt | Activity::Exited(_))
     }
 
-    /// Whether a running program shows the cluster as time passes, rather than waiting for a time.
     pub(crate) fn is_following(&self) -> bool {
-        Rc::strong_count(&self.followers) > 1
+        self.world.is_followed()
     }
 
     /// In a drill, the side panel says nothing until the user has asked why.
@@ -169,18 +168,35 @@ impl Engine {
         self.shell.next_wake().map(|time| Timestamp(time.0)).filter(|&time| time <= HORIZON)
     }
 
+    pub(crate) fn effort(&self) -> u64 {
+        self.effort
+    }
+
     pub(crate) fn take_happenings(&mut self) -> Vec<Happening> {
         mem::take(&mut self.happenings)
     }
 
     /// Moves the clock towards `goal`, but not past anything that is due, and settles. So that the
-    /// work is bounded, it also moves no more than a day.
+    /// work is bounded, it may stop sooner.
     pub(crate) fn advance_towards(&mut self, goal: Timestamp) {
         let due = [self.next_wake(), self.tour().next_due(&self.setup)].into_iter().flatten();
         let time = due.fold(goal.min(self.now() + DAY), Timestamp::min);
-        self.world.cluster().borrow_mut().advance_to(time);
-        self.shell.advance_to(Time(time.0));
+        let reached = self.advance_cluster_towards(time);
+        self.shell.advance_to(Time(reached.0));
         self.settle();
+    }
+
+    fn advance_cluster_towards(&mut self, goal: Timestamp) -> Timestamp {
+        let mut cluster = self.world.cluster().borrow_mut();
+        for _ in 0..TIMERS_PER_ADVANCE {
+            let next = cluster.next_timer().map_or(goal, |timer| timer.min(goal));
+            cluster.advance_to(next);
+            self.effort += STEP_EFFORT;
+            if next == goal {
+                break;
+            }
+        }
+        cluster.now()
     }
 
     /// Does all that can be done without time passing.
@@ -192,6 +208,7 @@ impl Engine {
             self.world.set_clock_stands(self.tour().holds_clock());
             self.tour.borrow_mut().remember_revision(&self.cluster());
             self.shell.run();
+            self.effort += STEP_EFFORT + self.shell.take_work_done().min(u32::MAX.into());
             self.happenings.extend(self.shell.take_output().into_iter().map(Happening::Output));
             let notes = Some(self.world.take_notes()).filter(|_| !self.is_silent());
             self.happenings.extend(notes.into_iter().flatten().map(Happening::Note));
@@ -222,27 +239,4 @@ impl Engine {
             }
         }
     }
-}
-
-fn follows(process: &Process) -> bool {
-    let is_follow_option = |word: &String| match word.strip_prefix("--") {
-        Some(long) => long.starts_with("follow"),
-        None => word.starts_with('-') && word.contains(['f', 'F']),
-    };
-    match tool_name(process.name()) {
-        "watch" => true,
-        "tail" | "journalctl" => process.args().iter().any(is_follow_option),
-        _ => false,
-    }
-}
-
-/// `program`, keeping `token` alive for as long as it runs.
-fn holding(token: Rc<()>, program: Program) -> Program {
-    Rc::new(move |process| {
-        let (token, running) = (token.clone(), program(process));
-        Box::pin(async move {
-            let _held = token;
-            running.await
-        })
-    })
 }

@@ -63,6 +63,8 @@ pub(crate) struct Kernel {
     pub(crate) machine: RefCell<Machine>,
     pub(super) totals: Rc<Totals>,
     pub(super) processes: RefCell<BTreeMap<Pid, Entry>>,
+    /// Units of work that the driver has not been told of.
+    pub(crate) work_done: Cell<u64>,
 }
 
 impl Kernel {
@@ -77,6 +79,7 @@ impl Kernel {
             machine: RefCell::new(machine),
             totals: Rc::default(),
             processes: RefCell::default(),
+            work_done: Cell::default(),
         }
     }
 
