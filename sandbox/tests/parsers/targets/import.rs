@@ -1,6 +1,6 @@
 //! Any paste is read or refused. What is read can be saved, and its own description imports alike.
 
-use kdrill::{Batch, Export, Import, Setting};
+use kdrill::{Batch, Error, Export, Import, Setting};
 
 use super::{Target, fixtures};
 
@@ -36,7 +36,11 @@ fn samples() -> Vec<String> {
 fn check(text: &str) {
     let export = Export::new("paste", text);
     export.describes_a_cluster();
-    let Ok(import) = Import::read(&[export]) else { return };
+    let import = match Import::read(&[export]) {
+        Ok(import) => import,
+        Err(Error::Import(cause)) => return assert_ne!(cause, ""),
+        Err(other) => panic!("{other}"),
+    };
     assert!(import.to_string().starts_with("Read "));
     let saved = serde_json::to_string(&import).unwrap();
     assert_eq!(serde_json::from_str::<Import>(&saved).unwrap(), import);

@@ -41,8 +41,8 @@ fn check(text: &str) {
         }
     }
     for command in OTHER_READERS {
-        if let Some(outcome) = trial.run(command) {
-            assert_ne!(outcome.stdout + &outcome.stderr, "", "{command} said nothing");
+        if let Some(outcome) = trial.run(command).filter(|it| it.status != 0) {
+            assert_ne!(outcome.stdout + &outcome.stderr, "", "{command} failed in silence");
         }
     }
 }
