@@ -4,10 +4,17 @@ use serde_json::Value;
 
 use super::{Exception, jackson};
 
+/// A parsed value takes a hundred times the memory of the shortest text for one.
+const MAX_VALUES: usize = 2_000_000;
+
 /// The first document in `text`. Like Jackson, it ignores whatever follows.
 pub(crate) fn parse(text: &str) -> Result<Document, Exception> {
     if text.is_empty() {
         return Err(jackson::empty_input());
+    }
+    if text.bytes().filter(|byte| b"[{,".contains(byte)).count() > MAX_VALUES {
+        let message = format!("kdrill reads no JSON of more than {MAX_VALUES} values");
+        return Err(Exception::new("java.lang.OutOfMemoryError", message));
     }
     match serde_json::Deserializer::from_str(text).into_iter().next().transpose() {
         Ok(value) => Ok(Document(value)),

@@ -22,7 +22,7 @@ use self::scale::Growth;
 use self::state::State;
 use self::streams::Streams;
 use self::value::{Key, Value};
-use super::support::{Call, Order, Outcome, Tool};
+use super::support::{Call, Order, Outcome, Tool, check_program};
 
 pub(super) const TOOL: Tool = Tool::new("awk", "Scan and process text", |call| Box::pin(run(call)))
     .usage("[OPTION]... PROGRAM [FILE | NAME=VALUE]...")
@@ -39,6 +39,7 @@ async fn run(call: &Call) -> Outcome {
     if !call.has("f") {
         source += operands.split_off_first().ok_or_else(|| call.misuse("missing program"))?;
     }
+    check_program(&source)?;
     let program = match parse::parse(&source) {
         Ok(program) => program,
         Err(error) => {

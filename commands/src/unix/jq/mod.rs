@@ -23,7 +23,7 @@ use self::json::Json;
 use self::print::Style;
 use self::read::{Document, Reader, parse_all, parse_one};
 use self::runtime::{Data, Jq, Runtime};
-use super::support::{Call, Outcome, Tool, fail, within_limit};
+use super::support::{Call, Outcome, Tool, check_program, fail, within_limit};
 
 pub(super) const TOOL: Tool = Tool::new("jq", "Query and transform JSON", |call| Box::pin(run(call)))
     .usage("[OPTION]... FILTER [FILE]...")
@@ -49,6 +49,7 @@ async fn run(call: &Call) -> Outcome {
     let mut operands: VecDeque<_> = call.operands_or(".").into();
     let first = operands.pop_front().unwrap_or_default();
     let source = if call.has("f") { call.read_text(first).await? } else { first.to_owned() };
+    check_program(&source)?;
     let positional = if call.last_of(&["args", "jsonargs"]).is_some() {
         std::mem::take(&mut operands)
     } else {

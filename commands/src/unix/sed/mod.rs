@@ -9,7 +9,7 @@ use kdrill_shell::regex::Syntax;
 
 use self::editor::Editor;
 use self::io::{Input, Output};
-use super::support::{Call, Outcome, Tool, fail};
+use super::support::{Call, Outcome, Tool, check_program, fail};
 
 pub(super) const TOOL: Tool = Tool::new("sed", "Edit a stream of text", |call| Box::pin(run(call)))
     .usage("[OPTION]... SCRIPT [FILE]...")
@@ -35,7 +35,9 @@ async fn run(call: &Call) -> Outcome {
         names.remove(0);
     }
     let syntax = if call.has("E") { Syntax::Extended } else { Syntax::Basic };
-    let script = parse::parse(&parts.join("\n"), syntax)?;
+    let source = parts.join("\n");
+    check_program(&source)?;
+    let script = parse::parse(&source, syntax)?;
     let mut editor = Editor::new(call, &script)?;
     if names.is_empty() && call.has("i") {
         return Err(fail(IO_ERROR, "no input files".into()));

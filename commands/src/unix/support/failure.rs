@@ -8,6 +8,7 @@ use crate::Failure;
 
 /// The lines, words or matches into which a tool cuts a text that it holds.
 const MAX_PIECES: usize = 2_000_000;
+const MAX_PROGRAM_SIZE: usize = 1 << 20;
 
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 
@@ -25,6 +26,15 @@ pub(crate) fn within_limit(bytes: usize) -> Outcome {
         }
         false => Ok(()),
     }
+}
+
+/// Refuses a program whose tree could take all memory.
+pub(crate) fn check_program(source: &str) -> Outcome {
+    if source.len() > MAX_PROGRAM_SIZE {
+        let mebibytes = MAX_PROGRAM_SIZE >> 20;
+        return Err(format!("the program is longer than the limit of {mebibytes} MiB").into());
+    }
+    Ok(())
 }
 
 /// Collects the pieces of a text, which take many times its memory if they are short.

@@ -10,7 +10,7 @@ mod tool;
 mod walk;
 
 pub(crate) use call::Call;
-pub(crate) use failure::{Outcome, fail, gather, joined, within_limit};
+pub(crate) use failure::{Outcome, check_program, fail, gather, joined, within_limit};
 pub(crate) use options::Order;
 pub(crate) use tool::Tool;
 pub(crate) use walk::{Visit, Walk};
