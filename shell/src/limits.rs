@@ -18,6 +18,9 @@ pub const PROCESSES: usize = 1024;
 /// Bytes that all running commands hold together.
 pub(crate) const MEMORY: u64 = 256 << 20;
 
+/// Bytes that programs leave in the system outside its files, over the life of a shell.
+pub(crate) const KEPT: u64 = 128 << 20;
+
 /// Bytes that one statement prints to the driver's streams.
 pub(crate) const OUTPUT: u64 = 128 << 20;
 

@@ -109,11 +109,12 @@ fn tools() {
 fn kafka() {
     assert_refused(&[
         ("kafka-topics --create --topic a --partitions 2000000000 >&2", "PolicyViolation"),
+        (r#"yes "$(printf %99999s)" | kafka-console-producer --topic orders"#, "keeps no more"),
         ("kafka-topics --alter --topic orders --partitions 2000000000 >&2", "PolicyViolation"),
         (
-            "(echo [; yes 0, | head -c 12000000) >p; kafka-leader-election --election-type preferred \
-             --path-to-json-file p >&2",
-            "more than",
+            "yes 0, | head -c 9000000 >p; kafka-reassign-partitions --execute \
+             --reassignment-json-file p >&2",
+            "JSON of more than",
         ),
     ]);
 }

@@ -22,6 +22,8 @@ pub(crate) struct Machine {
     pub(crate) booted: Time,
     pub(crate) disks: BTreeMap<String, Image>,
     pub(crate) disk_usage: Usage,
+    /// See [`crate::Process::keep`].
+    pub(super) kept: u64,
     /// The first login, and then one for each interactive `ssh` that is still open.
     pub(crate) sessions: Vec<Session>,
     pub(crate) history: Rc<Vec<Rc<str>>>,
@@ -37,6 +39,7 @@ impl Machine {
             booted,
             disks: BTreeMap::new(),
             disk_usage: Usage::default(),
+            kept: 0,
             sessions: Vec::new(),
             history: Rc::default(),
             has_exited: false,

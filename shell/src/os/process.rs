@@ -12,6 +12,7 @@ use super::{
 use crate::editor::Key;
 use crate::fs::{Files, FsError};
 use crate::interpreter::{Session, login_environment};
+use crate::limits;
 
 /// What a program is given. A signal ends the program by dropping its future, unless it waits
 /// inside [`Process::interruptible`].
@@ -135,6 +136,18 @@ impl Process {
     /// then pass the limit, the largest is killed. What is read or written at once counts by itself.
     pub async fn hold(&self, bytes: u64) {
         self.kernel.hold(bytes).await;
+    }
+
+    /// Says that the program is about to leave this many bytes in the system for good, outside any
+    /// file. Past the limit it ends with a message.
+    pub async fn keep(&self, bytes: u64) {
+        let kept = self.kernel.machine.borrow().kept + bytes;
+        if kept > limits::KEPT {
+            let mebibytes = limits::KEPT >> 20;
+            let reason = format!("the sandbox keeps no more than {mebibytes} MiB of such input");
+            return self.kernel.abort(&reason).await;
+        }
+        self.kernel.machine.borrow_mut().kept = kept;
     }
 
     /// The next number from the run's seeded generator.

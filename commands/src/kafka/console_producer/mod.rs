@@ -16,6 +16,9 @@ use super::failure::{self, Failure, Outcome};
 use super::java::Exception;
 use super::jvm::Jvm;
 
+/// About the bytes that the cluster takes to keep a record, beyond its text.
+const RECORD_WEIGHT: u64 = 100;
+
 pub(super) const TOOL: Tool = Tool {
     name: "kafka-console-producer",
     summary: "write each line of input to a topic as a record",
@@ -68,6 +71,7 @@ impl Session<'_> {
                 self.jvm.print(">");
             }
             let Some(line) = self.while_sending(stdin.read_line()).await? else { return Ok(()) };
+            self.jvm.cx.keep(RECORD_WEIGHT + line.len() as u64).await;
             let record = reader.record(&line)?;
             if let Err(error) = self.producer.send(&record).await {
                 self.failed(&record, &error)?;
