@@ -9,6 +9,7 @@ pub mod format;
 pub mod fs;
 mod interpreter;
 pub mod limits;
+mod meter;
 mod os;
 mod pattern;
 pub mod regex;
@@ -23,4 +24,4 @@ pub use os::{
 };
 pub use pattern::Pattern;
 pub use shell::{Activity, Settings, Shell, Snapshot};
-pub use syntax::is_valid;
+pub use syntax::{command_words, is_valid};

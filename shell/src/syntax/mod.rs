@@ -8,6 +8,7 @@ mod error;
 pub(crate) mod escape;
 mod list;
 mod parameter;
+mod places;
 mod redirect;
 mod simple;
 mod token;
@@ -21,6 +22,7 @@ use nom::Offset;
 pub(crate) use condition::{is_binary_test, is_unary_test};
 use error::{Fault, Parsed};
 pub(crate) use error::{Problem, SyntaxError};
+pub use places::command_words;
 pub(crate) use token::{KEYWORDS, is_name};
 
 use crate::limits;
@@ -31,12 +33,16 @@ struct Grammar<'a> {
     first_line: u32,
     newlines: Vec<usize>,
     depth: Cell<u32>,
+    /// About the bytes that the tree of the present line takes.
+    weight: Cell<u64>,
     /// Here-documents whose bodies start after the next newline.
     awaited: RefCell<Vec<redirect::AwaitedDocument>>,
     /// For each newline that bodies follow, where they end.
     document_ends: RefCell<BTreeMap<usize, usize>>,
     /// Whether the text stopped where a newline or a here-document's end was due.
     ran_out: Cell<bool>,
+    /// Kept only if asked for.
+    places: Option<RefCell<places::Places>>,
 }
 
 impl<'a> Grammar<'a> {
@@ -46,9 +52,11 @@ impl<'a> Grammar<'a> {
             first_line,
             newlines: source.match_indices('\n').map(|(at, _)| at).collect(),
             depth: Cell::new(0),
+            weight: Cell::new(0),
             awaited: RefCell::default(),
             document_ends: RefCell::default(),
             ran_out: Cell::new(false),
+            places: None,
         }
     }
 
@@ -72,6 +80,14 @@ impl<'a> Grammar<'a> {
         parsed
     }
 
+    fn add_weight(&self, input: &'a str, bytes: usize) -> Parsed<'a, ()> {
+        self.weight.update(|weight| weight + bytes as u64);
+        if self.weight.get() > limits::SYNTAX_TREE {
+            return self.fail(input, Problem::TooLong);
+        }
+        Ok((input, ()))
+    }
+
     /// Parses `text`, which was cut out of the source at `input`, with a grammar of its own.
     fn excerpt<'t, T>(
         &self,
@@ -79,9 +95,19 @@ impl<'a> Grammar<'a> {
         text: &'t str,
         parse: impl FnOnce(&Grammar<'t>, &'t str) -> Parsed<'t, T>,
     ) -> Result<T, nom::Err<Fault<'a>>> {
-        let inner = Grammar::new(text, self.line_at(input));
+        let mut inner = Grammar::new(text, self.line_at(input));
+        inner.places = self.places.as_ref().map(|_| RefCell::default());
         inner.depth.set(self.depth.get());
-        inner.nested(text, || parse(&inner, text)).map(|(_, parsed)| parsed).map_err(|fault| {
+        inner.weight.set(self.weight.get());
+        let parsed = inner.nested(text, || parse(&inner, text));
+        self.weight.set(inner.weight.get());
+        if let Some((all, mut found)) =
+            self.places.as_ref().zip(inner.places.as_ref().map(RefCell::take))
+        {
+            places::in_source(&mut found, text, input, self.source.offset(input));
+            all.borrow_mut().append(&mut found);
+        }
+        parsed.map(|(_, parsed)| parsed).map_err(|fault| {
             let SyntaxError { problem, line } = inner.explain(fault);
             let problem = Problem::InExcerpt(problem.to_string());
             nom::Err::Failure(Fault::Known(SyntaxError { problem, line }))
@@ -99,6 +125,16 @@ impl<'a> Script<'a> {
     pub(crate) fn new(text: &'a str, first_line: u32) -> Self {
         Self { grammar: Grammar::new(text, first_line), rest: text }
     }
+
+    /// About the bytes that a script of this text takes before any of it is parsed.
+    pub(crate) fn weight_of(text: &str) -> u64 {
+        text.len() as u64 + 16 * text.bytes().filter(|&byte| byte == b'\n').count() as u64
+    }
+
+    /// About the bytes that the latest line's tree takes.
+    pub(crate) fn weight_of_line(&self) -> u64 {
+        self.grammar.weight.get()
+    }
 }
 
 impl Iterator for Script<'_> {
@@ -108,6 +144,7 @@ impl Iterator for Script<'_> {
         if self.rest.is_empty() {
             return None;
         }
+        self.grammar.weight.set(0);
         let parsed = self.grammar.line(self.rest);
         self.rest = parsed.as_ref().map_or("", |(rest, _)| rest);
         Some(parsed.map(|(_, list)| list).map_err(|fault| self.grammar.explain(fault)))

@@ -8,6 +8,7 @@ mod machine;
 mod operands;
 mod parse;
 mod parse_expr;
+mod scale;
 mod state;
 mod streams;
 mod value;
@@ -17,10 +18,11 @@ use self::builtins::Random;
 use self::lex::SyntaxError;
 use self::machine::{Ending, Machine};
 use self::operands::Operands;
+use self::scale::Growth;
 use self::state::State;
 use self::streams::Streams;
 use self::value::{Key, Value};
-use super::support::{Call, Order, Outcome, Tool};
+use super::support::{Call, Order, Outcome, Tool, check_program};
 
 pub(super) const TOOL: Tool = Tool::new("awk", "Scan and process text", |call| Box::pin(run(call)))
     .usage("[OPTION]... PROGRAM [FILE | NAME=VALUE]...")
@@ -37,6 +39,7 @@ async fn run(call: &Call) -> Outcome {
     if !call.has("f") {
         source += operands.split_off_first().ok_or_else(|| call.misuse("missing program"))?;
     }
+    check_program(&source)?;
     let program = match parse::parse(&source) {
         Ok(program) => program,
         Err(error) => {
@@ -81,7 +84,15 @@ fn prepare<'a>(call: &'a Call, program: &'a Program, words: &[String]) -> Outcom
         }
     }
     let (streams, random) = (Streams::default(), Random::new(1.0));
-    Ok(Machine { call, state, streams, random, operands, stack: Vec::new() })
+    Ok(Machine {
+        call,
+        state,
+        streams,
+        random,
+        operands,
+        stack: Vec::new(),
+        growth: Growth::default(),
+    })
 }
 
 /// The faulty line with a mark under the trouble, as gawk shows it.
