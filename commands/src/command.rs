@@ -3,7 +3,9 @@
 use std::fmt::Display;
 use std::rc::Rc;
 
-use kdrill_shell::{LocalFuture, Status};
+use kdrill_shell::fs::FsError;
+use kdrill_shell::regex::RegexError;
+use kdrill_shell::{LocalFuture, SpawnError, Status};
 use kdrill_sim::Cluster;
 
 use crate::Context;
@@ -25,6 +27,18 @@ impl Failure {
         Self { status, ..self }
     }
 }
+
+macro_rules! failures_from {
+    ($($error:ty),*) => {$(
+        impl From<$error> for Failure {
+            fn from(error: $error) -> Self {
+                Self::new(error)
+            }
+        }
+    )*};
+}
+
+failures_from!(&str, String, FsError, RegexError, SpawnError);
 
 /// What a command's function may return: `()`, a [`Status`], or either in a `Result`.
 pub trait IntoOutcome {

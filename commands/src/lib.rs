@@ -9,7 +9,8 @@ mod context;
 mod host;
 mod kafka;
 mod lab;
-pub mod testing;
+pub mod script;
+mod tool;
 mod unix;
 mod world;
 

@@ -4,6 +4,7 @@
 //! [`Process`]. The programs and hosts that exist are up to the [`System`].
 
 pub mod calendar;
+mod count;
 mod editor;
 pub mod format;
 pub mod fs;
@@ -16,6 +17,7 @@ pub mod regex;
 mod shell;
 mod syntax;
 
+pub use count::Count;
 pub use editor::{Assist, Completion, Edited, Key, LineEditor};
 pub use interpreter::builtin_names;
 pub use os::{

@@ -4,13 +4,13 @@
 pub const FILE_SIZE: usize = 64 << 20;
 
 /// Bytes in the files of all hosts together.
-pub const DISK_SIZE: u64 = 256 << 20;
+pub(crate) const DISK_SIZE: u64 = 256 << 20;
 
 /// Files and directories on all hosts together, beyond those that they start with.
 pub const FILES: u64 = 100_000;
 
 /// Bytes in a path.
-pub const PATH_LENGTH: usize = 1024;
+pub(crate) const PATH_LENGTH: usize = 1024;
 
 /// Processes alive at once.
 pub const PROCESSES: usize = 1024;
@@ -35,13 +35,13 @@ pub const WORK_PER_MILLISECOND: u64 = 100_000;
 pub const NESTING: u32 = 48;
 
 /// Calls of functions, `eval`, `source` and aliases inside one another.
-pub const CALL_DEPTH: u32 = 1000;
+pub(crate) const CALL_DEPTH: u32 = 1000;
 
 /// Words that one word expands to, and elements of one array.
-pub const WORDS: usize = 1_000_000;
+pub(crate) const WORDS: usize = 1_000_000;
 
 /// Bytes that one command's words expand to, and bytes in one variable.
-pub const VALUE_SIZE: usize = 16 << 20;
+pub(crate) const VALUE_SIZE: usize = 16 << 20;
 
 /// Bytes that the variables of one shell take together.
 pub(crate) const VARIABLES: u64 = 128 << 20;
@@ -62,4 +62,4 @@ pub(crate) const MATCHING_STEPS: u64 = 100_000_000;
 pub(crate) const DIGITS: usize = 65_000;
 
 /// Commands that the history keeps.
-pub const HISTORY: usize = 10_000;
+pub(crate) const HISTORY: usize = 10_000;

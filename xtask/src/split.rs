@@ -2,7 +2,7 @@
 //!
 //! A tool is a future, so it is only ever called through the function table. In the first half its
 //! slots hold stubs, which have the glue load the second half. That fills the slots with the real
-//! functions, and imports all else from the first. So any cut is correct; `TOOLS` only makes a good one.
+//! functions, and imports all else from the first. So any cut is correct; the names below only make a good one.
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -15,7 +15,22 @@ use walrus::{
 };
 
 /// A function in the table whose name holds one of these belongs to the second half.
-const TOOLS: [&str; 5] = ["::kafka::", "::unix::", "::lab::", "::rehearse::", "jaq_"];
+const TOOLS: &[&str] = &[
+    "::kafka::",
+    "::unix::",
+    "::tool::",
+    "::host::",
+    "::lab::",
+    "jaq_",
+    "::rehearse::",
+    "::why::",
+    "::drill::commands::",
+];
+/// But for these: a shell may start in a broker's log dir.
+const DISKS: &str = "::host::disk::";
+/// A function whose name ends in one of these belongs there too, and is given a slot.
+const ENTRIES: &[&str] =
+    &["::import::Import>::read", "::journal::Journal>::open", "::server_log::lines"];
 /// The export that loads the second half, and the name under which that imports the first.
 const LOADER: &str = "require_tools";
 const FIRST_HALF: &str = "worker";
@@ -29,7 +44,8 @@ pub(crate) struct Halves {
 pub(crate) fn split(wasm: &[u8]) -> Result<Halves> {
     let mut config = ModuleConfig::new();
     config.generate_name_section(false).generate_producers_section(false);
-    let (mut core, mut tools) = (config.parse(wasm)?, config.parse(wasm)?);
+    let parse = || config.parse(wasm).and_then(with_entries_in_table);
+    let (mut core, mut tools) = (parse()?, parse()?);
     let early = needed_early(&core)?;
     let mut hasher = DefaultHasher::new();
     wasm.hash(&mut hasher);
@@ -46,6 +62,29 @@ pub(crate) fn split(wasm: &[u8]) -> Result<Halves> {
     Ok(Halves { core: core.emit_wasm(), tools: tools.emit_wasm() })
 }
 
+fn name(module: &Module, function: FunctionId) -> &str {
+    module.funcs.get(function).name.as_deref().unwrap_or_default()
+}
+
+fn is_entry(name: &str) -> bool {
+    ENTRIES.iter().any(|end| name.ends_with(end))
+}
+
+fn with_entries_in_table(mut module: Module) -> Result<Module> {
+    let functions = module.funcs.iter().map(|function| function.id());
+    let entries = Vec::from_iter(functions.filter(|&id| is_entry(name(&module, id))));
+    let (table, _) = slots(&module)?;
+    let table = module.tables.get_mut(table);
+    table.initial += entries.len() as u64;
+    table.maximum = Some(table.initial);
+    for segment in module.elements.iter_mut() {
+        if let ElementItems::Functions(functions) = &mut segment.items {
+            functions.extend(&entries);
+        }
+    }
+    Ok(module)
+}
+
 /// Functions by their index, which is the same in both parses of the module.
 type Functions = BTreeSet<usize>;
 
@@ -58,8 +97,8 @@ fn needed_early(module: &Module) -> Result<Functions> {
         }
     }
     let is_tool = |id: &FunctionId| {
-        let name = module.funcs.get(*id).name.as_deref().unwrap_or_default();
-        TOOLS.iter().any(|part| name.contains(part))
+        let name = name(module, *id);
+        TOOLS.iter().any(|part| name.contains(part)) && !name.contains(DISKS)
     };
     let exported = module.exports.iter().filter_map(|export| match export.item {
         ExportItem::Function(id) => Some(id),
@@ -70,7 +109,8 @@ fn needed_early(module: &Module) -> Result<Functions> {
     let roots = exported.chain(in_table).chain(module.start).chain(imported.map(|it| it.id()));
     let (mut pending, mut early) = (Pending(roots.collect()), Functions::new());
     while let Some(id) = pending.0.pop() {
-        if early.insert(id.index())
+        if !is_entry(name(module, id))
+            && early.insert(id.index())
             && let FunctionKind::Local(function) = &module.funcs.get(id).kind
         {
             dfs_in_order(&mut pending, function, function.entry_block());

@@ -3,7 +3,7 @@
 use kdrill_shell::fs::{Files, FsError, base_name, join};
 
 use super::ssh::Remote;
-use crate::unix::support::{Call, Outcome, Walk};
+use crate::tool::{Call, Outcome, Walk};
 
 /// A path on some host.
 pub(super) struct Location {

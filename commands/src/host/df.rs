@@ -4,8 +4,8 @@ use kdrill_shell::fs::parent;
 use kdrill_sim::{BrokerView, LogDirView};
 
 use super::disk::below;
-use crate::unix::support::numbers::{human_size, parse_size};
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::numbers::{human_size, parse_size};
+use crate::tool::{Call, Outcome, Tool};
 
 pub(super) const TOOL: Tool =
     Tool::new("df", "Show how full the disks are", |call| Box::pin(run(call))).options(

@@ -6,7 +6,7 @@ use super::machine::Change;
 use super::service::{Service, container, exec};
 use super::ssh::Remote;
 use super::{copy, host_names};
-use crate::unix::support::{Call, Order, Outcome, Tool, fail};
+use crate::tool::{Call, Order, Outcome, Tool, fail};
 
 pub(super) const TOOL: Tool =
     Tool::new("docker", "Treat the hosts as containers", |call| Box::pin(run(call)))

@@ -3,7 +3,7 @@
 use kdrill_shell::builtin_names;
 
 use super::host_names;
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 use crate::world::Family;
 
 pub(super) const TOOL: Tool =

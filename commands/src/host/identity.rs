@@ -2,7 +2,7 @@
 
 use kdrill_shell::fs::USER;
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
 pub(super) const HOSTNAME: Tool =
     Tool::new("hostname", "Print the host's name", |call| Box::pin(hostname(call)))

@@ -5,8 +5,8 @@ use kdrill_shell::regex::{Flags, Regex, Syntax};
 
 use super::disk::server_log::Line;
 use super::service::{Service, is_kafka, moment};
-use crate::unix::support::dates::date_of;
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::dates::date_of;
+use crate::tool::{Call, Outcome, Tool};
 
 pub(super) const TOOL: Tool = Tool::new("journalctl", "Show the broker's log", |call| Box::pin(run(call)))
     .usage("-u kafka [OPTION]...")
@@ -35,7 +35,7 @@ async fn run(call: &Call) -> Outcome {
     let flags = Flags { ignore_case: !pattern.contains(char::is_uppercase), ..Flags::default() };
     let regex = Regex::with_flags(pattern, Syntax::Perl, flags)?;
     let last =
-        call.number("n", "number of lines")?.or((call.has("f") && since.is_none()).then_some(10));
+        call.count("n", "number of lines")?.or((call.has("f") && since.is_none()).then_some(10));
     let render = |line: &Line| {
         let is_in_time = Some(line.at) >= since && until.is_none_or(|until| line.at <= until);
         let text = Some(line.to_string()).filter(|text| is_in_time && regex.is_match(text))?;

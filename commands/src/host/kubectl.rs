@@ -5,7 +5,7 @@ use kdrill_sim::Process;
 use super::service::{Service, container, exec};
 use super::ssh::Remote;
 use super::{copy, host_names};
-use crate::unix::support::{Call, Outcome, Tool, fail};
+use crate::tool::{Call, Outcome, Tool, fail};
 
 pub(super) const TOOL: Tool = Tool::new("kubectl", "Treat the hosts as pods", |call| {
     Box::pin(run(call))

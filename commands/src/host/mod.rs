@@ -21,7 +21,7 @@ use kdrill_shell::fs::{HOME, Image};
 use kdrill_sim::Cluster;
 
 pub(crate) use self::machine::Change;
-use crate::unix::support::Tool;
+use crate::tool::Tool;
 use crate::{Command, World};
 
 /// The host that has the tools but no broker.

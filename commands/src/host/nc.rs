@@ -5,7 +5,7 @@ use kdrill_sim::spec::PORT;
 
 use super::service::Service;
 use super::ssh::Remote;
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
 pub(super) const TOOL: Tool =
     Tool::new("nc", "Tell whether a port is open", |call| Box::pin(run(call)))

@@ -5,7 +5,7 @@ use kdrill_shell::fs::base_name;
 
 use super::copy::Location;
 use super::ssh::Remote;
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
 pub(super) const TOOL: Tool =
     Tool::new("scp", "Copy files between hosts", |call| Box::pin(run(call)))

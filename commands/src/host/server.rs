@@ -4,7 +4,7 @@ use kdrill_shell::fs::base_name;
 
 use super::machine::Change;
 use super::service::Service;
-use crate::unix::support::{Call, Order, Outcome, Tool};
+use crate::tool::{Call, Order, Outcome, Tool};
 
 pub(super) const START: Tool =
     Tool::new("kafka-server-start", "start this host's broker", |call| Box::pin(start(call)))

@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
-use kdrill_shell::{Launch, Time};
+use kdrill_shell::{Count, Launch, Time};
 use kdrill_sim::{Process, Timestamp};
 
 use super::disk::server_log::{self, Line};
 use super::machine::Change;
 use super::ssh::Remote;
 use super::{ADMIN_HOST, KAFKA_HOME};
-use crate::unix::support::dates::parse_date;
-use crate::unix::support::numbers::parse_duration;
-use crate::unix::support::{Call, Outcome};
+use crate::tool::dates::parse_date;
+use crate::tool::numbers::parse_duration;
+use crate::tool::{Call, Outcome};
 
 /// How often a followed log is looked at.
 const POLL: Duration = Duration::from_millis(500);
@@ -97,7 +97,7 @@ impl<'a> Service<'a> {
     /// `logs` of a container tool, with the options `tail`, `since` and `f`.
     pub(super) async fn show_container_log(self) -> Outcome {
         let since = moment(self.call, "since")?;
-        let last = self.call.value("tail").and_then(|count| count.parse().ok());
+        let last = self.call.value("tail").and_then(Count::parse);
         self.show_log(last, |line| (Some(line.at) >= since).then(|| format!("{line}\n"))).await;
         Ok(())
     }

@@ -5,7 +5,7 @@ use kdrill_shell::fs::HOME;
 
 use super::login_directory;
 use crate::Context;
-use crate::unix::support::{Call, Order, Outcome, Tool, fail};
+use crate::tool::{Call, Order, Outcome, Tool, fail};
 
 pub(super) const TOOL: Tool =
     Tool::new("ssh", "Log in to a host, or run a command there", |call| Box::pin(run(call)))

@@ -1,6 +1,6 @@
 //! `sudo` and `nohup`, which run a program much as it would run anyway.
 
-use crate::unix::support::{Call, Order, Outcome, Tool};
+use crate::tool::{Call, Order, Outcome, Tool};
 
 pub(super) const TOOL: Tool =
     Tool::new("sudo", "Run a program as another user", |call| Box::pin(sudo(call)))

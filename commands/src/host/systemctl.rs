@@ -6,8 +6,8 @@ use kdrill_sim::Process;
 use super::journalctl::journal_line;
 use super::machine::Change;
 use super::service::{Service, is_kafka};
-use crate::unix::support::dates::date_of;
-use crate::unix::support::{Call, Outcome, Tool, fail};
+use crate::tool::dates::date_of;
+use crate::tool::{Call, Outcome, Tool, fail};
 
 pub(super) const TOOL: Tool =
     Tool::new("systemctl", "Start, stop or look at the broker", |call| Box::pin(systemctl(call)))
@@ -103,7 +103,7 @@ async fn status(call: &Call, service: Service<'_>, unit: &str) -> Outcome {
     ))
     .await;
     call.println(format!("     Active: {state} ({detail}) since {since}; {age} ago\n")).await;
-    let last = call.number("n", "number of lines")?.unwrap_or(10);
+    let last = call.count("n", "number of lines")?.unwrap_or(10);
     service.show_log(Some(last), |line| Some(journal_line(service.host, line))).await;
     call.exit_with(if state == "active" { Status::SUCCESS } else { INACTIVE });
     Ok(())

@@ -1,6 +1,6 @@
 //! The hosts: their disks, their services, and the ways to reach them.
 
-use kdrill_commands::testing::Harness;
+use kdrill_commands::script::Runner;
 use kdrill_shell::Assist;
 use kdrill_sim::Cluster;
 
@@ -8,8 +8,8 @@ const ALPHA: &str = include_str!("../../../fixtures/clusters/alpha.toml");
 
 const UNDER_REPLICATED: &str = "kafka-topics --describe --under-replicated-partitions | wc -l";
 
-fn alpha() -> Harness {
-    Harness::new(Cluster::new(&toml::from_str(ALPHA).unwrap(), 0).unwrap())
+fn alpha() -> Runner {
+    Runner::new(Cluster::new(&toml::from_str(ALPHA).unwrap(), 0).unwrap())
 }
 
 /// Runs the scripts in turn on one cluster, and compares what each prints on either stream.

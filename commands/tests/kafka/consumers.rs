@@ -1,6 +1,6 @@
 use super::*;
 
-fn state_of(shell: &mut Harness, group: &str) -> String {
+fn state_of(shell: &mut Runner, group: &str) -> String {
     let list = ok(shell, "kafka-consumer-groups --list --state");
     let row = list.lines().find(|row| row.starts_with(group)).unwrap();
     row.split_whitespace().nth(1).unwrap().to_owned()

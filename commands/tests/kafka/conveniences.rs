@@ -21,7 +21,7 @@ fn an_inline_plan_does_what_a_file_does() {
 
 #[test]
 fn strict_mode_refuses_both_conveniences() {
-    let mut shell = Harness::strict(cluster(PLAYGROUND));
+    let mut shell = Runner::strict(cluster(PLAYGROUND));
     let missing = shell.run("kafka-topics --list");
     assert!(missing.stderr.starts_with("--bootstrap-server must be specified\n"));
     let inline = shell.run(&reassign("--bootstrap-server broker-1:9092 --execute", 0, "4,2,3"));

@@ -8,7 +8,7 @@ mod producers;
 
 use std::time::Duration;
 
-use kdrill_commands::testing::Harness;
+use kdrill_commands::script::Runner;
 use kdrill_sim::Cluster;
 
 const PLAYGROUND: &str = include_str!("../../../fixtures/clusters/playground.toml");
@@ -19,19 +19,19 @@ fn cluster(file: &str) -> Cluster {
     Cluster::new(&toml::from_str(file).unwrap(), 1).unwrap()
 }
 
-fn shell(file: &str) -> Harness {
-    Harness::new(cluster(file))
+fn shell(file: &str) -> Runner {
+    Runner::new(cluster(file))
 }
 
 /// The output of a script that must succeed.
 #[track_caller]
-fn ok(shell: &mut Harness, script: &str) -> String {
+fn ok(shell: &mut Runner, script: &str) -> String {
     let outcome = shell.run(script);
     assert_eq!(outcome.status, 0, "{script}: {outcome:#?}");
     outcome.stdout
 }
 
-fn time_taken(shell: &mut Harness, script: &str) -> Duration {
+fn time_taken(shell: &mut Runner, script: &str) -> Duration {
     let start = shell.shell.now();
     shell.run(script);
     shell.shell.now().since(start)

@@ -1,6 +1,6 @@
 use super::*;
 
-fn with_topic(partitions: u32) -> Harness {
+fn with_topic(partitions: u32) -> Runner {
     let mut shell = shell(BARE);
     ok(
         &mut shell,
@@ -11,7 +11,7 @@ fn with_topic(partitions: u32) -> Harness {
     shell
 }
 
-fn offsets(shell: &mut Harness) -> Vec<u64> {
+fn offsets(shell: &mut Runner) -> Vec<u64> {
     let lines = ok(shell, "kafka-get-offsets --topic t");
     lines.lines().map(|line| line.rsplit(':').next().unwrap().parse().unwrap()).collect()
 }

@@ -6,17 +6,17 @@ mod one_liners;
 mod recordings;
 mod waiting;
 
-use kdrill_commands::testing::Harness;
+use kdrill_commands::script::Runner;
 use kdrill_sim::Cluster;
 
-fn harness(cluster_file: &str) -> Harness {
-    Harness::new(Cluster::new(&toml::from_str(cluster_file).unwrap(), 0).unwrap())
+fn harness(cluster_file: &str) -> Runner {
+    Runner::new(Cluster::new(&toml::from_str(cluster_file).unwrap(), 0).unwrap())
 }
 
-fn bare() -> Harness {
+fn bare() -> Runner {
     harness(include_str!("../../../fixtures/clusters/bare.toml"))
 }
 
-fn playground() -> Harness {
+fn playground() -> Runner {
     harness(include_str!("../../../fixtures/clusters/playground.toml"))
 }

@@ -1,9 +1,9 @@
 //! Lines that operators really type, in order, on `playground`. Each is checked for its effect.
 
-use kdrill_commands::testing::Harness;
+use kdrill_commands::script::Runner;
 use serde_json::Value;
 
-struct Operator(Harness);
+struct Operator(Runner);
 
 impl Operator {
     #[track_caller]

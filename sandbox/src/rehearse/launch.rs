@@ -1,12 +1,7 @@
 //! Starting a plan on a fork, by running `kafka-reassign-partitions` itself in a shell of its own.
 
-use std::cell::RefCell;
-use std::rc::Rc;
-
-use kdrill_commands::{ADMIN_HOST, World};
-use kdrill_shell::fs::HOME;
-use kdrill_shell::{Settings, Shell, Status, Terminal, Time};
-use kdrill_sim::{ByteRate, Cluster, Timestamp};
+use kdrill_commands::script::{Outcome, Runner};
+use kdrill_sim::{ByteRate, Cluster};
 
 const PLAN_FILE: &str = "plan.json";
 const NEW_BROKER: &str = "If that broker is new or empty, add it first: `lab add ID --rack RACK`.";
@@ -38,42 +33,27 @@ pub(super) fn execute(
     plan: &[u8],
     throttles: Throttles,
 ) -> Result<Cluster, String> {
-    let world = World::new(Rc::new(RefCell::new(cluster.clone())), false, Vec::new());
-    world.set_clock_stands(true);
-    let settings = Settings {
-        host: ADMIN_HOST.to_owned(),
-        cwd: HOME.to_owned(),
-        now: Time(cluster.now().0),
-        seed: 0,
-        terminal: Terminal::NONE,
-        interactive: false,
-    };
-    let mut shell = Shell::new(world.system(), &settings);
-    shell.files().write(PLAN_FILE, plan).map_err(|error| error.to_string())?;
+    let mut runner = Runner::new(cluster.clone());
+    runner.world.set_clock_stands(true);
+    runner.shell.files().write(PLAN_FILE, plan).map_err(|error| error.to_string())?;
     let option = |name, rate: Option<ByteRate>| {
         rate.map(|rate| format!(" --{name} {}", rate.0)).unwrap_or_default()
     };
-    shell.submit(&format!(
-        "kafka-reassign-partitions --execute --additional --reassignment-json-file {PLAN_FILE}{}{}",
+    let Outcome { stdout: printed, status, .. } = runner.run(&format!(
+        "kafka-reassign-partitions --execute --additional --reassignment-json-file {PLAN_FILE}{}{} 2>&1",
         option("throttle", throttles.between_brokers),
         option("replica-alter-log-dirs-throttle", throttles.between_dirs),
     ));
-    let mut printed = Vec::new();
-    loop {
-        shell.run();
-        printed.extend(shell.take_output().into_iter().flat_map(|output| output.bytes));
-        let Some(wake) = shell.next_wake() else { break };
-        world.cluster().borrow_mut().advance_to(Timestamp(wake.0));
-        shell.advance_to(wake);
+    if status == 0 {
+        return Ok(runner.world.cluster().borrow().clone());
     }
-    if shell.status() == Status::SUCCESS {
-        return Ok(world.cluster().borrow().clone());
-    }
-    let printed = String::from_utf8_lossy(&printed);
     let is_news = |line: &&str| !line.is_empty() && !ROUTINE.iter().any(|it| line.starts_with(it));
     let complaint = printed.lines().filter(is_news).take(MOST_LINES_QUOTED).map(String::from);
     let hint = printed.contains("Unknown broker id").then(|| NEW_BROKER.to_owned());
-    let lines: Vec<_> =
-        complaint.chain(world.take_notes()).chain(hint).map(|line| format!("  {line}")).collect();
+    let lines: Vec<_> = complaint
+        .chain(runner.world.take_notes())
+        .chain(hint)
+        .map(|line| format!("  {line}"))
+        .collect();
     Err(lines.join("\n"))
 }

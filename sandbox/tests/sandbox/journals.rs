@@ -27,6 +27,8 @@ const EDGES: &[&str] = &[
     "echo a b | awk '{ print substr($0, 4294967297), substr($0, 1, 4294967297), 2^53, 7 % 2.5 }'",
     "awk 'BEGIN { srand(7); printf \"%.17g %.17g %.17g %.17g %d\\n\", rand(), exp(1.1), log(7), 1.1^2.3, 2^40 }'",
     "jq -nc '[1,2,3] | .[4294967296], .[1:4294967297], (2.5 | sqrt, exp, log, pow(.; 1.7)), 4294967296 * 3'",
+    "find /etc -maxdepth 4294967296; expr substr abc 1 4294967297; echo aa | sed s/a/b/4294967297",
+    "read -n 4294967297 x <<< abc; echo $x; echo a | base64 -w 4294967296; seq 2 | join -1 4294967297 - /dev/null",
     "echo $RANDOM $RANDOM; seq 20 | shuf; mktemp; date -d @4294967296",
     "kafka-producer-perf-test --topic wide --num-records 5000000000 --record-size 10 --throughput -1",
 ];

@@ -27,7 +27,7 @@ struct Unfinished {
 
 impl Unfinished {
     /// Quotes left open are no error here. An open quote before a blank is taken for the start of
-    /// a command, as in `watch "kafka-topics --top`.
+    /// a command, as in `watch "ls --al`.
     fn read(line: &str) -> Self {
         let (mut command, mut quote) = (Self::default(), None);
         let mut characters = line.char_indices();

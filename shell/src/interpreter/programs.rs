@@ -106,7 +106,7 @@ async fn bash(process: Process) -> Status {
         }
         [text] if takes_text => (text.clone(), process.name(), None, &[][..]),
         [text, name, args @ ..] if takes_text => (text.clone(), &**name, None, args),
-        // Kafka's tools are scripts, so people run them as `bash bin/kafka-topics.sh`.
+        // Many real programs are scripts, so people run them as `bash bin/tool.sh`.
         [path, ..] if !reads_stdin && is_program(&process, path) => {
             return process.command(&operands).run().await.unwrap_or_else(|error| error.status());
         }

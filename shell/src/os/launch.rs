@@ -82,11 +82,6 @@ impl Launch {
         self
     }
 
-    pub fn env_remove(mut self, name: &str) -> Self {
-        self.process.env.remove(name);
-        self
-    }
-
     pub fn env_clear(mut self) -> Self {
         self.process.env.clear();
         self

@@ -11,7 +11,7 @@ use super::machine::Machine;
 use super::scale::ELEMENT_WEIGHT;
 use super::state::Slot;
 use super::value::{Array, Key, Value, numbered, sprintf};
-use crate::unix::support::{Outcome, within_limit};
+use crate::tool::{Outcome, within_limit};
 
 #[derive(Clone, Copy)]
 pub(super) enum Builtin {

@@ -91,7 +91,7 @@ fn token(text: &str, after_operand: bool) -> Result<(Token, usize), String> {
     if let Some(operator) = OPERATORS.iter().find(|operator| text.starts_with(**operator)) {
         return Ok((Token::Symbol(operator), operator.len()));
     }
-    let (number, rest) = crate::unix::support::numbers::leading_float(text)
+    let (number, rest) = crate::tool::numbers::leading_float(text)
         .ok_or_else(|| format!("invalid char '{first}' in expression"))?;
     Ok((Token::Number(number), text.len() - rest.len()))
 }

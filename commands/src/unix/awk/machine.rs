@@ -10,7 +10,7 @@ use super::scale::{ELEMENT_WEIGHT, Growth, Scale};
 use super::state::{Slot, State};
 use super::streams::Streams;
 use super::value::{Key, Value, Variable, sprintf};
-use crate::unix::support::{Call, Outcome, within_limit};
+use crate::tool::{Call, Outcome, within_limit};
 
 const MAX_CALL_DEPTH: usize = 10_000;
 /// Steps that count as one unit of work.

@@ -22,13 +22,19 @@ use self::scale::Growth;
 use self::state::State;
 use self::streams::Streams;
 use self::value::{Key, Value};
-use super::support::{Call, Order, Outcome, Tool, check_program};
+use crate::tool::{Call, Order, Outcome, Tool, check_program};
 
 pub(super) const TOOL: Tool = Tool::new("awk", "Scan and process text", |call| Box::pin(run(call)))
     .usage("[OPTION]... PROGRAM [FILE | NAME=VALUE]...")
     .options("F|field-separator= v|assign= f|file=")
     .order(Order::OptionsFirst)
-    .trouble(2);
+    .trouble(2)
+    .lacks(
+        "b characters-as-bytes c traditional C copyright d dump-variables D debug e source E \
+         exec g gen-pot h i include I trace l load L lint M bignum N use-lc-numeric n \
+         non-decimal-data o pretty-print O optimize p profile P posix r re-interval s \
+         no-optimize S sandbox t lint-old V version",
+    );
 
 async fn run(call: &Call) -> Outcome {
     let mut operands = call.operands();

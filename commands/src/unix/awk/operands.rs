@@ -5,7 +5,7 @@ use super::lex::unescape;
 use super::state::{Slot, State};
 use super::streams::Records;
 use super::value::{Key, Value};
-use crate::unix::support::{Call, Outcome};
+use crate::tool::{Call, Outcome};
 
 pub(super) struct Operands<'a> {
     globals: &'a [String],

@@ -9,7 +9,7 @@ use kdrill_shell::regex::{Flags, Regex, Syntax};
 use super::ast::{Special, Var};
 use super::scale::Scale;
 use super::value::{Array, Key, Value, Variable};
-use crate::unix::support::{Outcome, joined};
+use crate::tool::{Outcome, joined};
 
 const MAX_FIELDS: usize = 1_000_000;
 const MAX_ELEMENTS: usize = 2_000_000;

@@ -6,7 +6,7 @@ use kdrill_shell::{Child, Stream};
 
 use super::ast::{Redirect, Source, Special};
 use super::state::{State, split_at_matches};
-use crate::unix::support::{Call, Outcome, gather};
+use crate::tool::{Call, Outcome, gather};
 
 /// Cuts a stream into records as `RS` says.
 pub(super) struct Records {

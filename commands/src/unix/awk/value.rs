@@ -7,8 +7,8 @@ use std::rc::Rc;
 
 use kdrill_shell::format::Spec;
 
-use crate::unix::support::numbers::{format_number, leading_float};
-use crate::unix::support::{Outcome, within_limit};
+use crate::tool::numbers::{format_number, leading_float};
+use crate::tool::{Outcome, within_limit};
 
 #[derive(Clone, Default)]
 pub(super) enum Value {

@@ -2,13 +2,14 @@
 
 use kdrill_shell::fs::base_name;
 
-use crate::unix::support::{Call, Order, Outcome, Tool};
+use crate::tool::{Call, Order, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("basename", "Print the last part of a path", |call| Box::pin(run(call)))
         .usage("[OPTION]... NAME [SUFFIX]")
         .options("a|multiple s|suffix=")
-        .order(Order::OptionsFirst);
+        .order(Order::OptionsFirst)
+        .lacks("z zero version");
 
 async fn run(call: &Call) -> Outcome {
     let mut names = call.required_operands()?;

@@ -1,11 +1,12 @@
 //! `chmod`.
 
 use super::mode::change_mode;
-use crate::unix::support::{Call, Outcome, Tool, Walk};
+use crate::tool::{Call, Outcome, Tool, Walk};
 
-pub(crate) const TOOL: Tool = Tool::new("chmod", "Change permissions", |call| Box::pin(run(call)))
+pub(super) const TOOL: Tool = Tool::new("chmod", "Change permissions", |call| Box::pin(run(call)))
     .usage("[OPTION]... MODE FILE...")
-    .options("R|recursive r w x");
+    .options("R|recursive r w x")
+    .lacks("c changes f silent quiet v verbose no-preserve-root preserve-root reference version");
 
 async fn run(call: &Call) -> Outcome {
     // A mode such as `-x` arrives as an option.

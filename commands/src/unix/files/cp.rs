@@ -3,13 +3,18 @@
 use kdrill_shell::fs::{FsError, join};
 
 use super::transfer::{destinations, is_possible, may_write};
-use crate::unix::support::{Call, Outcome, Tool, Visit, Walk};
+use crate::tool::{Call, Outcome, Tool, Visit, Walk};
 
-pub(crate) const TOOL: Tool = Tool::new("cp", "Copy files", |call| Box::pin(run(call)))
+pub(super) const TOOL: Tool = Tool::new("cp", "Copy files", |call| Box::pin(run(call)))
     .usage("[OPTION]... SOURCE... DESTINATION")
     .options(
         "r|R|recursive a|archive p preserve? f|force i|interactive n|no-clobber v|verbose \
          t|target-directory= T|no-target-directory L|dereference",
+    )
+    .lacks(
+        "attributes-only backup b copy-contents d H l link P no-dereference no-preserve parents \
+         reflink remove-destination sparse strip-trailing-slashes s symbolic-link S suffix u \
+         update x one-file-system Z context version",
     );
 
 async fn run(call: &Call) -> Outcome {

@@ -1,10 +1,11 @@
 //! `dirname`.
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("dirname", "Print a path without its last part", |call| Box::pin(run(call)))
-        .usage("NAME...");
+        .usage("NAME...")
+        .lacks("z zero version");
 
 async fn run(call: &Call) -> Outcome {
     for name in call.required_operands()? {

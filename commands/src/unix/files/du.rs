@@ -1,12 +1,16 @@
 //! `du`.
 
-use crate::unix::support::numbers::{human_size, parse_size};
-use crate::unix::support::{Call, Outcome, Tool, Walk};
+use crate::tool::numbers::{human_size, parse_size};
+use crate::tool::{Call, Outcome, Tool, Walk};
 
-pub(crate) const TOOL: Tool = Tool::new("du", "Sum up disk use", |call| Box::pin(run(call)))
+pub(super) const TOOL: Tool = Tool::new("du", "Sum up disk use", |call| Box::pin(run(call)))
     .options(
         "a|all s|summarize c|total d|max-depth= h|human-readable k m b|bytes B|block-size= \
          apparent-size x|one-file-system L|dereference",
+    )
+    .lacks(
+        "0 null D dereference-args files0-from H inodes l count-links P no-dereference S \
+         separate-dirs si t threshold time time-style X exclude-from exclude version",
     );
 
 async fn run(call: &Call) -> Outcome {
@@ -26,7 +30,7 @@ async fn run(call: &Call) -> Outcome {
         Some(unit) => format!("{}{suffix}\t{name}", bytes.div_ceil(unit)),
         None => format!("{}\t{name}", human_size(bytes, 1024)),
     };
-    let max_depth = call.number("d", "maximum depth")?.or(call.has("s").then_some(0));
+    let max_depth = call.count("d", "maximum depth")?.or(call.has("s").then_some(0));
     let (apparent, all) = (call.has("b") || call.has("apparent-size"), call.has("a"));
     let mut total = 0;
     for name in call.operands_or(".") {

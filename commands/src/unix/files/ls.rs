@@ -5,17 +5,24 @@ use std::cmp::Reverse;
 use kdrill_shell::fs::{Entry, join};
 
 use super::mode::mode_text;
-use crate::unix::support::dates::date_of;
-use crate::unix::support::numbers::human_size;
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::dates::date_of;
+use crate::tool::numbers::human_size;
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool = Tool::new("ls", "List files", |call| Box::pin(run(call)))
+pub(super) const TOOL: Tool = Tool::new("ls", "List files", |call| Box::pin(run(call)))
     .options(
         "a|all A|almost-all l g o h|human-readable 1 C d|directory R|recursive r|reverse t S v U \
          F|classify p s|size k|kibibytes L|dereference full-time time-style= color? \
          group-directories-first",
     )
-    .trouble(2);
+    .trouble(2)
+    .lacks(
+        "author b escape block-size B ignore-backups c D dired f file-type format G no-group si \
+         H dereference-command-line dereference-command-line-symlink-to-dir hide hyperlink \
+         indicator-style i inode I ignore m n numeric-uid-gid N literal q hide-control-chars \
+         show-control-chars Q quote-name quoting-style sort time T tabsize u w width x X Z \
+         context zero version",
+    );
 
 /// Older files show their year instead of their time.
 const HALF_A_YEAR_IN_SECONDS: u64 = 15_778_476;

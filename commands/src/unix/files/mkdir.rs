@@ -1,11 +1,12 @@
 //! `mkdir`.
 
 use super::mode::change_mode;
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool = Tool::new("mkdir", "Make directories", |call| Box::pin(run(call)))
+pub(super) const TOOL: Tool = Tool::new("mkdir", "Make directories", |call| Box::pin(run(call)))
     .usage("[OPTION]... DIRECTORY...")
-    .options("p|parents m|mode= v|verbose");
+    .options("p|parents m|mode= v|verbose")
+    .lacks("Z context version");
 
 async fn run(call: &Call) -> Outcome {
     let files = call.files();

@@ -2,12 +2,13 @@
 
 use kdrill_shell::fs::join;
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("mktemp", "Create a file with a new name", |call| Box::pin(run(call)))
         .usage("[OPTION]... [TEMPLATE]")
-        .options("d|directory u|dry-run q|quiet p= tmpdir? t suffix=");
+        .options("d|directory u|dry-run q|quiet p= tmpdir? t suffix=")
+        .lacks("version");
 
 const LETTERS: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
 const ATTEMPTS: usize = 100;

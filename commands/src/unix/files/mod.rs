@@ -1,19 +1,40 @@
 //! Tools for files and their names.
 
-pub(super) mod basename;
-pub(super) mod chmod;
-pub(super) mod cp;
-pub(super) mod dirname;
-pub(super) mod du;
-pub(super) mod find;
-pub(super) mod ls;
-pub(super) mod mkdir;
-pub(super) mod mktemp;
+mod basename;
+mod chmod;
+mod cp;
+mod dirname;
+mod du;
+mod find;
+mod ls;
+mod mkdir;
+mod mktemp;
 mod mode;
-pub(super) mod mv;
-pub(super) mod realpath;
-pub(super) mod rm;
-pub(super) mod rmdir;
-pub(super) mod stat;
-pub(super) mod touch;
+mod mv;
+mod realpath;
+mod rm;
+mod rmdir;
+mod stat;
+mod touch;
 mod transfer;
+
+use crate::tool::Tool;
+
+pub(super) const TOOLS: &[Tool] = &[
+    basename::TOOL,
+    chmod::TOOL,
+    cp::TOOL,
+    dirname::TOOL,
+    du::TOOL,
+    find::TOOL,
+    ls::TOOL,
+    mkdir::TOOL,
+    mktemp::TOOL,
+    mv::TOOL,
+    realpath::READLINK,
+    realpath::REALPATH,
+    rm::TOOL,
+    rmdir::TOOL,
+    stat::TOOL,
+    touch::TOOL,
+];

@@ -1,13 +1,14 @@
 //! `mv`.
 
 use super::transfer::{destinations, is_possible, may_write};
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool = Tool::new("mv", "Move or rename files", |call| Box::pin(run(call)))
+pub(super) const TOOL: Tool = Tool::new("mv", "Move or rename files", |call| Box::pin(run(call)))
     .usage("[OPTION]... SOURCE... DESTINATION")
     .options(
         "f|force i|interactive n|no-clobber v|verbose t|target-directory= T|no-target-directory",
-    );
+    )
+    .lacks("backup b strip-trailing-slashes S suffix u update Z context version");
 
 async fn run(call: &Call) -> Outcome {
     for (from, to) in destinations(call)? {

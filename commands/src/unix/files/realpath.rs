@@ -2,15 +2,17 @@
 
 use kdrill_shell::fs::{FsError, parent};
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const REALPATH: Tool =
+pub(super) const REALPATH: Tool =
     Tool::new("realpath", "Print absolute paths", |call| Box::pin(realpath(call)))
-        .options("e|canonicalize-existing m|canonicalize-missing s|strip|no-symlinks");
+        .options("e|canonicalize-existing m|canonicalize-missing s|strip|no-symlinks")
+        .lacks("L logical P physical q quiet relative-to relative-base z zero version");
 
-pub(crate) const READLINK: Tool =
+pub(super) const READLINK: Tool =
     Tool::new("readlink", "Print absolute paths", |call| Box::pin(readlink(call)))
-        .options("f|canonicalize e|canonicalize-existing m|canonicalize-missing");
+        .options("f|canonicalize e|canonicalize-existing m|canonicalize-missing")
+        .lacks("n no-newline q quiet s silent v verbose z zero version");
 
 async fn realpath(call: &Call) -> Outcome {
     for name in call.required_operands()? {

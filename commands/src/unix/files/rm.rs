@@ -2,10 +2,11 @@
 
 use kdrill_shell::fs::{FsError, base_name};
 
-use crate::unix::support::{Call, Outcome, Tool, Walk};
+use crate::tool::{Call, Outcome, Tool, Walk};
 
-pub(crate) const TOOL: Tool = Tool::new("rm", "Remove files", |call| Box::pin(run(call)))
-    .options("r|R|recursive f|force i d|dir v|verbose");
+pub(super) const TOOL: Tool = Tool::new("rm", "Remove files", |call| Box::pin(run(call)))
+    .options("r|R|recursive f|force i d|dir v|verbose")
+    .lacks("I interactive one-file-system no-preserve-root preserve-root version");
 
 async fn run(call: &Call) -> Outcome {
     let force = call.last_of(&["f", "i"]) == Some("f");

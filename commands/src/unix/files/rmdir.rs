@@ -1,10 +1,11 @@
 //! `rmdir`.
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("rmdir", "Remove empty directories", |call| Box::pin(run(call)))
-        .usage("DIRECTORY...");
+        .usage("DIRECTORY...")
+        .lacks("ignore-fail-on-non-empty p parents v verbose version");
 
 async fn run(call: &Call) -> Outcome {
     let files = call.files();

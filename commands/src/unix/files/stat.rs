@@ -4,11 +4,12 @@ use kdrill_shell::format::{Spec, control_escape};
 use kdrill_shell::fs::{Kind, Metadata};
 
 use super::mode::mode_text;
-use crate::unix::support::dates::date_of;
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::dates::date_of;
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool = Tool::new("stat", "Describe files", |call| Box::pin(run(call)))
-    .options("c|format= printf= L|dereference");
+pub(super) const TOOL: Tool = Tool::new("stat", "Describe files", |call| Box::pin(run(call)))
+    .options("c|format= printf= L|dereference")
+    .lacks("f file-system cached t terse version");
 
 const USUAL: &str = "  File: %n\n  Size: %-10s\tBlocks: %-10b IO Block: %-6o %F\n\
                      Access: (0%a/%A)  Uid: (%8U)   Gid: (%8G)\nModify: %y";

@@ -2,12 +2,13 @@
 
 use kdrill_shell::Time;
 
-use crate::unix::support::dates::parse_date;
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::dates::parse_date;
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("touch", "Create files or set their times", |call| Box::pin(run(call)))
-        .options("c|no-create d|date= r|reference= m");
+        .options("c|no-create d|date= r|reference= m")
+        .lacks("a f h no-dereference t time version");
 
 async fn run(call: &Call) -> Outcome {
     let files = call.files();

@@ -2,7 +2,7 @@
 
 use kdrill_shell::fs::{base_name, join};
 
-use crate::unix::support::{Call, Outcome};
+use crate::tool::{Call, Outcome};
 
 /// Each source with its destination.
 pub(super) fn destinations(call: &Call) -> Outcome<Vec<(&str, String)>> {

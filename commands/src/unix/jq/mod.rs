@@ -23,7 +23,7 @@ use self::json::Json;
 use self::print::Style;
 use self::read::{Document, Reader, parse_all, parse_one};
 use self::runtime::{Data, Jq, Runtime};
-use super::support::{Call, Outcome, Tool, check_program, fail, within_limit};
+use crate::tool::{Call, Outcome, Tool, check_program, fail, within_limit};
 
 pub(super) const TOOL: Tool = Tool::new("jq", "Query and transform JSON", |call| Box::pin(run(call)))
     .usage("[OPTION]... FILTER [FILE]...")
@@ -32,7 +32,8 @@ pub(super) const TOOL: Tool = Tool::new("jq", "Query and transform JSON", |call|
          C|color-output M|monochrome-output n|null-input R|raw-input s|slurp e|exit-status \
          f|from-file arg== argjson== slurpfile== rawfile== argfile== args jsonargs unbuffered version",
     )
-    .trouble(2);
+    .trouble(2)
+    .lacks("stream seq L");
 
 const COMPILE_ERROR: u8 = 3;
 const PARSE_ERROR: Status = Status(2);
@@ -132,7 +133,7 @@ fn style(call: &Call) -> Outcome<Style> {
     let indent = match call.last_of(&["c", "tab"]) {
         Some("c") => String::new(),
         Some(_) => "\t".to_owned(),
-        None => match call.number("indent", "indentation")?.unwrap_or(2) {
+        None => match call.count("indent", "indentation")?.unwrap_or(2) {
             count @ ..=7 => " ".repeat(count),
             _ => return Err("Cannot indent more than 7 characters".into()),
         },

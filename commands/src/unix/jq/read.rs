@@ -6,7 +6,7 @@ use kdrill_shell::Stream;
 
 use super::budget::within_budget;
 use super::json::Json;
-use crate::unix::support::{Call, within_limit};
+use crate::tool::{Call, within_limit};
 
 /// In one document, or on one line.
 const MAX_VALUES: u64 = 2_000_000;

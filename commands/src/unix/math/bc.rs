@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("bc", "Calculate with decimals", |call| Box::pin(run(call)))
-        .options("l|mathlib q|quiet");
+        .options("l|mathlib q|quiet")
+        .lacks("h i interactive s standard w warn v version");
 
 /// The operators, loosest first. One stands before those that it starts with.
 const LEVELS: [&[&str]; 6] =

@@ -1,10 +1,11 @@
 //! `expr`.
 
+use kdrill_shell::Count;
 use kdrill_shell::regex::{Regex, Syntax};
 
-use crate::unix::support::{Call, Order, Outcome, Tool};
+use crate::tool::{Call, Order, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("expr", "Evaluate an expression", |call| Box::pin(run(call)))
         .usage("EXPRESSION")
         .order(Order::NoOptions)
@@ -59,8 +60,10 @@ fn operand(words: &mut &[String], depth: usize) -> Outcome<String> {
             let (text, set) = (next()?, next()?);
             text.chars().position(|c| set.contains(c)).map_or(0, |at| at + 1).to_string()
         }
-        "substr" => match (next()?, next()?.parse::<usize>(), next()?.parse()) {
-            (text, Ok(from @ 1..), Ok(count)) => text.chars().skip(from - 1).take(count).collect(),
+        "substr" => match (next()?, next()?.parse(), next()?.parse()) {
+            (text, Ok(Count(from @ 1..)), Ok(Count(count))) => {
+                text.chars().skip(from - 1).take(count).collect()
+            }
             _ => String::new(),
         },
         "(" => {

@@ -1,5 +1,9 @@
 //! Calculators.
 
-pub(super) mod bc;
-pub(super) mod expr;
-pub(super) mod numfmt;
+mod bc;
+mod expr;
+mod numfmt;
+
+use crate::tool::Tool;
+
+pub(super) const TOOLS: &[Tool] = &[bc::TOOL, expr::TOOL, numfmt::TOOL];

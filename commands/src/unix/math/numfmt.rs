@@ -1,13 +1,18 @@
 //! `numfmt`.
 
-use crate::unix::support::numbers::{UNITS, human_size, leading_float};
-use crate::unix::support::{Call, Outcome, Tool, gather};
+use crate::tool::numbers::{UNITS, human_size, leading_float};
+use crate::tool::{Call, Outcome, Tool, gather};
 
-pub(crate) const TOOL: Tool =
-    Tool::new("numfmt", "Convert sizes to and from units", |call| Box::pin(run(call)))
-        .usage("[OPTION]... [NUMBER]...")
-        .options("to= from= suffix= field= d|delimiter=")
-        .trouble(2);
+pub(super) const TOOL: Tool = Tool::new("numfmt", "Convert sizes to and from units", |call| {
+    Box::pin(run(call))
+})
+.usage("[OPTION]... [NUMBER]...")
+.options("to= from= suffix= field= d|delimiter=")
+.trouble(2)
+.lacks(
+    "debug format from-unit grouping header invalid padding round to-unit z zero-terminated \
+         version M",
+);
 
 async fn run(call: &Call) -> Outcome {
     for operand in call.operands() {
@@ -27,7 +32,7 @@ fn convert_line(call: &Call, line: &str) -> Outcome<String> {
         Some(delimiter) => gather(line.split(delimiter).map(String::from))?,
         None => gather(line.split_ascii_whitespace().map(String::from))?,
     };
-    let number = call.number("field", "field value")?.map_or(1, std::num::NonZeroUsize::get);
+    let number = call.positive_count("field", "field value")?.unwrap_or(1);
     if let Some(field) = fields.get_mut(number - 1) {
         // GNU keeps the width of a field that has blanks before it.
         let width = if number > 1 && !call.has("d") { field.len().min(99) } else { 0 };

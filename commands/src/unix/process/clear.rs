@@ -1,8 +1,8 @@
 //! `clear`.
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("clear", "Clear the screen", |call| Box::pin(run(call))).usage("[-x]").options("x");
 
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";

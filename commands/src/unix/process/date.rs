@@ -1,11 +1,12 @@
 //! `date`. Every host is on UTC.
 
-use crate::unix::support::dates::parse_date;
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::dates::parse_date;
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool = Tool::new("date", "Print the date", |call| Box::pin(run(call)))
+pub(super) const TOOL: Tool = Tool::new("date", "Print the date", |call| Box::pin(run(call)))
     .usage("[OPTION]... [+FORMAT]")
-    .options("d|date= r|reference= u|utc|universal I|iso-8601? R|rfc-email rfc-3339=");
+    .options("d|date= r|reference= u|utc|universal I|iso-8601? R|rfc-email rfc-3339=")
+    .lacks("debug f file resolution s set version");
 
 async fn run(call: &Call) -> Outcome {
     let zone = call.env().get("TZ").filter(|zone| !zone.ends_with("UTC") && !zone.is_empty());

@@ -2,19 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use crate::unix::support::{Call, Order, Outcome, Tool};
+use crate::tool::{Call, Order, Outcome, Tool};
 
-pub(crate) const ENV: Tool =
-    Tool::new("env", "Run a program in a changed environment", |call| Box::pin(env(call)))
-        .usage("[OPTION]... [NAME=VALUE]... [COMMAND [ARGUMENT]...]")
-        .options("i|ignore-environment u|unset= C|chdir=")
-        .order(Order::OptionsFirst)
-        .trouble(125);
+pub(super) const ENV: Tool = Tool::new("env", "Run a program in a changed environment", |call| {
+    Box::pin(env(call))
+})
+.usage("[OPTION]... [NAME=VALUE]... [COMMAND [ARGUMENT]...]")
+.options("i|ignore-environment u|unset= C|chdir=")
+.order(Order::OptionsFirst)
+.trouble(125)
+.lacks(
+    "0 null S split-string block-signal default-signal ignore-signal list-signal-handling v \
+         debug version",
+);
 
-pub(crate) const PRINTENV: Tool =
+pub(super) const PRINTENV: Tool =
     Tool::new("printenv", "Print environment variables", |call| Box::pin(printenv(call)))
         .usage("[NAME]...")
-        .trouble(2);
+        .trouble(2)
+        .lacks("0 null version");
 
 async fn env(call: &Call) -> Outcome {
     let mut variables = if call.has("i") { BTreeMap::new() } else { call.env().clone() };

@@ -4,9 +4,9 @@ use kdrill_shell::Key;
 use kdrill_shell::regex::{Flags, Regex, Syntax};
 
 use super::screen::{Screen, wrap};
-use crate::unix::support::{Call, Outcome, Tool, within_limit};
+use crate::tool::{Call, Outcome, Tool, within_limit};
 
-pub(crate) const TOOL: Tool = Tool::new("less", "Page through text", |call| Box::pin(run(call)))
+pub(super) const TOOL: Tool = Tool::new("less", "Page through text", |call| Box::pin(run(call)))
     .options(
         "N|LINE-NUMBERS S|chop-long-lines i|I|ignore-case F|quit-if-one-screen X|no-init \
          R|r|RAW-CONTROL-CHARS",

@@ -1,12 +1,28 @@
 //! Tools that run other programs, or deal with time and the terminal.
 
-pub(super) mod clear;
-pub(super) mod date;
-pub(super) mod env;
-pub(super) mod less;
+mod clear;
+mod date;
+mod env;
+mod less;
 mod screen;
-pub(super) mod sleep;
-pub(super) mod timeout;
-pub(super) mod watch;
-pub(super) mod which;
-pub(super) mod xargs;
+mod sleep;
+mod timeout;
+mod watch;
+mod which;
+mod xargs;
+
+use crate::tool::Tool;
+
+pub(super) const TOOLS: &[Tool] = &[
+    clear::TOOL,
+    date::TOOL,
+    env::ENV,
+    env::PRINTENV,
+    less::TOOL,
+    less::TOOL.alias("more"),
+    sleep::TOOL,
+    timeout::TOOL,
+    watch::TOOL,
+    which::TOOL,
+    xargs::TOOL,
+];

@@ -1,6 +1,6 @@
 //! The terminal's second screen, on which `watch` and `less` draw.
 
-use crate::unix::support::Call;
+use crate::tool::Call;
 
 pub(super) struct Screen<'a>(&'a Call);
 

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use crate::unix::support::numbers::parse_duration;
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::numbers::parse_duration;
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
-    Tool::new("sleep", "Let time pass", |call| Box::pin(run(call))).usage("NUMBER[s|m|h|d]...");
+pub(super) const TOOL: Tool = Tool::new("sleep", "Let time pass", |call| Box::pin(run(call)))
+    .usage("NUMBER[s|m|h|d]...")
+    .lacks("version");
 
 async fn run(call: &Call) -> Outcome {
     let mut total = Duration::ZERO;

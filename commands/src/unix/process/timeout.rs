@@ -4,15 +4,16 @@ use std::time::Duration;
 
 use kdrill_shell::{Child, Signal, Status, either};
 
-use crate::unix::support::numbers::parse_duration;
-use crate::unix::support::{Call, Order, Outcome, Tool, fail};
+use crate::tool::numbers::parse_duration;
+use crate::tool::{Call, Order, Outcome, Tool, fail};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("timeout", "Run a program with a time limit", |call| Box::pin(run(call)))
         .usage("[OPTION]... DURATION COMMAND [ARGUMENT]...")
         .options("s|signal= k|kill-after= preserve-status foreground")
         .order(Order::OptionsFirst)
-        .trouble(125);
+        .trouble(125)
+        .lacks("v verbose version");
 
 const TIMED_OUT: Status = Status(124);
 

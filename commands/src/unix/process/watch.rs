@@ -5,15 +5,16 @@ use std::time::Duration;
 use kdrill_shell::Status;
 
 use super::screen::{Screen, wrap};
-use crate::unix::support::dates::date_of;
-use crate::unix::support::numbers::parse_duration;
-use crate::unix::support::{Call, Order, Outcome, Tool};
+use crate::tool::dates::date_of;
+use crate::tool::numbers::parse_duration;
+use crate::tool::{Call, Order, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("watch", "Run a command again and again", |call| Box::pin(run(call)))
         .usage("[OPTION]... COMMAND")
         .options("n|interval= d|differences? t|no-title g|chgexit e|errexit x|exec")
-        .order(Order::OptionsFirst);
+        .order(Order::OptionsFirst)
+        .lacks("b beep c color q equexit p precise w no-wrap h v version");
 
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(100);
 const COMMAND_FAILED: Status = Status(8);

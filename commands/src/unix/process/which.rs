@@ -1,8 +1,8 @@
 //! `which`.
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool = Tool::new("which", "Locate programs", |call| Box::pin(run(call)))
+pub(super) const TOOL: Tool = Tool::new("which", "Locate programs", |call| Box::pin(run(call)))
     .usage("[-a] NAME...")
     .options("a")
     .trouble(2);

@@ -4,17 +4,21 @@ use std::collections::VecDeque;
 
 use kdrill_shell::{Child, Status, Stream};
 
-use crate::unix::support::escapes::unescape;
-use crate::unix::support::{Call, Order, Outcome, Tool, fail, joined, within_limit};
+use crate::tool::escapes::unescape;
+use crate::tool::{Call, Order, Outcome, Tool, fail, joined, within_limit};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("xargs", "Run a command on words from the input", |call| Box::pin(run(call)))
         .usage("[OPTION]... [COMMAND [ARGUMENT]...]")
         .options(
             "I= i|replace? n|max-args= L|max-lines= l? d|delimiter= 0|null r|no-run-if-empty \
              t|verbose P|max-procs= a|arg-file=",
         )
-        .order(Order::OptionsFirst);
+        .order(Order::OptionsFirst)
+        .lacks(
+            "E e eof o open-tty p interactive process-slot-var s max-chars show-limits x exit \
+         version",
+        );
 
 /// A command is run once its arguments take this many bytes.
 const COMMAND_SIZE: usize = 128 << 10;
@@ -26,14 +30,12 @@ const SOME_FAILED: Status = Status(123);
 async fn run(call: &Call) -> Outcome {
     let marker =
         call.value("I").or(call.value("i").map(|it| if it.is_empty() { "{}" } else { it }));
-    let positive = |name| -> Outcome<_> {
-        Ok(call.number::<std::num::NonZeroUsize>(name, "number")?.map(usize::from))
-    };
+    let positive = |name| call.positive_count(name, "number");
     let max_words = if marker.is_some() { Some(1) } else { positive("n")? };
     let max_lines = positive("L")?.or(call.has("l").then_some(1));
     let delimiter = call.value("d").and_then(|text| unescape(text).bytes().next());
     let delimiter = delimiter.or(call.has("0").then_some(0));
-    let parallel = match call.number("P", "number")?.unwrap_or(1) {
+    let parallel = match call.count("P", "number")?.unwrap_or(1) {
         0 => MAX_PARALLEL,
         count => MAX_PARALLEL.min(count),
     };

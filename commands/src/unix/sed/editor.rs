@@ -10,7 +10,7 @@ use kdrill_shell::{Status, Stream};
 
 use super::io::{Input, Output};
 use super::script::{Action, Address, Instruction, Pattern, Piece, Substitution};
-use crate::unix::support::{Call, Outcome, within_limit};
+use crate::tool::{Call, Outcome, within_limit};
 
 /// How a cycle ends.
 #[derive(Clone, Copy, PartialEq)]

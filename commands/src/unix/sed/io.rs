@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use kdrill_shell::{Status, Stream};
 
-use crate::unix::support::Call;
+use crate::tool::Call;
 
 /// The lines of some files. It reads ahead only when asked for the last line, so that sed streams.
 pub(super) struct Input<'a> {

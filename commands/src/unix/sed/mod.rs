@@ -9,14 +9,15 @@ use kdrill_shell::regex::Syntax;
 
 use self::editor::Editor;
 use self::io::{Input, Output};
-use super::support::{Call, Outcome, Tool, check_program, fail};
+use crate::tool::{Call, Outcome, Tool, check_program, fail};
 
 pub(super) const TOOL: Tool = Tool::new("sed", "Edit a stream of text", |call| Box::pin(run(call)))
     .usage("[OPTION]... SCRIPT [FILE]...")
     .options(
         "n|quiet|silent e|expression= f|file= E|r|regexp-extended i|in-place? s|separate \
          z|null-data u|unbuffered",
-    );
+    )
+    .lacks("debug follow-symlinks l line-length posix sandbox version");
 
 const IO_ERROR: u8 = 4;
 

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use kdrill_shell::Count;
 use kdrill_shell::format::control_escape;
 use kdrill_shell::regex::{Flags, Regex, Syntax};
 
@@ -219,7 +220,7 @@ impl<'a> Parser<'a> {
         if flags.contains('e') {
             return Err("the flag `e' is not supported".into());
         }
-        let occurrence = flags.trim_matches(char::is_alphabetic).parse().unwrap_or(1);
+        let occurrence = Count::parse(flags.trim_matches(char::is_alphabetic)).unwrap_or(1);
         if occurrence == 0 {
             return Err("number option to `s' command may not be zero".into());
         }

@@ -2,12 +2,13 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("base64", "Encode or decode base64", |call| Box::pin(run(call)))
         .usage("[OPTION]... [FILE]")
-        .options("d|decode w|wrap=");
+        .options("d|decode w|wrap=")
+        .lacks("i ignore-garbage version");
 
 async fn run(call: &Call) -> Outcome {
     let name = call.operands_or("-")[0];
@@ -19,7 +20,7 @@ async fn run(call: &Call) -> Outcome {
         return Ok(());
     }
     let text = BASE64_STANDARD.encode(bytes);
-    match call.number("w", "wrap size")?.unwrap_or(76) {
+    match call.count("w", "wrap size")?.unwrap_or(76) {
         0 => call.print(text).await,
         width => {
             for line in text.as_bytes().chunks(width) {

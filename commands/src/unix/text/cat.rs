@@ -1,11 +1,13 @@
 //! `cat`.
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool = Tool::new("cat", "Print files", |call| Box::pin(run(call))).options(
-    "n|number b|number-nonblank s|squeeze-blank A|show-all E|show-ends T|show-tabs \
+pub(super) const TOOL: Tool = Tool::new("cat", "Print files", |call| Box::pin(run(call)))
+    .options(
+        "n|number b|number-nonblank s|squeeze-blank A|show-all E|show-ends T|show-tabs \
      v|show-nonprinting e t u",
-);
+    )
+    .lacks("version");
 
 async fn run(call: &Call) -> Outcome {
     let mut marker = Marker { call, number: 0, newlines: 1 };

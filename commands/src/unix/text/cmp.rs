@@ -1,12 +1,13 @@
 //! `cmp`.
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("cmp", "Compare two files byte by byte", |call| Box::pin(run(call)))
         .usage("[OPTION]... FILE1 FILE2")
         .options("s|quiet|silent")
-        .trouble(2);
+        .trouble(2)
+        .lacks("b print-bytes i ignore-initial l verbose n bytes v version");
 
 async fn run(call: &Call) -> Outcome {
     let open = |name| call.input(name).map_err(|error| format!("{name}: {error}"));

@@ -1,11 +1,16 @@
 //! `column`.
 
-use crate::unix::support::{Call, Outcome, Tool, joined};
+use crate::tool::{Call, Outcome, Tool, joined};
 
-pub(crate) const TOOL: Tool =
-    Tool::new("column", "Line text up in columns", |call| Box::pin(run(call))).options(
-        "t|table s|separator= o|output-separator= N|table-columns= R|table-right= c|output-width=",
-    );
+pub(super) const TOOL: Tool = Tool::new("column", "Line text up in columns", |call| {
+    Box::pin(run(call))
+})
+.options("t|table s|separator= o|output-separator= N|table-columns= R|table-right= c|output-width=")
+.lacks(
+    "n table-name O table-order l table-columns-limit E table-noextreme d table-noheadings \
+         e table-header-repeat H table-hide T table-truncate W table-wrap L keep-empty-lines J \
+         json r tree i tree-id p tree-parent x fillrows h V version",
+);
 
 async fn run(call: &Call) -> Outcome {
     let mut lines = call.lines().collect().await?;
@@ -65,8 +70,7 @@ async fn table(call: &Call, lines: &[String]) -> Outcome {
 
 /// Fills columns downwards, at tab stops.
 async fn fill(call: &Call, lines: &[String]) -> Outcome {
-    let room =
-        call.number("c", "columns argument")?.unwrap_or(usize::from(call.terminal().columns));
+    let room = call.count("c", "columns argument")?.unwrap_or(usize::from(call.terminal().columns));
     let stops = lines.iter().map(|line| width(line) / 8 + 1).max().unwrap_or(1);
     let rows = lines.len().div_ceil((room / 8 / stops).max(1));
     for row in 0..rows {

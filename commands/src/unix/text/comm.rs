@@ -2,12 +2,13 @@
 
 use std::cmp::Ordering;
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("comm", "Compare two sorted files", |call| Box::pin(run(call)))
         .usage("[OPTION]... FILE1 FILE2")
-        .options("1 2 3 nocheck-order output-delimiter=");
+        .options("1 2 3 nocheck-order output-delimiter=")
+        .lacks("check-order total z zero-terminated version");
 
 async fn run(call: &Call) -> Outcome {
     let open = |name| call.input(name).map_err(|error| format!("{name}: {error}"));

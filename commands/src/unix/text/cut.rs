@@ -2,13 +2,15 @@
 
 use std::ops::RangeInclusive;
 
-use crate::unix::support::{Call, Outcome, Tool, joined};
+use crate::tool::{Call, Outcome, Tool, joined};
 
-pub(crate) const TOOL: Tool =
-    Tool::new("cut", "Print parts of each line", |call| Box::pin(run(call))).options(
-        "f|fields= d|delimiter= c|characters= b|bytes= s|only-delimited complement \
+pub(super) const TOOL: Tool =
+    Tool::new("cut", "Print parts of each line", |call| Box::pin(run(call)))
+        .options(
+            "f|fields= d|delimiter= c|characters= b|bytes= s|only-delimited complement \
          output-delimiter=",
-    );
+        )
+        .lacks("n z zero-terminated version M");
 
 async fn run(call: &Call) -> Outcome {
     let unit = (call.last_of(&["f", "c", "b"]))

@@ -1,11 +1,12 @@
 //! `head`.
 
 use super::portion::{Headers, Portion};
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("head", "Print the first lines", |call| Box::pin(run(call)))
-        .options("n|lines= c|bytes= # q|quiet|silent v|verbose");
+        .options("n|lines= c|bytes= # q|quiet|silent v|verbose")
+        .lacks("z zero-terminated version");
 
 async fn run(call: &Call) -> Outcome {
     let (portion, mut headers, out) =

@@ -1,15 +1,15 @@
 //! `join`.
 
 use std::cmp::Ordering;
-use std::num::NonZeroUsize;
 
 use super::column::table_weight;
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("join", "Join two sorted files on a field", |call| Box::pin(run(call)))
         .usage("[OPTION]... FILE1 FILE2")
-        .options("t= 1= 2= j= a= v= nocheck-order");
+        .options("t= 1= 2= j= a= v= nocheck-order")
+        .lacks("e i ignore-case o check-order header z zero-terminated version");
 
 /// A line's join field and its other fields.
 type Row<'a> = (&'a str, Vec<&'a str>);
@@ -48,7 +48,7 @@ async fn run(call: &Call) -> Outcome {
 
 fn rows<'a>(call: &Call, text: &'a str, side: &str) -> Outcome<Vec<Row<'a>>> {
     let option = call.last_of(&[side, "j"]).unwrap_or("j");
-    let field = call.number(option, "field number")?.map_or(1, NonZeroUsize::get);
+    let field = call.positive_count(option, "field number")?.unwrap_or(1);
     let row = |line: &'a str| {
         let mut fields: Vec<_> = match call.value("t") {
             Some(separator) => line.split(separator).collect(),

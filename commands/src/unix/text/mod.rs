@@ -1,27 +1,58 @@
 //! Filters for text.
 
-pub(super) mod base64;
-pub(super) mod cat;
-pub(super) mod cmp;
-pub(super) mod column;
-pub(super) mod comm;
-pub(super) mod cut;
-pub(super) mod diff;
-pub(super) mod grep;
-pub(super) mod head;
-pub(super) mod join;
-pub(super) mod nl;
-pub(super) mod paste;
+mod base64;
+mod cat;
+mod cmp;
+mod column;
+mod comm;
+mod cut;
+mod diff;
+mod grep;
+mod head;
+mod join;
+mod nl;
+mod paste;
 mod portion;
-pub(super) mod rev;
-pub(super) mod seq;
-pub(super) mod shuf;
+mod rev;
+mod seq;
+mod shuf;
 pub(super) mod sort;
-pub(super) mod split;
-pub(super) mod tac;
-pub(super) mod tail;
-pub(super) mod tee;
-pub(super) mod tr;
-pub(super) mod uniq;
-pub(super) mod wc;
-pub(super) mod yes;
+mod split;
+mod tac;
+mod tail;
+mod tee;
+mod tr;
+mod uniq;
+mod wc;
+mod yes;
+
+use crate::tool::Tool;
+
+pub(super) const TOOLS: &[Tool] = &[
+    base64::TOOL,
+    cat::TOOL,
+    cmp::TOOL,
+    column::TOOL,
+    comm::TOOL,
+    cut::TOOL,
+    diff::TOOL,
+    grep::TOOL,
+    grep::TOOL.alias("egrep"),
+    grep::TOOL.alias("fgrep"),
+    head::TOOL,
+    join::TOOL,
+    nl::TOOL,
+    paste::TOOL,
+    rev::TOOL,
+    seq::TOOL,
+    shuf::TOOL,
+    sort::TOOL,
+    split::TOOL,
+    tac::TOOL,
+    tail::TOOL,
+    tee::TOOL,
+    tr::TOOL,
+    uniq::TOOL,
+    wc::TOOL,
+    yes::TOOL,
+];

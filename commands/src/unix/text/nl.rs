@@ -1,11 +1,16 @@
 //! `nl`.
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool = Tool::new("nl", "Number lines", |call| Box::pin(run(call))).options(
-    "b|body-numbering= n|number-format= s|number-separator= w|number-width= \
+pub(super) const TOOL: Tool = Tool::new("nl", "Number lines", |call| Box::pin(run(call)))
+    .options(
+        "b|body-numbering= n|number-format= s|number-separator= w|number-width= \
      v|starting-line-number=",
-);
+    )
+    .lacks(
+        "d section-delimiter f footer-numbering h header-numbering i line-increment l \
+         join-blank-lines p no-renumber version",
+    );
 
 async fn run(call: &Call) -> Outcome {
     let width = usize::from(call.number::<u8>("w", "line number field width")?.unwrap_or(6));

@@ -1,11 +1,12 @@
 //! `paste`.
 
-use crate::unix::support::escapes::unescape;
-use crate::unix::support::{Call, Outcome, Tool, within_limit};
+use crate::tool::escapes::unescape;
+use crate::tool::{Call, Outcome, Tool, within_limit};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("paste", "Join lines side by side", |call| Box::pin(run(call)))
-        .options("d|delimiters= s|serial");
+        .options("d|delimiters= s|serial")
+        .lacks("z zero-terminated version");
 
 async fn run(call: &Call) -> Outcome {
     let list = unescape(call.value("d").unwrap_or("\t"));

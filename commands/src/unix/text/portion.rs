@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use kdrill_shell::Stream;
 
-use crate::unix::support::numbers::parse_size;
-use crate::unix::support::{Call, Outcome, within_limit};
+use crate::tool::numbers::parse_size;
+use crate::tool::{Call, Outcome, within_limit};
 
 /// The value of `-n` or `-c`.
 #[derive(Clone, Copy)]

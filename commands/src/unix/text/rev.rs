@@ -1,8 +1,9 @@
 //! `rev`.
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool = Tool::new("rev", "Reverse each line", |call| Box::pin(run(call)));
+pub(super) const TOOL: Tool =
+    Tool::new("rev", "Reverse each line", |call| Box::pin(run(call))).lacks("h V version");
 
 async fn run(call: &Call) -> Outcome {
     let mut lines = call.lines();

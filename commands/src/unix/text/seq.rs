@@ -1,13 +1,14 @@
 //! `seq`.
 
-use crate::unix::support::numbers::format_number;
-use crate::unix::support::{Call, Order, Outcome, Tool};
+use crate::tool::numbers::format_number;
+use crate::tool::{Call, Order, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("seq", "Print a run of numbers", |call| Box::pin(run(call)))
         .usage("[OPTION]... [FIRST [INCREMENT]] LAST")
         .options("s|separator= w|equal-width f|format=")
-        .order(Order::NegativeOperands);
+        .order(Order::NegativeOperands)
+        .lacks("version");
 
 const MAX_DECIMALS: usize = 15;
 

@@ -1,9 +1,10 @@
 //! `shuf`.
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool = Tool::new("shuf", "Shuffle lines", |call| Box::pin(run(call)))
-    .options("e|echo i|input-range= n|head-count= r|repeat");
+pub(super) const TOOL: Tool = Tool::new("shuf", "Shuffle lines", |call| Box::pin(run(call)))
+    .options("e|echo i|input-range= n|head-count= r|repeat")
+    .lacks("o output random-source z zero-terminated version");
 
 const MAX_RANGE: u64 = 1_000_000;
 

@@ -2,12 +2,16 @@
 
 use std::num::NonZeroU64;
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("split", "Cut a file into files of so many lines", |call| Box::pin(run(call)))
         .usage("[OPTION]... [FILE [PREFIX]]")
-        .options("l|lines= d|numeric-suffixes a|suffix-length= additional-suffix=");
+        .options("l|lines= d|numeric-suffixes a|suffix-length= additional-suffix=")
+        .lacks(
+            "b bytes C line-bytes x hex-suffixes e elide-empty-files filter n number t separator u \
+         unbuffered verbose version",
+        );
 
 async fn run(call: &Call) -> Outcome {
     let size = call.number("l", "number of lines")?.map_or(1000, NonZeroU64::get);

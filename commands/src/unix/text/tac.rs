@@ -1,9 +1,10 @@
 //! `tac`.
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
-    Tool::new("tac", "Print lines last first", |call| Box::pin(run(call)));
+pub(super) const TOOL: Tool =
+    Tool::new("tac", "Print lines last first", |call| Box::pin(run(call)))
+        .lacks("b before r regex s separator version");
 
 async fn run(call: &Call) -> Outcome {
     for name in call.operands_or("-") {

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use super::portion::{Headers, Portion};
-use crate::unix::support::numbers::parse_duration;
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::numbers::parse_duration;
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool = Tool::new("tail", "Print the last lines", |call| Box::pin(run(call)))
-    .options("n|lines= c|bytes= # f follow? F retry s|sleep-interval= q|quiet|silent v|verbose");
+pub(super) const TOOL: Tool = Tool::new("tail", "Print the last lines", |call| Box::pin(run(call)))
+    .options("n|lines= c|bytes= # f follow? F retry s|sleep-interval= q|quiet|silent v|verbose")
+    .lacks("max-unchanged-stats pid z zero-terminated version");
 
 const USUAL_INTERVAL: Duration = Duration::from_millis(250);
 

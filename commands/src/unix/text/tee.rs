@@ -1,10 +1,11 @@
 //! `tee`.
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("tee", "Copy the input to files and onwards", |call| Box::pin(run(call)))
-        .options("a|append");
+        .options("a|append")
+        .lacks("i ignore-interrupts p output-error version");
 
 async fn run(call: &Call) -> Outcome {
     let mut outputs = vec![call.stdout()];

@@ -2,14 +2,15 @@
 
 use kdrill_shell::regex::named_class;
 
-use crate::unix::support::escapes::escaped_byte;
-use crate::unix::support::{Call, Order, Outcome, Tool, within_limit};
+use crate::tool::escapes::escaped_byte;
+use crate::tool::{Call, Order, Outcome, Tool, within_limit};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("tr", "Translate or delete characters", |call| Box::pin(run(call)))
         .usage("[OPTION]... SET1 [SET2]")
         .options("d|delete s|squeeze-repeats c|C|complement t|truncate-set1")
-        .order(Order::OptionsFirst);
+        .order(Order::OptionsFirst)
+        .lacks("version");
 
 async fn run(call: &Call) -> Outcome {
     let (delete, squeeze) = (call.has("d"), call.has("s"));

@@ -1,19 +1,20 @@
 //! `uniq`.
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("uniq", "Drop or count repeated lines", |call| Box::pin(run(call)))
         .usage("[OPTION]... [INPUT [OUTPUT]]")
         .options(
             "c|count d|repeated D u|unique i|ignore-case f|skip-fields= s|skip-chars= \
              w|check-chars=",
-        );
+        )
+        .lacks("all-repeated group z zero-terminated version");
 
 async fn run(call: &Call) -> Outcome {
-    let fields = call.number("f", "number of fields to skip")?.unwrap_or(0);
-    let skipped = call.number("s", "number of bytes to skip")?.unwrap_or(0);
-    let checked = call.number("w", "number of bytes to compare")?.unwrap_or(usize::MAX);
+    let fields = call.count("f", "number of fields to skip")?.unwrap_or(0);
+    let skipped = call.count("s", "number of bytes to skip")?.unwrap_or(0);
+    let checked = call.count("w", "number of bytes to compare")?.unwrap_or(usize::MAX);
     let key_of = |line: &str| {
         let blank = |c| c == ' ' || c == '\t';
         let rest = (0..line.len().min(fields))

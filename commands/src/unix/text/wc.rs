@@ -2,11 +2,12 @@
 
 use kdrill_shell::Stream;
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("wc", "Count lines, words and bytes", |call| Box::pin(run(call)))
-        .options("l|lines w|words m|chars c|bytes L|max-line-length");
+        .options("l|lines w|words m|chars c|bytes L|max-line-length")
+        .lacks("files0-from version");
 
 /// The options in the order of their columns.
 const COLUMNS: [&str; 5] = ["l", "w", "m", "c", "L"];

@@ -1,9 +1,10 @@
 //! `yes`.
 
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
-    Tool::new("yes", "Print a line for ever", |call| Box::pin(run(call))).usage("[WORD]...");
+pub(super) const TOOL: Tool = Tool::new("yes", "Print a line for ever", |call| Box::pin(run(call)))
+    .usage("[WORD]...")
+    .lacks("version");
 
 async fn run(call: &Call) -> Outcome {
     let line = call.operands_or("y").join(" ") + "\n";

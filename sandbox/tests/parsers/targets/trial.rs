@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use kdrill_commands::World;
-use kdrill_commands::testing::{Harness, Outcome};
+use kdrill_commands::script::{Outcome, Runner};
 use kdrill_shell::{Activity, Shell, Snapshot};
 use kdrill_sim::{Cluster, Timestamp};
 
@@ -18,20 +18,20 @@ const BUSY_PAUSE_MS: u64 = 2;
 thread_local! {
     static START: (Cluster, Snapshot) = {
         let spec = include_str!("../../../../fixtures/kafka/clusters/small.toml");
-        let mut harness = Harness::new(Cluster::new(&toml::from_str(spec).unwrap(), 0).unwrap());
+        let mut harness = Runner::new(Cluster::new(&toml::from_str(spec).unwrap(), 0).unwrap());
         harness.run(include_str!("../../../../fixtures/shell/setup.sh"));
         let cluster = harness.world.cluster().borrow().clone();
         (cluster, harness.shell.snapshot().unwrap())
     };
 }
 
-pub(super) struct Trial(pub(super) Harness);
+pub(super) struct Trial(pub(super) Runner);
 
 impl Trial {
     pub(super) fn new() -> Self {
         START.with(|(cluster, snapshot)| {
             let world = World::new(Rc::new(RefCell::new(cluster.clone())), false, Vec::new());
-            Self(Harness { shell: Shell::restore(world.system(), snapshot), world })
+            Self(Runner { shell: Shell::restore(world.system(), snapshot), world })
         })
     }
 
@@ -41,7 +41,7 @@ impl Trial {
 
     /// `None` if it was cut short. Either way nothing of it may be left running.
     pub(super) fn run(&mut self, text: &str) -> Option<Outcome> {
-        let Harness { world, shell } = &mut self.0;
+        let Runner { world, shell } = &mut self.0;
         let deadline = shell.now() + PATIENCE;
         shell.submit(text);
         for _ in 0..MOST_PAUSES {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::flags::Flags;
 use super::{Interpreter, Run, error};
+use crate::Count;
 use crate::interpreter::assign::Place;
 use crate::interpreter::variables::Key as Index;
 use crate::os::either;
@@ -106,7 +107,7 @@ pub(super) async fn read(shell: &mut Interpreter, args: &[String]) -> Run {
         shell,
         input: input(shell, &flags)?,
         delimiter: (!flags.has('N')).then(|| delimiter(&flags)),
-        most_characters: flags.number('N')?.or(flags.number('n')?),
+        most_characters: flags.number('N')?.or(flags.number('n')?).map(|Count(count)| count),
         is_raw: flags.has('r'),
         is_silent: flags.has('s'),
     };

@@ -8,10 +8,10 @@ use self::parse::{Expr, folded, parse};
 use super::dirname::directory_of;
 use super::mode::mode_text;
 use super::stat::expand;
-use crate::unix::support::dates::date_of;
-use crate::unix::support::{Call, Order, Outcome, Tool, Visit, Walk};
+use crate::tool::dates::date_of;
+use crate::tool::{Call, Order, Outcome, Tool, Visit, Walk};
 
-pub(crate) const TOOL: Tool = Tool::new("find", "Search for files", |call| Box::pin(run(call)))
+pub(super) const TOOL: Tool = Tool::new("find", "Search for files", |call| Box::pin(run(call)))
     .usage("[PATH]... [EXPRESSION]")
     .order(Order::NoOptions);
 

@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 
 use kdrill_shell::regex::{Regex, Syntax};
-use kdrill_shell::{Pattern, Time};
+use kdrill_shell::{Count, Pattern, Time};
 
-use crate::unix::support::dates::parse_date;
-use crate::unix::support::{Call, Outcome};
+use crate::tool::dates::parse_date;
+use crate::tool::{Call, Outcome};
 
 const MAX_NESTING: usize = 64;
 
@@ -182,7 +182,7 @@ impl<'a> Parser<'a> {
             }
             "-printf" => Expr::Print(argument()?.into()),
             "-maxdepth" | "-mindepth" => {
-                let depth = argument()?.parse().map_err(|_| invalid())?;
+                let depth = Count::parse(argument()?).ok_or_else(invalid)?;
                 match word {
                     "-maxdepth" => self.search.max_depth = Some(depth),
                     _ => self.search.min_depth = depth,

@@ -7,10 +7,10 @@ use std::ops::Range;
 use kdrill_shell::fs::{base_name, join};
 
 use self::changes::{Change, changes};
-use crate::unix::support::dates::date_of;
-use crate::unix::support::{Call, Outcome, Tool};
+use crate::tool::dates::date_of;
+use crate::tool::{Call, Outcome, Tool};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("diff", "Compare two files line by line", |call| Box::pin(run(call)))
         .usage("[OPTION]... FILE1 FILE2")
         .options(
@@ -18,7 +18,16 @@ pub(crate) const TOOL: Tool =
              s|report-identical-files i|ignore-case w|ignore-all-space b|ignore-space-change \
              Z|ignore-trailing-space strip-trailing-cr B|ignore-blank-lines L|label= color?",
         )
-        .trouble(2);
+        .trouble(2)
+        .lacks(
+            "normal c C context e ed n rcs left-column p show-c-function F show-function-line t \
+         expand-tabs T initial-tab tabsize suppress-blank-empty l paginate r recursive \
+         no-dereference N new-file unidirectional-new-file ignore-file-name-case \
+         no-ignore-file-name-case x exclude X exclude-from S starting-file from-file to-file E \
+         ignore-tab-expansion I ignore-matching-lines a text D ifdef GTYPE-group-format \
+         line-format LTYPE-line-format d minimal horizon-lines speed-large-files palette v \
+         version",
+        );
 
 /// About the bytes that it takes to compare a line, beyond its text.
 const LINE_WEIGHT: u64 = 96;

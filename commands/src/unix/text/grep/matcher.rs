@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use kdrill_shell::regex::{Bounds, Flags, Regex, Syntax};
 
-use crate::unix::support::{Call, Outcome, gather};
+use crate::tool::{Call, Outcome, gather};
 
 pub(super) struct Matcher(Vec<Regex>);
 

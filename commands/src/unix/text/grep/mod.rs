@@ -8,9 +8,9 @@ use kdrill_shell::{Pattern, Status};
 
 use self::matcher::Matcher;
 use self::search::Search;
-use crate::unix::support::{Call, Outcome, Tool, Visit, Walk, gather};
+use crate::tool::{Call, Outcome, Tool, Visit, Walk, gather};
 
-pub(crate) const TOOL: Tool =
+pub(super) const TOOL: Tool =
     Tool::new("grep", "Print the lines that match a pattern", |call| Box::pin(run(call)))
         .usage("[OPTION]... PATTERNS [FILE]...")
         .options(
@@ -21,7 +21,11 @@ pub(crate) const TOOL: Tool =
              B|before-context= C|context= # group-separator= no-group-separator r|R|recursive \
              include= exclude= exclude-dir= a|text I line-buffered color|colour?",
         )
-        .trouble(2);
+        .trouble(2)
+        .lacks(
+            "no-ignore-case z null-data V version b byte-offset label binary-files d directories D \
+         devices dereference-recursive exclude-from T initial-tab Z null U binary",
+        );
 
 /// About the bytes that a character of a pattern takes once it is compiled.
 const STEP_WEIGHT: u64 = 48;

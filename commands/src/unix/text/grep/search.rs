@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use kdrill_shell::Stream;
 
 use super::matcher::Matcher;
-use crate::unix::support::{Call, Outcome, joined};
+use crate::tool::{Call, Outcome, joined};
 
 /// About the bytes that it takes to keep a line of context, beyond its text.
 const LINE_WEIGHT: u64 = 96;
@@ -26,7 +26,7 @@ impl<'a> Search<'a> {
     pub(super) fn new(call: &'a Call, matcher: Matcher) -> Outcome<Self> {
         let context = |side| -> Outcome<usize> {
             let option = [side, "C"].into_iter().find(|name| call.has(name)).unwrap_or("#");
-            Ok(call.number(option, "context length argument")?.unwrap_or(0))
+            Ok(call.count(option, "context length argument")?.unwrap_or(0))
         };
         let coloured = match call.value("color") {
             Some("always") => true,

@@ -2,9 +2,10 @@
 
 use std::cmp::Ordering;
 
+use kdrill_shell::Count;
 use kdrill_shell::calendar::MONTHS;
 
-use crate::unix::support::numbers::{UNITS, leading_float};
+use crate::tool::numbers::{UNITS, leading_float};
 
 const BLANKS: [char; 2] = [' ', '\t'];
 
@@ -30,8 +31,8 @@ impl Key {
             let numbers = part.trim_end_matches(|c| "nghVMrfdb".contains(c));
             modifiers += &part[numbers.len()..];
             let (field, character) = numbers.split_once('.').unwrap_or((numbers, "0"));
-            let field = field.parse().ok().filter(|field| *field > 0)?;
-            Some(Position { field, character: character.parse().ok()? })
+            let field = Count::parse(field).filter(|field| *field > 0)?;
+            Some(Position { field, character: Count::parse(character)? })
         };
         let (start, end) = text.split_once(',').map_or((text, None), |(a, b)| (a, Some(b)));
         let start = position(start).ok_or_else(invalid)?;

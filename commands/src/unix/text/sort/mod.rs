@@ -7,15 +7,19 @@ use std::cmp::Ordering;
 use self::key::Key;
 pub(crate) use self::key::compare_versions;
 use super::shuf::shuffle;
-use crate::unix::support::{Call, Outcome, Tool, within_limit};
+use crate::tool::{Call, Outcome, Tool, within_limit};
 
-pub(crate) const TOOL: Tool = Tool::new("sort", "Sort lines", |call| Box::pin(run(call)))
+pub(super) const TOOL: Tool = Tool::new("sort", "Sort lines", |call| Box::pin(run(call)))
     .options(
         "k|key= t|field-separator= n|numeric-sort g|general-numeric-sort h|human-numeric-sort \
          V|version-sort M|month-sort R|random-sort r|reverse f|ignore-case d|dictionary-order \
          b|ignore-leading-blanks u|unique s|stable c|check C o|output= z|zero-terminated m|merge",
     )
-    .trouble(2);
+    .trouble(2)
+    .lacks(
+        "i ignore-nonprinting random-source sort batch-size compress-program debug files0-from \
+         S buffer-size T temporary-directory parallel version",
+    );
 
 /// About the bytes that it takes to sort a line, and each key of it.
 const LINE_WEIGHT: u64 = 80;

@@ -1,8 +1,6 @@
 //! How tools fail.
 
-use kdrill_shell::fs::FsError;
-use kdrill_shell::regex::RegexError;
-use kdrill_shell::{SpawnError, Status, limits};
+use kdrill_shell::{Status, limits};
 
 use crate::Failure;
 
@@ -58,15 +56,3 @@ pub(crate) fn joined(
     }
     Ok(text)
 }
-
-macro_rules! failures_from {
-    ($($error:ty),*) => {$(
-        impl From<$error> for Failure {
-            fn from(error: $error) -> Self {
-                Self::new(error)
-            }
-        }
-    )*};
-}
-
-failures_from!(&str, String, FsError, RegexError, SpawnError);

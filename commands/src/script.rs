@@ -1,4 +1,4 @@
-//! Runs script text against a cluster, for tests.
+//! Runs script text against a cluster, in a shell of its own.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -22,12 +22,12 @@ pub struct Outcome {
 }
 
 /// A non-interactive shell in the home directory on `admin`, with no terminal and empty input.
-pub struct Harness {
+pub struct Runner {
     pub world: World,
     pub shell: Shell,
 }
 
-impl Harness {
+impl Runner {
     pub fn new(cluster: Cluster) -> Self {
         Self::start(cluster, false)
     }

@@ -1,16 +1,16 @@
-//! What the tools share.
+//! What the Unix tools and the hosts' commands share: their shape, options, input and errors.
 
 mod call;
 pub(crate) mod dates;
+mod declaration;
 pub(crate) mod escapes;
 mod failure;
 pub(crate) mod numbers;
 mod options;
-mod tool;
 mod walk;
 
 pub(crate) use call::Call;
+pub(crate) use declaration::Tool;
 pub(crate) use failure::{Outcome, check_program, fail, gather, joined, within_limit};
 pub(crate) use options::Order;
-pub(crate) use tool::Tool;
 pub(crate) use walk::{Visit, Walk};

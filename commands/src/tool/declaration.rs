@@ -8,18 +8,14 @@ use super::options::{Arguments, Grammar, Order};
 use super::{Call, Outcome};
 use crate::{Command, Context};
 
-/// For each tool, a line with the names of the real tool's options that it lacks.
-const UNSUPPORTED: &str = include_str!("unsupported.txt");
-
 type Run = for<'a> fn(&'a Call) -> LocalFuture<'a, Outcome>;
 
 pub(crate) struct Tool {
     name: &'static str,
-    /// The name of the tool that this is an alias of, or its own.
-    real_name: &'static str,
     about: &'static str,
     usage: &'static str,
     options: &'static str,
+    lacks: &'static str,
     verbs: &'static str,
     order: Order,
     trouble: Status,
@@ -31,10 +27,10 @@ impl Tool {
         let usage = "[OPTION]... [FILE]...";
         Self {
             name,
-            real_name: name,
             about,
             usage,
             options: "",
+            lacks: "",
             verbs: "",
             order: Order::Anywhere,
             trouble: Status(1),
@@ -53,6 +49,11 @@ impl Tool {
     /// Declares options such as `r|reverse k|key= color?`.
     pub(crate) const fn options(self, options: &'static str) -> Self {
         Self { options, ..self }
+    }
+
+    /// Names the real tool's other options, so that they are refused as not supported.
+    pub(crate) const fn lacks(self, lacks: &'static str) -> Self {
+        Self { lacks, ..self }
     }
 
     /// Declares the words that may come first, such as `start stop`.
@@ -79,9 +80,7 @@ impl Tool {
     }
 
     fn grammar(&self) -> Grammar {
-        let lacking = |line: &'static str| line.strip_prefix(self.real_name)?.strip_prefix(": ");
-        let unsupported = UNSUPPORTED.lines().find_map(lacking).unwrap_or_default();
-        Grammar { supported: self.options, unsupported, order: self.order }
+        Grammar { supported: self.options, unsupported: self.lacks, order: self.order }
     }
 
     fn help(&self) -> String {

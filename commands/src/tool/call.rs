@@ -2,11 +2,12 @@
 
 use std::cell::Cell;
 use std::fmt::Display;
+use std::num::NonZeroU64;
 use std::ops::Deref;
 use std::str::FromStr;
 
 use kdrill_shell::fs::FsError;
-use kdrill_shell::{Launch, SpawnError, Status, Stream};
+use kdrill_shell::{Count, Launch, SpawnError, Status, Stream};
 
 use super::options::{Arguments, Grammar, Order};
 use super::{Outcome, fail, within_limit};
@@ -56,6 +57,16 @@ impl Call {
         let parse =
             |text: &str| text.trim().parse().map_err(|_| format!("invalid {what}: ‘{text}’"));
         Ok(self.value(name).map(parse).transpose()?)
+    }
+
+    /// The same, for a number of things in memory.
+    pub(crate) fn count(&self, name: &str, what: &str) -> Outcome<Option<usize>> {
+        Ok(self.number(name, what)?.map(|Count(count)| count))
+    }
+
+    pub(crate) fn positive_count(&self, name: &str, what: &str) -> Outcome<Option<usize>> {
+        self.number::<NonZeroU64>(name, what)?;
+        self.count(name, what)
     }
 
     pub(crate) fn operands(&self) -> &[String] {
