@@ -6,6 +6,7 @@ use std::time::Duration;
 use kdrill_sim::*;
 
 use super::Step;
+use crate::action::Action;
 
 /// How long the model may take to notice a full disk.
 const FULL_DISK_GRACE: Duration = Duration::from_secs(1);
@@ -20,7 +21,6 @@ fn partition_id(entry: &PartitionDir) -> PartitionId {
 /// A log dir as one check found it.
 struct Listing {
     entries: Vec<PartitionDir>,
-    online: bool,
     in_service: bool,
     full_since: Option<Timestamp>,
 }
@@ -76,22 +76,22 @@ impl DiskWatch {
             let before = self.before.get(place);
             let full_since = (is_full && is_up && online)
                 .then(|| before.and_then(|before| before.full_since).unwrap_or(now));
-            let listing = Listing { entries, online, in_service: is_up && online, full_since };
+            let listing = Listing { entries, in_service: is_up && online, full_since };
 
             let is_overdue = full_since.is_some_and(|since| now.since(since) > FULL_DISK_GRACE);
             assert!(!is_overdue, "a full disk fails: broker {id} still uses {}", dir.path());
             if let Some(before) = before {
                 listing.check_expired_files(id, before, step);
-            }
-            if let Some(before) = before.filter(|_| !listing.in_service) {
-                if was_left_alone && !before.in_service {
+                if was_left_alone && !before.in_service && !listing.in_service {
                     let (old, new) = (before.contents(is_up), listing.contents(is_up));
                     assert_eq!(old, new, "a disk out of service stands still: broker {id}");
                 }
-                if before.online && !online {
-                    let remaining = listing.current();
-                    self.stranded.extend(before.current().chain(remaining).map(partition_id));
+                if !online && matches!(step.action(), Some(Action::DeleteFile { .. })) {
+                    self.stranded.extend(before.current().map(partition_id));
                 }
+            }
+            if !online {
+                self.stranded.extend(listing.current().map(partition_id));
             }
             listings.push(listing);
         }

@@ -21,9 +21,13 @@ pub(super) fn check(it: &Transition<'_>) {
             is_requested(it) || has_lost_every_trusted_copy(it, winner) || is_enabled(it),
             "unclean election is allowed",
         );
+        // Kafka turns to the ELR only if the ISR is empty. After a forced cancel it may not be.
+        let isr_bars_elr = old.leader.is_none() && !old.isr.is_empty();
+        let was_candidate =
+            |id| if isr_bars_elr { old.isr.contains(&id) } else { is_trusted(old, id) };
         // A broker that came up in this very step may have been a moment too late.
         let was_passed_over =
-            |id| id != winner && is_trusted(old, id) && it.step.events_on(id).next().is_none();
+            |id| id != winner && was_candidate(id) && it.step.events_on(id).next().is_none();
         it.demand(
             it.is_forced_cancel() || !electable().any(was_passed_over),
             "unclean election is needed",

@@ -20,6 +20,9 @@ enum Flaw {
     /// A move took it off the replica list, so it dropped its log. Kafka leaves it in the ELR, and
     /// will elect it if another move brings it back.
     MovedAway,
+    /// It holds the log of a flawed leader, and has gone to the ELR. A leader with the older log
+    /// has since come back, which starts beyond this one's end.
+    Overtaken,
 }
 
 #[derive(Default)]
@@ -43,6 +46,15 @@ impl Flaws {
         let moved_away = state.elr.iter().filter(|id| !state.replicas.contains(id));
         self.0.extend(moved_away.map(|&id| (id, Flaw::MovedAway)));
         self.0.extend(it.unclean_winners().map(|id| (id, Flaw::Imposed)));
+
+        // The high watermark can be below where some log starts only if an excused loss lowered it.
+        let start = it.now.start_offset();
+        let has_expired =
+            |event: &PartitionEvent| matches!(event, PartitionEvent::SegmentsExpired { .. });
+        if it.before.high_watermark < start && !it.events().any(has_expired) {
+            let left_behind = it.replicas.iter().filter(|it| !it.in_isr && it.end_offset < start);
+            self.0.extend(left_behind.map(|replica| (replica.broker, Flaw::Overtaken)));
+        }
     }
 
     /// Whether a flawed copy has led at any moment of this step.
