@@ -179,3 +179,13 @@ fn one_write_that_overfills_a_large_disk_is_noticed_within_a_second() {
     lab.wait(1);
     assert!(lab.has_said("the disk is full"));
 }
+
+#[test]
+fn a_backlog_that_overfills_a_disk_is_noticed_within_a_second() {
+    let mut lab = Lab::with("disk = '10 GB'", "replicas = [[1, 2]]\ntraffic = '100 MB/s'");
+    lab.shut_down(2);
+    lab.wait(120);
+    assert!(!lab.has_said("the disk is full"));
+    lab.bring_back(2);
+    assert!(lab.has_said("Broker 1 took /var/lib/kafka/data offline: the disk is full"));
+}
