@@ -47,6 +47,7 @@ pub enum ErrorKind {
     TopicDeletionDisabled,
     TopicExists,
     UnknownMemberId,
+    UnknownServer,
     UnknownTopicId,
     UnknownTopicOrPartition,
 }
@@ -103,6 +104,7 @@ impl From<ErrorKind> for ApiError {
             K::GroupSubscribedToTopic => "Deleting offsets of a topic is forbidden while the consumer group is actively subscribed to it.",
             K::OffsetOutOfRange => "The requested offset is not within the range of offsets maintained by the server.",
             K::UnknownMemberId => "The coordinator is not aware of this member.",
+            K::UnknownServer => "The server experienced an unexpected error when processing the request.",
             K::ElectionNotNeeded => "Leader election not needed for topic partition.",
             K::EligibleLeadersNotAvailable => "Eligible topic partition leaders are not available.",
             K::KafkaStorage => "Disk error when trying to access log file on the disk.",

@@ -44,13 +44,18 @@ fn each_tool_has_the_real_tools_options() {
 
 #[test]
 fn every_option_of_every_tool_is_recorded() {
-    let commands = recorded_commands();
+    let spelt_out = |command: Command| {
+        command
+            .text
+            .replace("$B", "--bootstrap-server")
+            .replace("$RESET", "kafka-consumer-groups.sh")
+    };
+    let commands: Vec<_> = recorded_commands().into_iter().map(spelt_out).collect();
     let mut missing = Vec::new();
     for (call, options) in real_options() {
         let tool = call.split(' ').next().unwrap();
-        let words: Vec<&str> = (commands.iter().filter(|command| command.text.contains(tool)))
-            .flat_map(|command| command.text.split([' ', '=', ';']))
-            .map(|word| if word == "$B" { "--bootstrap-server" } else { word })
+        let words: Vec<&str> = (commands.iter().filter(|command| command.contains(tool)))
+            .flat_map(|command| command.split([' ', '=', ';']))
             .collect();
         let unused =
             options.iter().filter(|it| it.starts_with("--") && !words.contains(&it.as_str()));

@@ -67,9 +67,11 @@ impl Cluster {
             let kind = EventKind::ConfigChanged { resource: resource.clone(), name, value };
             self.record(kind, Cause::Operator);
         }
-        if new != old {
-            let min_isr_changed = old.get(MIN_ISR) != new.get(MIN_ISR);
-            self.store_configs(resource, new, min_isr_changed);
+        // For brokers, Kafka writes a value again even if it is unchanged.
+        let sets_min_isr = old.get(MIN_ISR) != new.get(MIN_ISR)
+            || *resource == ConfigResource::BrokerDefaults && names.contains(MIN_ISR);
+        if new != old || sets_min_isr {
+            self.store_configs(resource, new, sets_min_isr);
         }
         Ok(())
     }

@@ -19,6 +19,16 @@ impl Cluster {
             let message = format!("The replication factor is changed from {from} to {to}");
             return Err(ErrorKind::InvalidReplicationFactor.saying(message));
         }
+        // The ELR keeps brokers that a move has taken off the list. If Kafka's controller is about to
+        // elect one, it looks for that replica's log dir in the old list, and throws.
+        let is_stale_heir = |id: &BrokerId| {
+            state.elr.contains(id)
+                && !state.replicas.contains(id)
+                && self.standing(*id) == Standing::Active
+        };
+        if state.isr.is_empty() && target.iter().any(is_stale_heir) {
+            return Err(ErrorKind::UnknownServer.into());
+        }
         let added = target.iter().filter(|id| !state.replicas.contains(id)).count();
         limits::REPLICA_LIST.allows(state.replicas.len() + added)?;
         self.topics.check_room_for_replicas(added)?;

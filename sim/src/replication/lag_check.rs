@@ -27,10 +27,15 @@ impl Cluster {
         for key in self.topics.keys_where(|partition| stragglers(partition).next().is_some()) {
             let partition = self.topics.partition(key);
             let lags = |&id: &BrokerId| {
-                partition.replica(id).is_none_or(|replica| {
-                    replica.end(&partition.log, now) != partition.log.end(now)
-                        && now.since(replica.caught_up_at(now)) > self.settings.max_lag
-                })
+                let (end, caught_up_at) = match partition.replica(id) {
+                    Some(replica) => (replica.end(&partition.log, now), replica.caught_up_at(now)),
+                    // The leader cannot see that a disk is lost. It goes by the last fetch.
+                    None => {
+                        let died = self.brokers[id].process_since;
+                        (partition.log.first_written_from(died, now), died)
+                    }
+                };
+                end != partition.log.end(now) && now.since(caught_up_at) > self.settings.max_lag
             };
             let laggards: Vec<BrokerId> = stragglers(partition).filter(lags).collect();
             if !laggards.is_empty() {

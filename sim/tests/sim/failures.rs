@@ -1,6 +1,6 @@
 use kdrill_sim::*;
 
-use crate::harness::{Lab, orders};
+use crate::harness::{Lab, ids, orders};
 
 /// Brokers 3, 2 and 1 go in that order; broker 2 in the given way.
 fn all_down(lose_second: fn(&mut Lab, i32)) -> Lab {
@@ -212,4 +212,17 @@ fn a_former_leaders_unshared_records_do_not_acknowledge_its_successors() {
     lab.resume(BrokerId(1)).unwrap();
     lab.wait(1);
     assert_eq!(lab.client().acknowledgement(&orders(0), receipt), Some(Ok(())));
+}
+
+#[test]
+fn a_follower_that_loses_its_disk_stays_in_the_isr_until_it_is_fenced() {
+    for moment in 0..15 {
+        let mut lab = Lab::with("", "replicas = [[3, 2, 1]]\nsize = '1 MB'");
+        lab.wait(60 + moment);
+        lab.wipe(BrokerId(2)).unwrap();
+        lab.wait(6);
+        assert_eq!(lab.first().state().isr, ids(&[3, 2, 1]));
+        lab.wait(6);
+        assert_eq!(lab.first().state().isr, ids(&[3, 1]));
+    }
 }

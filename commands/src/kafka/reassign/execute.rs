@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use kdrill_sim::ErrorKind;
+
 use super::plan::{Assignment, Plan};
 use super::{ReassignCall, not_found, plural, refusals, traps};
 use crate::kafka::failure::Outcome;
@@ -129,7 +131,14 @@ impl ReassignCall<'_> {
                 admin.reassign_partition(partition, target, may_change_factor)
             },
         );
-        let refused = refusals(targets.keys(), submit.await);
+        let answers = submit.await;
+        if answers.iter().any(|it| it.as_ref().is_err_and(|it| it.is(ErrorKind::UnknownServer))) {
+            self.jvm.note(
+                "Kafka 4.3.1 fails when a plan for a leaderless partition names a broker that an \
+                 earlier move left in its ELR. Leave that broker out, or restore a leader first.",
+            );
+        }
+        let refused = refusals(targets.keys(), answers);
         if !refused.is_empty() {
             return Err(Exception::terse(format!(
                 "Error reassigning partition(s):\n{}",
