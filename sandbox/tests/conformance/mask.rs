@@ -31,6 +31,7 @@ pub(crate) fn apply(outcome: &Outcome, named: &[&str]) -> Outcome {
         let text = with_states_sorted(&text);
         named.iter().fold(without_repeated_warnings(&text), |text, name| match *name {
             "placement" => without_placement(&text),
+            "partial-copies" => without_partial_copies(&text),
             "unordered" => sorted(&text),
             other => panic!("there is no mask `{other}`"),
         })
@@ -63,6 +64,12 @@ fn without_placement(text: &str) -> String {
     let proposed = Regex::new(r#"\[[\d,]+\],"log_dirs":\["any""#).unwrap();
     let id = Regex::new(r"\d+").unwrap();
     proposed.replace_all(text, |list: &Captures| id.replace_all(&list[0], "_").into_owned()).into()
+}
+
+/// A leader that has just started answers one fetch before its throttle bites, and who gets that is
+/// a race. This hides the offset of the topic `slow` if such a scrap of its 15,000 records leads.
+fn without_partial_copies(text: &str) -> String {
+    Regex::new(r"(?m)^(slow:\d:)\d{1,3}$").unwrap().replace_all(text, "$1<few>").into()
 }
 
 fn sorted(text: &str) -> String {

@@ -127,7 +127,7 @@ impl Cluster {
             fetcher.queue.remove(next);
             match self.milestone(key, broker) {
                 Some(_) => arrivals.push((key, broker)),
-                None => fetcher.queue.push_back(wanted),
+                None => fetcher.queue.push_back(Wanted { has_arrived: false, ..wanted }),
             }
         }
         response
@@ -148,7 +148,7 @@ impl Cluster {
         bytes
     }
 
-    fn milestone(&self, key: PartitionKey, follower: BrokerId) -> Option<Milestone> {
+    pub(super) fn milestone(&self, key: PartitionKey, follower: BrokerId) -> Option<Milestone> {
         let partition = self.topics.partition(key);
         let Progress::Behind(lag) = &partition.replica(follower)?.progress else { return None };
         if lag.end == partition.log.end(self.now) {
@@ -177,7 +177,7 @@ impl Cluster {
     }
 }
 
-enum Milestone {
+pub(super) enum Milestone {
     LogEnd,
     /// Enough to join the ISR, though the leader has more.
     HighWatermark,

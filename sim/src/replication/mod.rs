@@ -43,6 +43,8 @@ pub(crate) struct Wanted {
     pub key: PartitionKey,
     pub listed: Listed,
     in_isr: bool,
+    /// It has come far enough already. Its next fetch tells the leader so, even if it gets nothing.
+    has_arrived: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -63,7 +65,8 @@ impl Fetcher {
 impl Wanted {
     /// A throttle counts an in-sync replica's bytes, but never holds it back.
     pub(crate) fn throttled(self) -> Listed {
-        if self.in_isr { Listed::default() } else { self.listed }
+        let as_leader = self.listed.as_leader && !self.has_arrived;
+        if self.in_isr { Listed::default() } else { Listed { as_leader, ..self.listed } }
     }
 }
 
@@ -119,8 +122,9 @@ impl Cluster {
         let partition = self.topics.partition(key);
         for (route, listed, progress) in followers(partition) {
             if let Progress::Behind(_) = progress {
-                let wanted =
-                    Wanted { key, listed, in_isr: partition.state.isr.contains(&route.follower) };
+                let in_isr = partition.state.isr.contains(&route.follower);
+                let has_arrived = self.milestone(key, route.follower).is_some();
+                let wanted = Wanted { key, listed, in_isr, has_arrived };
                 self.replication.fetchers.entry(route).or_default().queue.push_back(wanted);
             }
         }

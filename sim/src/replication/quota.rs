@@ -11,6 +11,8 @@ use crate::{ByteRate, Bytes, Timestamp};
 const SAMPLE_LENGTH: Duration = Duration::from_secs(1);
 const SAMPLE_LIFE: Duration = Duration::from_secs(11);
 const MOST_SAMPLES: usize = 12;
+/// A leader's throttle also pays for the 16 bytes around each answer to a follower, twice a second.
+const EMPTY_ANSWERS: ByteRate = ByteRate(32);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Sample {
@@ -42,14 +44,14 @@ pub(crate) struct Quota {
     /// The traffic of listed replicas that keep up. It is charged late, when someone looks.
     steady: ByteRate,
     steady_charged_until: Timestamp,
-    /// A leader takes a sample at every fetch, even of nothing. So its window is always full
+    /// A leader is charged for every fetch, even of nothing. So its window is always full
     /// length, and a new copy may spend all of it at once.
-    samples_when_idle: bool,
+    overhead: ByteRate,
 }
 
 impl Quota {
     pub(super) fn of_leader() -> Self {
-        Self { samples_when_idle: true, ..Self::default() }
+        Self { overhead: EMPTY_ANSWERS, ..Self::default() }
     }
 
     pub(crate) fn steady(&self) -> ByteRate {
@@ -63,11 +65,12 @@ impl Quota {
 
     /// Charges the steady traffic up to now.
     fn catch_up(&mut self, now: Timestamp) {
-        if self.samples_when_idle || self.steady > ByteRate(0) {
+        let rate = self.steady + self.overhead;
+        if rate > ByteRate(0) {
             let mut from = self.steady_charged_until.max(now - SAMPLE_LIFE);
             while from < now {
                 let until = now.min(from + SAMPLE_LENGTH / 2);
-                self.add(self.steady.over(until.since(from)), from);
+                self.add(rate.over(until.since(from)), from);
                 from = until;
             }
         }

@@ -91,3 +91,12 @@ fn sparse_bursts_get_through_faster_than_the_limit() {
     // The limit alone would make it 54 s. The recordings of timed moves hold the same case.
     assert_near(seconds_to_move(Lab::with("", "replicas = [[2, 3]]\nsize = '8 MB'"), 150_000), 43);
 }
+
+#[test]
+fn a_follower_that_lacks_nothing_rejoins_under_a_spent_throttle() {
+    let mut lab = Lab::holding("1 GB");
+    lab.throttle(1);
+    lab.shut_down(2);
+    lab.bring_back(2);
+    assert_eq!(lab.first().state().isr.len(), 3);
+}

@@ -211,6 +211,7 @@ impl Operator {
     /// A partition with no leader is left out once the brief time-out has passed.
     fn show_offsets(&mut self) {
         self.tool("get-offsets", "--command-config brief 2>/dev/null");
+        self.commands.last_mut().expect("just added").directives.push("partial-copies".to_owned());
     }
 
     fn tool(&mut self, name: &str, arguments: &str) {
