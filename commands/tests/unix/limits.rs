@@ -1,24 +1,59 @@
 //! Programs that would run away end with a message or can be stopped, and the shell lives on.
 
-/// As much as the native binary gives the shell.
-const STACK: usize = 64 << 20;
+/// As much as WebAssembly has. Unoptimised, frames are several times as large.
+const STACK: usize = if cfg!(debug_assertions) { 6 << 20 } else { 1 << 20 };
+
+fn on_small_stack(test: impl FnOnce() + Send + 'static) {
+    std::thread::Builder::new().stack_size(STACK).spawn(test).unwrap().join().unwrap();
+}
 
 fn assert_refused(cases: &'static [(&str, &str)]) {
-    let check = move || {
+    on_small_stack(move || {
         for (script, message) in cases {
             let mut harness = crate::bare();
             let outcome = harness.run(script);
             assert!(outcome.stderr.contains(message), "{script}: {:.300}", outcome.stderr);
             assert_eq!(harness.run("echo alive").stdout, "alive\n");
         }
+    });
+}
+
+#[test]
+fn the_deepest_programs_fit_a_small_stack() {
+    let nested = |open: &str, core: &str, close: &str, depth| {
+        [&open.repeat(depth), core, &close.repeat(depth)].concat()
     };
-    std::thread::Builder::new().stack_size(STACK).spawn(check).unwrap().join().unwrap();
+    let factorial = "def f: if . <= 1 then 1 else . * (. - 1 | f) end; 100 | f / f";
+    let cases = [
+        format!("awk 'BEGIN {{ print {} }}'", nested("(", "1", ")", 60)),
+        format!("awk 'BEGIN {{ print {} }}'", nested("1*", "1", "", 380)),
+        format!("awk 'BEGIN {}'", nested("{", "print 1", "}", 60)),
+        format!("grep -cE '{}' <<<a", nested("(", "a", ")?", 100)),
+        format!("grep -cP '{}' <<<a", nested("(?=", "a", ")", 100)),
+        format!("jq -n '{}'", nested("(", "1", ")", 64)),
+        format!("jq -n '{}'", nested("1*", "1", "", 499)),
+        format!("jq -n '{}'", nested("try ", "1", "", 499)),
+        format!("jq -n '{}'", nested("if 1 then ", "1", " end", 249)),
+        format!("jq -n '{factorial}'"),
+        format!("jq length <<<'{}'", nested("[", "1", "]", 127)),
+        "jq -n 'reduce range(255) as $i (1; [.]) | walk(.) | flatten[]'".to_owned(),
+        format!("bc <<<'{}'", nested("(", "1", ")", 49)),
+        format!("mkdir -p {}; cp -r a b; ls b | wc -l; rm -r a b", "a/".repeat(500)),
+    ];
+    on_small_stack(|| {
+        for script in cases {
+            let outcome = crate::bare().run(&script);
+            assert_eq!(outcome.stdout, "1\n", "{script:.60}: {:.300}", outcome.stderr);
+        }
+    });
 }
 
 #[test]
 fn runaway_jq_filters_are_halted() {
     assert_refused(&[
         ("jq -n 'def f: 1+f; f'", "calls nest deeper"),
+        ("jq -n 'def f: f+1+1+1; f'", "calls nest deeper"),
+        ("jq -n 'def f: f+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1; f'", "calls nest deeper"),
         ("jq -n 'def f: try f catch 0; f'", "calls nest deeper"),
         ("jq -n 'def f: f; path(f)'", "calls nest deeper"),
         ("jq -n 'def f: .a | f; f |= 1'", "calls nest deeper"),
@@ -36,7 +71,7 @@ fn deep_programs_are_refused() {
     assert_refused(&[
         (r#"jq -n "$(printf '[%.0s' {1..9999})""#, "nest deeper"),
         (r#"jq -n "$(printf '1+%.0s' {1..9999})1""#, "tokens"),
-        (r#"jq -n "$(printf '.|%.0s' {1..990})error(\"ran\")""#, "ran"),
+        (r#"jq -n "$(printf '.|%.0s' {1..490})error(\"ran\")""#, "ran"),
         ("printf '[%.0s' {1..9999} | jq .", "recursion limit"),
         (r#"awk "BEGIN { print $(printf '(%.0s' {1..9999}) }""#, "nested too deeply"),
         (r#"awk "BEGIN { print $(printf '1+%.0s' {1..9999})1 }""#, "nested too deeply"),

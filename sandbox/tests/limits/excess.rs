@@ -47,7 +47,7 @@ fn nesting() {
         (&sums, "nested more than"),
         (&format!("eval '[[ {}'", "( ".repeat(9999)), "nested more than"),
         (&format!("let '{}1'", "(".repeat(9999)), "recursion level"),
-        (&format!(r#"jq -n 'def f: f{}; f'"#, "+1".repeat(900)), "calls nest deeper"),
+        (&format!(r#"jq -n 'def f: f{}; f'"#, "+1".repeat(400)), "calls nest deeper"),
     ]);
 }
 

@@ -9,9 +9,9 @@ use super::runtime::{self, Jq};
 
 /// jaq's parser and compiler recurse once for each bracket and each operator.
 const MAX_BRACKETS: usize = 64;
-const MAX_TOKENS: usize = 2000;
+const MAX_TOKENS: usize = 1000;
 /// A longer function takes more stack, so a call of it counts as several levels.
-const TOKENS_PER_LEVEL: usize = 64;
+const OPERATIONS_PER_LEVEL: usize = 4;
 
 /// The definitions taken from jaq's standard library. The others need features that are left out.
 const BORROWED: &str = "null halt isboolean isnumber isstring isarray isobject abs values nulls \
@@ -94,23 +94,22 @@ fn bracket_depth(source: &str) -> usize {
     deepest
 }
 
-/// The number of tokens, with those of the longest way into their brackets.
-fn longest_row(tokens: &[Token<&str>]) -> usize {
-    let inside = |Token(_, kind): &Token<&str>| match kind {
-        Tok::Block(inner) => longest_row(inner),
-        Tok::Str(parts) => parts
-            .iter()
-            .map(|it| {
-                if let StrPart::Term(term) = it {
-                    longest_row(std::slice::from_ref(term))
-                } else {
-                    1
-                }
-            })
-            .sum(),
+/// The operators, calls and brackets in a row, with those of the longest way into the brackets.
+fn operations(tokens: &[Token<&str>]) -> usize {
+    let in_string = |part: &StrPart<&str, Token<&str>>| match part {
+        StrPart::Term(term) => operations(std::slice::from_ref(term)),
         _ => 0,
     };
-    tokens.len() + tokens.iter().map(inside).max().unwrap_or(0)
+    let inside = |Token(_, kind): &Token<&str>| match kind {
+        Tok::Block(inner) => operations(inner),
+        Tok::Str(parts) => parts.iter().map(in_string).sum(),
+        _ => 0,
+    };
+    let operates = |Token(text, kind): &&Token<&str>| {
+        !matches!(kind, Tok::Num | Tok::Var | Tok::Str(_))
+            && ![".", ")", "]", "}", "then", "else", "end"].contains(text)
+    };
+    tokens.iter().filter(operates).count() + tokens.iter().map(inside).max().unwrap_or(0)
 }
 
 /// Rewrites each `def f: body;` as `def f: _nested(body);`.
@@ -119,8 +118,10 @@ fn guard<'s>(
     room: usize,
     reads_inputs: &mut bool,
 ) -> Result<Vec<Token<&'s str>>, String> {
+    // A prefix nests with one token, where other operators take two.
+    let prefixes = tokens.iter().filter(|token| ["-", "try"].contains(&token.0)).count();
     let room = room
-        .checked_sub(tokens.len())
+        .checked_sub(tokens.len() + prefixes)
         .ok_or(format!("the program has more than {MAX_TOKENS} tokens in a row"))?;
     let (mut out, mut bodies, mut in_heading) = (Vec::<Token<_>>::new(), Vec::new(), false);
     for Token(text, mut kind) in tokens {
@@ -143,7 +144,7 @@ fn guard<'s>(
             (Tok::Sym, ":") if std::mem::take(&mut in_heading) => bodies.push(out.len() + 1),
             (Tok::Sym, ";") => {
                 if let Some(start) = bodies.pop() {
-                    for _ in 0..=longest_row(&out[start..]) / TOKENS_PER_LEVEL {
+                    for _ in 0..operations(&out[start..]).div_ceil(OPERATIONS_PER_LEVEL).max(1) {
                         let body = out.drain(start..).chain([Token(")", Tok::Sym)]).collect();
                         out.extend([Token("_nested", Tok::Word), Token("(", Tok::Block(body))]);
                     }

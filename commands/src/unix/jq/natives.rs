@@ -46,6 +46,7 @@ pub(super) fn natives() -> Vec<Fun<Jq>> {
             ))),
         }),
         native!("indices", |input, part| input.indices(&part)),
+        native!("_flatten", |input, depth| Ok(flatten(input.items()?, depth.number()?))),
         native!("_join", |input, separator| {
             let parts = input.items()?.iter().map(Json::string).collect::<Answer<Vec<_>>>()?;
             super::arithmetic::within(
@@ -125,6 +126,22 @@ fn length(value: &Json) -> Answer {
         Json::Array(items, _) => items.len().into(),
         Json::Object(object, _) => object.len().into(),
     })
+}
+
+fn flatten(items: &[Json], depth: f64) -> Json {
+    let mut open = vec![items.iter()];
+    let leaves = std::iter::from_fn(|| {
+        loop {
+            match open.last_mut()?.next() {
+                Some(Json::Array(inner, _)) if depth > (open.len() - 1) as f64 => {
+                    open.push(inner.iter())
+                }
+                Some(leaf) => return Some(leaf.clone()),
+                None => drop(open.pop()),
+            }
+        }
+    });
+    leaves.collect()
 }
 
 fn from_json(text: &str) -> Answer {

@@ -47,7 +47,7 @@ def JOIN($index; key): [JOIN($index; .[]; key)];
 def reverse: if type == "string" then explode | _reverse | implode else . // [] | _reverse end;
 def flatten($depth):
   if $depth < 0 then error("flatten depth must not be negative")
-  else [.[] | if type == "array" and $depth > 0 then flatten($depth - 1)[] else . end] end;
+  else [.[]] | _flatten($depth) end;
 def flatten: flatten(infinite);
 def transpose: . as $rows | [range(map(length) | max // 0) as $column | $rows | map(.[$column])];
 def _nwise($size): range(0; [length, 1] | max; $size) as $start | .[$start:$start + $size];
