@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::{Acks, BrokerId, ByteRate, Bytes, PartitionIndex, Uuid};
+use crate::{BrokerId, ByteRate, Bytes, PartitionIndex, Uuid};
 
 /// The port on which every broker listens.
 pub const PORT: u16 = 9092;
@@ -14,8 +14,6 @@ pub const CONTROLLER_HOST: &str = "controller";
 pub const CONTROLLER_PORT: u16 = 9093;
 
 pub(crate) const DEFAULT_RECORD_SIZE: Bytes = Bytes(1_000);
-/// The limit on a network's bandwidth and on a topic's traffic.
-pub(crate) const FASTEST_RATE: ByteRate = ByteRate(100_000_000_000);
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -178,4 +176,15 @@ pub struct GroupSpec {
     /// How far behind it starts in each topic.
     #[serde(default)]
     pub lag: Bytes,
+}
+
+/// How many copies a producer waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub enum Acks {
+    #[serde(rename = "0")]
+    None,
+    #[serde(rename = "1")]
+    Leader,
+    #[serde(rename = "all")]
+    All,
 }

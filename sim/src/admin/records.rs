@@ -5,19 +5,9 @@ use std::time::Duration;
 use super::Admin;
 use crate::topic::PartitionKey;
 use crate::{
-    ApiError, Batch, Bytes, ErrorKind, LeaderEpoch, Offset, StoredRecord, Timestamp, TopicPartition,
+    Acks, ApiError, Batch, Bytes, ErrorKind, LeaderEpoch, Offset, StoredRecord, Timestamp,
+    TopicPartition,
 };
-
-/// How many copies a producer waits for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
-pub enum Acks {
-    #[serde(rename = "0")]
-    None,
-    #[serde(rename = "1")]
-    Leader,
-    #[serde(rename = "all")]
-    All,
-}
 
 /// Where a leader appended some records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +51,7 @@ impl Admin<'_> {
         if acks == Acks::All && held.is_under_min_isr() {
             return Err(ErrorKind::NotEnoughReplicas.into());
         }
+        held.check_room_for(batch.size_times(count), self.cluster.now)?;
         let epoch = held.state.leader_epoch;
         let written = self.cluster.append(key, batch, count);
         Ok(Receipt { base_offset: written.start, end: written.end, epoch, acks })

@@ -7,6 +7,8 @@ mod life_cycle;
 mod roster;
 mod storage;
 
+use std::collections::BTreeSet;
+use std::fmt;
 use std::time::Duration;
 
 pub(crate) use dir_moves::FutureReplica;
@@ -15,6 +17,7 @@ pub(crate) use roster::Roster;
 
 use crate::replication::{Link, Quota};
 use crate::spec::{BrokerSpec, Hardware};
+use crate::topic::PartitionKey;
 use crate::{BrokerId, ConnectError, Timestamp};
 
 /// What the broker's process is doing, whether or not the controller has noticed.
@@ -36,6 +39,19 @@ impl Process {
     }
 }
 
+impl fmt::Display for Process {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Starting => "starting",
+            Self::Running => "running",
+            Self::Stopping => "stopping",
+            Self::Paused => "paused",
+            Self::Stopped => "stopped",
+            Self::Crashed => "crashed",
+        })
+    }
+}
+
 /// What the controller has on record about the broker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
@@ -53,12 +69,25 @@ impl Standing {
     }
 }
 
+impl fmt::Display for Standing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Unregistered => "unregistered",
+            Self::Fenced => "fenced",
+            Self::Active => "active",
+            Self::ShuttingDown => "shutting down",
+        })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Broker {
     pub id: BrokerId,
     pub host: String,
     pub rack: Option<String>,
     pub dirs: Vec<LogDir>,
+    /// Replicas that were deleted from an offline dir. They stay offline until the next start.
+    pub lost_replicas: BTreeSet<PartitionKey>,
     pub incoming: Link,
     pub outgoing: Link,
     pub dir_moves: Quota,
@@ -82,6 +111,7 @@ impl Broker {
             host: spec.host_name(),
             rack: spec.rack.clone(),
             dirs: hardware.log_dirs.iter().map(|path| LogDir::new(path, hardware.disk)).collect(),
+            lost_replicas: BTreeSet::new(),
             incoming: Link::incoming(hardware.network),
             outgoing: Link::outgoing(hardware.network),
             dir_moves: Quota::default(),

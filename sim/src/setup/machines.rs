@@ -2,17 +2,13 @@
 
 use super::ensure;
 use crate::broker::Broker;
-use crate::spec::{BrokerSpec, CONTROLLER_HOST, CONTROLLER_ID, FASTEST_RATE, Hardware};
-use crate::{BrokerId, ByteRate, Bytes, Cluster, ConfigResource, LabError, Process, SpecError};
-
-const MOST_BROKERS: usize = 5_000;
-const MOST_LOG_DIRS: usize = 64;
-const LARGEST_DISK: Bytes = Bytes(10_000_000_000_000_000);
-const SLOWEST_NETWORK: ByteRate = ByteRate(1_000);
+use crate::limits::{self, FASTEST_RATE, LARGEST_DISK, MOST_LOG_DIRS, SLOWEST_NETWORK};
+use crate::spec::{BrokerSpec, CONTROLLER_HOST, CONTROLLER_ID, Hardware};
+use crate::{BrokerId, Cluster, ConfigResource, FaultError, Process, SpecError};
 
 impl Cluster {
     /// Sets up a new machine and launches Kafka on it.
-    pub fn add_broker(&mut self, spec: &BrokerSpec) -> Result<(), LabError> {
+    pub fn add_broker(&mut self, spec: &BrokerSpec) -> Result<(), FaultError> {
         self.install(spec)?;
         self.start(spec.id)
     }
@@ -23,11 +19,11 @@ impl Cluster {
     }
 
     /// Launches those brokers of a profile that are not running, and returns their ids.
-    pub fn start_profile(&mut self, profile: &str) -> Result<Vec<BrokerId>, LabError> {
+    pub fn start_profile(&mut self, profile: &str) -> Result<Vec<BrokerId>, FaultError> {
         let reserve = self.reserve.clone();
         let mut members =
             reserve.iter().filter(|spec| spec.profile.as_deref() == Some(profile)).peekable();
-        members.peek().ok_or_else(|| LabError::NoSuchProfile(profile.to_owned()))?;
+        members.peek().ok_or_else(|| FaultError::NoSuchProfile(profile.to_owned()))?;
         let mut launched = Vec::new();
         for spec in members {
             match self.brokers.get(spec.id) {
@@ -59,9 +55,7 @@ impl Cluster {
 
     pub(super) fn check_broker(&self, spec: &BrokerSpec) -> Result<(), SpecError> {
         let (id, host) = (spec.id, spec.host_name());
-        ensure(self.brokers.len() < MOST_BROKERS, || {
-            format!("kdrill simulates at most {MOST_BROKERS} brokers")
-        })?;
+        limits::BROKERS.allows(self.brokers.len() + 1)?;
         ensure(id.0 >= 0, || format!("broker {id}: an id cannot be negative"))?;
         ensure(id != CONTROLLER_ID, || format!("{id} is the controller's id"))?;
         ensure(self.brokers.get(id).is_none(), || format!("there already is a broker {id}"))?;
