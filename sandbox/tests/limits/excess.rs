@@ -82,6 +82,7 @@ fn files_and_output() {
         ("yes > f", "File too large"),
         ("while :; do printf %1000000s; done >f", "File too large"),
         ("for h in 1 2 3 4; do ssh broker-$h 'yes >/tmp/f'; done; yes >f", "No space left"),
+        ("for i in {3..40}; do yes >f; eval exec $i'<f'; done", MEMORY),
         ("yes", "MiB of output"),
         ("sleep 1e18", "would wait for ever"),
     ]);
@@ -97,6 +98,8 @@ fn tools() {
         ("printf %9000000s | awk -F '' 1", "fields"),
         (r#"jq -n '[range(1e5) | "x" * 1e6]'"#, "too large"),
         ("jq -n 'reduce range(99) as $i (1; [., .]) | flatten'", "too large"),
+        (r#"jq -n '[range(1e5)] | sort_by("x" * 1e6)'"#, "too large"),
+        (r#"jq -n 'def f: ("x" * 6e7) as $x | f + $x; f'"#, "too large"),
         ("jq -n '[1] | until(false; . + .)'", "too large"),
         ("yes '[],[],[],[],' | head -c 9000000 | paste -s | jq .", "values"),
         ("printf %9000000s | grep -E '^( |a)*x'", MATCHING),

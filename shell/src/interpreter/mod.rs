@@ -35,7 +35,7 @@ pub(crate) use submitted::run_submitted;
 pub(crate) use suggest::explain_stray_characters;
 
 use crate::fs::Files;
-use crate::os::{Child, End, Kernel};
+use crate::os::{Child, Claim, End, Kernel};
 use crate::{LocalFuture, Status, Stream, limits};
 
 /// Every so many nested commands, the stack is left behind: see [`Interpreter::call`].
@@ -76,6 +76,8 @@ struct Frame {
     caller_args: Option<Rc<[String]>>,
     /// The file that is being read.
     source: Option<Rc<str>>,
+    /// For the arguments that `set` has given it.
+    args_claim: Option<Rc<Claim>>,
 }
 
 /// Where in the program the interpreter is. An interrupted line leaves none of this behind.

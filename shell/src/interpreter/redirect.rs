@@ -60,7 +60,8 @@ impl Interpreter {
                     }
                 }
             };
-            self.displace(descriptor.unwrap_or(0), Some(End::here_document(&self.kernel, text)));
+            let document = End::contents(text.into_bytes()).claimed(&self.kernel);
+            self.displace(descriptor.unwrap_or(0), Some(document));
         }
         Ok(true)
     }
@@ -104,7 +105,7 @@ impl Interpreter {
         if matches!(operator, WriteBoth | AppendBoth) {
             self.displace(2, Some(end.clone()));
         }
-        self.displace(number.unwrap_or(default), Some(end));
+        self.displace(number.unwrap_or(default), Some(end.claimed(&self.kernel)));
         Ok(())
     }
 }

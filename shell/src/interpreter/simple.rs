@@ -182,7 +182,13 @@ impl Interpreter {
     ) {
         let caller_args = args.map(|args| std::mem::replace(&mut self.session.args, args.into()));
         let (name, source) = (name.into(), source.map(Rc::from));
-        self.at.frames.push(Frame { name, caller_line: self.at.line, caller_args, source });
+        self.at.frames.push(Frame {
+            name,
+            caller_line: self.at.line,
+            caller_args,
+            source,
+            args_claim: None,
+        });
     }
 
     pub(super) async fn leave_frame(&mut self, outcome: Run) -> Run {

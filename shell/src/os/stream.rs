@@ -25,7 +25,7 @@ pub(crate) enum End {
     Contents {
         bytes: Rc<Vec<u8>>,
         position: Rc<Cell<usize>>,
-        /// For bytes that are in no file.
+        /// The bytes may be in no file, or outlive it.
         _claim: Option<Rc<Claim>>,
     },
     /// Writes go to the end of this file.
@@ -50,9 +50,12 @@ impl End {
         Self::Contents { bytes: bytes.into(), position: Rc::default(), _claim: None }
     }
 
-    pub(crate) fn here_document(kernel: &Kernel, text: String) -> Self {
-        let _claim = Some(Rc::new(kernel.claim(text.len() as u64)));
-        Self::Contents { bytes: Rc::new(text.into_bytes()), position: Rc::default(), _claim }
+    /// Counts what it reads from as memory in use, for as long as it is open.
+    pub(crate) fn claimed(mut self, kernel: &Kernel) -> Self {
+        if let Self::Contents { bytes, _claim: claim @ None, .. } = &mut self {
+            *claim = Some(Rc::new(kernel.claim(bytes.len() as u64)));
+        }
+        self
     }
 
     /// A copy for a snapshot, which later reads of the original do not move.

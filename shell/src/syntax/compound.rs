@@ -40,7 +40,8 @@ impl<'a> Grammar<'a> {
             "case" => Self::case_command,
             _ => return no_match(input),
         };
-        let (rest, kind) = self.nested(input, || cut(|it| parse(self, it)).parse(input))?;
+        let parsed = self.nested(input, || cut(|it| parse(self, it)).parse(input));
+        let (rest, kind) = self.unless_unfinished_arithmetic(input, parsed)?;
         let (rest, redirects) = many0(|it| self.redirect(it)).parse(rest)?;
         Ok((rest, Command { kind, redirects, line: self.line_at(input) }))
     }

@@ -57,6 +57,10 @@ pub(crate) enum Problem {
 }
 
 impl Problem {
+    pub(super) fn is_limit(&self) -> bool {
+        matches!(self, Self::TooDeep | Self::TooLong)
+    }
+
     pub(crate) fn is_incomplete(&self) -> bool {
         matches!(self, Self::UnexpectedEnd | Self::Unclosed(_))
     }

@@ -109,7 +109,8 @@ impl<'a> Grammar<'a> {
         }
         parsed.map(|(_, parsed)| parsed).map_err(|fault| {
             let SyntaxError { problem, line } = inner.explain(fault);
-            let problem = Problem::InExcerpt(problem.to_string());
+            let problem =
+                if problem.is_limit() { problem } else { Problem::InExcerpt(problem.to_string()) };
             nom::Err::Failure(Fault::Known(SyntaxError { problem, line }))
         })
     }
@@ -190,6 +191,9 @@ mod tests {
             "[[ a &&",
             "(a",
             "echo $((1 +",
+            "echo $(( (1 + 2) /",
+            "(( (1 + 2) *",
+            "for ((i = 0;",
         ];
         for text in unfinished {
             assert!(!is_complete(text), "{text}");

@@ -192,8 +192,26 @@ impl<'a> Grammar<'a> {
             return Ok((rest, Part::Arithmetic(self.expression(input, text)?)));
         }
         match input.strip_prefix("$(") {
-            Some(inner) => self.substituted_list(inner).map(|(rest, it)| (rest, Part::Command(it))),
+            Some(inner) => (self
+                .unless_unfinished_arithmetic(&input[1..], self.substituted_list(inner)))
+            .map(|(rest, it)| (rest, Part::Command(it))),
             None => self.fail(input, Problem::Unclosed(']')),
+        }
+    }
+
+    /// Until `((` is closed it is read as subshells, whose faults are none if it is arithmetic.
+    pub(super) fn unless_unfinished_arithmetic<T>(
+        &self,
+        input: &'a str,
+        parsed: Parsed<'a, T>,
+    ) -> Parsed<'a, T> {
+        let is_open = |inner| balanced_length(inner, '(', ')').is_none();
+        match &parsed {
+            Err(nom::Err::Failure(Fault::Known(error))) if error.problem.is_limit() => parsed,
+            Err(_) if input.strip_prefix("((").is_some_and(is_open) => {
+                self.fail(input, Problem::Unclosed(')'))
+            }
+            _ => parsed,
         }
     }
 

@@ -65,10 +65,10 @@ impl Json {
     pub(super) fn text(text: &str) -> Self {
         if text.len() > limits::FILE_SIZE {
             budget::note_too_large();
-            return Self::Text("".into());
         }
-        budget::visit(text.len() as u64 / 1024).ok();
-        Self::Text(text.into())
+        let text = if budget::overrun().is_some() { "" } else { text }.into();
+        budget::note_text(&text);
+        Self::Text(text)
     }
 
     pub(super) fn object<K: Into<Rc<str>>>(entries: impl IntoIterator<Item = (K, Self)>) -> Self {

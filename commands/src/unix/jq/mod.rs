@@ -17,7 +17,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use jaq_core::{Ctx, ValT, Vars};
 use kdrill_shell::Status;
 
-use self::budget::within_budget;
+use self::budget::{Spent, within_budget};
 use self::compile::{Program, compile};
 use self::json::Json;
 use self::print::Style;
@@ -98,11 +98,11 @@ async fn variables(call: &Call, positional: VecDeque<&str>) -> Outcome<Vec<(Stri
         let mut words = call.values(option);
         while let Some((name, text)) = words.next().zip(words.next()) {
             let value = match option {
-                "arg" => Ok(Json::text(text)),
+                "arg" => Ok(Json::Text(text.into())),
                 "argjson" => within_budget(|| parse_one(text))
                     .flatten()
                     .map_err(|_| call.misuse("invalid JSON text passed to --argjson")),
-                "rawfile" => call.read_text(text).await.map(Json::from),
+                "rawfile" => call.read_text(text).await.map(|it| Json::Text(it.into())),
                 _ => {
                     let contents = call.read_text(text).await?;
                     let parse = || {
@@ -117,7 +117,15 @@ async fn variables(call: &Call, positional: VecDeque<&str>) -> Outcome<Vec<(Stri
             named.push((name, value?));
         }
     }
-    budget::renew();
+    Ok(within_budget(|| with_arguments(call, named, positional)).flatten()?)
+}
+
+/// The named variables, and `$ARGS` and `$ENV`.
+fn with_arguments<'a>(
+    call: &Call,
+    mut named: Vec<(&'a str, Json)>,
+    positional: VecDeque<&'a str>,
+) -> Result<Vec<(String, Json)>, String> {
     let argument = |text| if call.has("jsonargs") { parse_one(text) } else { Ok(Json::text(text)) };
     let positional = positional.into_iter().map(argument).collect::<Result<_, _>>()?;
     let arguments =
@@ -169,9 +177,7 @@ impl Job<'_> {
             Ctx::<Jq>::new(Data { lut: &filter.lut, runtime }, Vars::new(self.values.clone()));
         let mut outputs = std::iter::once_with(|| filter.id.run((context, input))).flatten();
         loop {
-            budget::renew();
-            let output = outputs.next();
-            let (overrun, visits) = (budget::overrun(), budget::visits());
+            let (output, Spent { visits, overrun }) = budget::spend(|| outputs.next());
             let steps = runtime.steps.take();
             call.work(steps / STEPS_PER_UNIT_OF_WORK + visits / VISITS_PER_UNIT_OF_WORK).await;
             call.eprint(runtime.stderr.take()).await;

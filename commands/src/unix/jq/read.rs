@@ -77,7 +77,7 @@ impl<'a> Reader<'a> {
         while self.ready.is_empty() {
             let piece = self.next_piece().await?;
             if self.call.has("R") {
-                return Some(Ok(Json::text(piece.strip_suffix('\n').unwrap_or(&piece))));
+                return Some(Ok(Json::Text(piece.strip_suffix('\n').unwrap_or(&piece).into())));
             }
             self.ready.extend(self.parse(&piece));
         }

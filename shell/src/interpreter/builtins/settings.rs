@@ -9,6 +9,7 @@ use super::{Interpreter, Run, Unwind, error};
 use crate::Status;
 use crate::interpreter::options::{SET_OPTIONS, SHOPT_OPTIONS};
 use crate::interpreter::variables::Value;
+use crate::os::weight_of_words;
 use crate::syntax::escape::quoted_if_needed;
 
 fn option_line(name: &str, is_on: bool) -> String {
@@ -31,6 +32,9 @@ pub(super) async fn set(shell: &mut Interpreter, args: &[String]) -> Run {
     }
     if replaces_args || args.len() > 0 {
         shell.session.args = args.as_slice().into();
+        if let Some(frame) = shell.at.frames.last_mut() {
+            frame.args_claim = Some(Rc::new(shell.kernel.claim(weight_of_words(args))));
+        }
     }
     Ok(Status::SUCCESS)
 }
