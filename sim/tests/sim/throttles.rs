@@ -46,8 +46,13 @@ fn a_throttle_below_the_traffic_never_finishes() {
 
 #[test]
 fn the_first_fetch_is_free_and_a_tiny_limit_is_overshot() {
-    assert_eq!(seconds_to_move(Lab::holding("500 kB"), 1), Some(1));
-    assert_near(seconds_to_move(Lab::holding("20 MB"), 1), 220);
+    assert_eq!(seconds_to_move(Lab::holding("500 kB"), 1000), Some(1));
+    assert_near(seconds_to_move(Lab::holding("20 MB"), 1000), 220);
+}
+
+#[test]
+fn a_limit_that_empty_answers_use_up_lets_nothing_through() {
+    assert_eq!(seconds_to_move(Lab::holding("20 MB"), 10), None);
 }
 
 #[test]
