@@ -5,7 +5,7 @@ import { expect, test } from "./drill.ts";
 const nested = (open: string, middle: string, close: string, depth: number) => open.repeat(depth) + middle + close.repeat(depth);
 
 const SCRIPTS: [script: string, answer: RegExp][] = [
-  ["echo {1..999999999}", /too (many|large)/],
+  ["echo {1..999999999}", /larger than the limit/],
   ["(".repeat(100_000), /nested/],
   [nested("echo $(", "echo deep", ")", 20), /deep/],
   [nested("if :; then ", "echo deep", "; fi", 45), /deep/],
@@ -17,7 +17,7 @@ const SCRIPTS: [script: string, answer: RegExp][] = [
   ["f() { f; }; f", /nesting/],
   [":() { : | : & }; :; wait", /fork/],
   ["yes > f; rm f", /too large/i],
-  ["s=x; while s=$s$s; do :; done", /too (large|long)/],
+  ["s=x; while s=$s$s; do :; done", /larger than the limit/],
   ["kafka-topics --create --topic vast --partitions 2000000000", /Error/],
 ];
 
@@ -26,7 +26,7 @@ test("absurd scripts end with a message, and the worker lives on", async ({ dril
   for (const [index, [script, answer]] of SCRIPTS.entries()) {
     await drill.drop(`${index}.sh`, script);
     await expect(page.locator("#notice")).toContainText(`/${index}.sh`);
-    await drill.start(`bash ${index}.sh >out 2>&1; clear; cut -c -200 out | head -3; echo end$((${index}))`);
+    await drill.start(`clear; bash ${index}.sh >out 2>&1; cut -c -200 out | head -3; echo end$((${index}))`);
     await expect(drill.terminal).toContainText(`end${index}`, { timeout: 60_000 });
     await expect.soft(drill.terminal, script.slice(0, 40)).toContainText(answer, { timeout: 1 });
   }

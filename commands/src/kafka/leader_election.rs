@@ -1,12 +1,14 @@
 //! `kafka-leader-election`
 
-use kdrill_sim::{ApiError, ElectionType, ErrorKind, TopicPartition};
+use kdrill_sim::{ApiError, Cluster, ElectionType, ErrorKind, TopicPartition};
 
 use super::args::ValueType::Integer;
 use super::args::{Args, BOOTSTRAP_SERVER, COMMAND_CONFIG, Opt, jopt};
 use super::client::{AdminClient, Settings};
 use super::failure::{self, Outcome};
-use super::java::{Exception, JavaHash, Table, class, duplicates, hash_set, joined, listed};
+use super::java::{
+    Exception, JavaHash, Table, class, controller_bucket, duplicates, hash_set, joined, listed,
+};
 use super::jvm::Jvm;
 use super::{Tool, json_file};
 
@@ -67,7 +69,7 @@ async fn main(jvm: &Jvm) -> Outcome {
             None => admin.elect_all_leaders(election),
         })
     });
-    let results = results.await.map_err(|error| match error.unwrapped() {
+    let mut results = results.await.map_err(|error| match error.unwrapped() {
         timeout if timeout.class == class::TIMEOUT => {
             let message = "Timeout waiting for election results";
             jvm.println(message);
@@ -75,7 +77,21 @@ async fn main(jvm: &Jvm) -> Outcome {
         }
         _ => error.wrapped_in(class::RUNTIME),
     })?;
+    if partitions.is_none() {
+        order_as_the_controller(&jvm.cluster(), &mut results);
+    }
     report(jvm, election, results)
+}
+
+/// The report is in hash order, so this shows only among partitions that share a bucket there.
+fn order_as_the_controller(cluster: &Cluster, oldest_first: &mut Results) {
+    oldest_first.reverse();
+    for of_topic in oldest_first.chunk_by_mut(|(one, _), (next, _)| one.topic == next.topic) {
+        let count = cluster.topic(&of_topic[0].0.topic).map_or(0, |it| it.partitions().len());
+        of_topic.sort_by_key(|(it, _)| controller_bucket(&it.partition.0, count));
+    }
+    let count = cluster.topics().count();
+    oldest_first.sort_by_cached_key(|(it, _)| controller_bucket(&it.topic, count));
 }
 
 fn check(args: &Args) -> Outcome {

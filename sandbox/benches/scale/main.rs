@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
 const BROKERS: [usize; 2] = [100, 1_000];
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 7;
 const FORKS: u32 = 100;
 const THROTTLE: &str = "--throttle 50000000";
 const REASSIGN: &str = "kafka-reassign-partitions --reassignment-json-file plan.json";
@@ -37,16 +37,12 @@ fn main() -> Outcome<ExitCode> {
     let top = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("scale");
     let folder = |brokers: usize| top.join(brokers.to_string());
     BROKERS.into_iter().try_for_each(|brokers| exports::write(&folder(brokers), brokers))?;
-    let at_both_sizes = |job| -> Outcome<_> {
-        Ok([best_of(job, &folder(BROKERS[0]))?, best_of(job, &folder(BROKERS[1]))?])
-    };
+    let at_both_sizes = |job| best_of(job, BROKERS.map(folder));
     let (import, describe, drain) =
         (at_both_sizes("import")?, at_both_sizes("describe")?, at_both_sizes("drain")?);
-    let fork = best_of("fork", &folder(BROKERS[0]))?;
-    fs::write(
-        top.join("rehearse.json"),
-        serde_json::to_string(&best_of("rehearse", &folder(BROKERS[0]))?)?,
-    )?;
+    let [fork] = best_of("fork", [folder(BROKERS[0])])?;
+    let [rehearse] = best_of("rehearse", [folder(BROKERS[0])])?;
+    fs::write(top.join("rehearse.json"), serde_json::to_string(&rehearse)?)?;
 
     let speed = drain[0].simulated_seconds / drain[0].processor_seconds;
     let mut checks = vec![
@@ -71,24 +67,36 @@ fn check(name: &str, figure: f64, target: std::ops::Range<f64>) -> bool {
     is_met
 }
 
-/// Other work on the machine only ever adds time, so the least is the truest.
-fn best_of(job: &str, folder: &Path) -> Outcome<Cost> {
-    let mut costs: Vec<Cost> = Vec::new();
+/// Other work on the machine only ever adds time, so the least is the truest. The folders take turns,
+/// so that a slow spell meets them all.
+fn best_of<const N: usize>(job: &str, folders: [PathBuf; N]) -> Outcome<[Cost; N]> {
+    let mut costs = [const { Vec::new() }; N];
     for _ in 0..ROUNDS {
-        let output = Command::new(env::current_exe()?).arg(job).arg(folder).output()?;
-        if !output.status.success() {
-            return Err(format!("{job}: {}", String::from_utf8_lossy(&output.stderr)).into());
+        for (folder, costs) in folders.iter().zip(&mut costs) {
+            costs.push(measure_apart(job, folder)?);
         }
-        costs.push(serde_json::from_slice(&output.stdout)?);
     }
-    costs.sort_by(|one, other| one.processor_seconds.total_cmp(&other.processor_seconds));
-    let Cost { processor_seconds, peak_megabytes, simulated_seconds } = costs[0];
-    let brokers = folder.file_name().unwrap_or_default().display();
-    println!(
-        "{job:9}{brokers:>5} brokers {:10.3} ms {peak_megabytes:7.1} MB {simulated_seconds:7.0} s simulated",
-        processor_seconds * 1e3
-    );
-    Ok(costs[0])
+    let best = costs.map(|mut costs| {
+        costs.sort_by(|one, other| one.processor_seconds.total_cmp(&other.processor_seconds));
+        costs[0]
+    });
+    for (folder, cost) in folders.iter().zip(best) {
+        let Cost { processor_seconds, peak_megabytes, simulated_seconds } = cost;
+        let brokers = folder.file_name().unwrap_or_default().display();
+        println!(
+            "{job:9}{brokers:>5} brokers {:10.3} ms {peak_megabytes:7.1} MB {simulated_seconds:7.0} s simulated",
+            processor_seconds * 1e3
+        );
+    }
+    Ok(best)
+}
+
+fn measure_apart(job: &str, folder: &Path) -> Outcome<Cost> {
+    let output = Command::new(env::current_exe()?).arg(job).arg(folder).output()?;
+    if !output.status.success() {
+        return Err(format!("{job}: {}", String::from_utf8_lossy(&output.stderr)).into());
+    }
+    Ok(serde_json::from_slice(&output.stdout)?)
 }
 
 fn measure(job: &str, folder: &Path) -> Outcome<Cost> {

@@ -8,6 +8,10 @@ use super::findings::{Disks, Line, Log, Warnings};
 use super::survey::{Partition, Stored, Survey, Topic};
 use crate::Error;
 
+/// Each topic's place in the survey.
+#[expect(clippy::disallowed_types, reason = "it is never iterated")]
+type Places<'a> = std::collections::HashMap<&'a str, usize>;
+
 pub(super) fn place(
     disks: BTreeMap<BrokerId, Disks>,
     survey: &mut Survey,
@@ -16,11 +20,12 @@ pub(super) fn place(
     let Some(first) = disks.values().next().map(|disks| disks.at) else { return Ok(()) };
     let has_logs = disks.values().any(|disks| !disks.logs.is_empty());
     let lines: BTreeMap<_, _> = disks.iter().map(|(&id, disks)| (id, disks.at)).collect();
-    let mut placed = Vec::new();
+    let places: Places = survey.topics.iter().map(|it| it.name.as_str()).zip(0..).collect();
+    let mut of_topics = vec![Vec::new(); survey.topics.len()];
     for (&broker, Disks { at, logs, .. }) in &disks {
         for log in logs {
-            match find(*at, &survey.topics, &log.partition)? {
-                Some(place) => placed.push((place, broker, log.is_future, at, log)),
+            match find(*at, &survey.topics, &places, &log.partition)? {
+                Some((topic, index)) => of_topics[topic].push((topic, index, broker, at, log)),
                 None => warnings.add(
                     *at,
                     format_args!("{} is of a topic that no other export has", log.partition),
@@ -30,8 +35,10 @@ pub(super) fn place(
         }
     }
     // A large cluster does not fit the processor's cache, so its partitions are visited in order.
-    placed.sort_by_key(|&(place, broker, is_future, ..)| (place, broker, is_future));
-    for ((topic, index), broker, _, &at, log) in placed {
+    for logs in &mut of_topics {
+        logs.sort_by_key(|&(_, index, broker, _, log)| (index, broker, log.is_future));
+    }
+    for (topic, index, broker, &at, log) in of_topics.into_iter().flatten() {
         let partition = &mut survey.topics[topic].partitions[index];
         if partition.replicas.contains(&broker) {
             store(at, broker, log, partition)?;
@@ -50,12 +57,17 @@ pub(super) fn place(
     Ok(())
 }
 
-/// A partition's topic among `topics`, which are sorted by name, and its index.
-fn find(at: Line, topics: &[Topic], name: &str) -> Result<Option<(usize, usize)>, Error> {
+/// A partition's topic among `topics`, and its index.
+fn find(
+    at: Line,
+    topics: &[Topic],
+    places: &Places,
+    name: &str,
+) -> Result<Option<(usize, usize)>, Error> {
     let (topic, index) = (name.rsplit_once('-'))
         .and_then(|(topic, index)| Some((topic, index.parse::<usize>().ok()?)))
         .ok_or_else(|| at.fault(format!("{name:?} is not the name of a partition")))?;
-    let Ok(place) = topics.binary_search_by(|it| it.name.as_str().cmp(topic)) else {
+    let Some(&place) = places.get(topic) else {
         return Ok(None);
     };
     at.require(index < topics[place].partitions.len(), || {

@@ -2,9 +2,9 @@
 //!
 //! Their commands are drawn from every recording and chip, so that they reach every tool.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, thread};
 
 use kdrill::{Export, Import, Sandbox, Setting, Source, Start};
 use kdrill_transcript::Transcript;
@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use crate::driver::User;
 
 const JOURNALS: u64 = 200;
+const JOURNALS_PER_THREAD: usize = 25;
 
 /// Where a 32-bit `usize` or another floating-point library would show.
 const EDGES: &[&str] = &[
@@ -147,7 +148,13 @@ fn random_journals_replay_to_the_same_terminal_and_are_left_for_wasm() {
         assert_eq!(replayed.terminal_text(), live.terminal_text(), "seed {seed}");
         json!({ "saved": live.save(), "terminal": terminal })
     };
-    let journals: Value = (0..JOURNALS).zip(settings.iter().cycle()).map(replay).collect();
+    let seeds = Vec::from_iter((0..JOURNALS).zip(settings.iter().cycle()));
+    let journals: Value = thread::scope(|scope| {
+        let threads: Vec<_> = (seeds.chunks(JOURNALS_PER_THREAD))
+            .map(|share| scope.spawn(|| Vec::from_iter(share.iter().copied().map(replay))))
+            .collect();
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    });
     let folder = checkout().join("www/build");
     fs::create_dir_all(&folder).unwrap();
     fs::write(folder.join("journals.json"), journals.to_string()).unwrap();

@@ -40,12 +40,14 @@ impl Admin<'_> {
     }
 
     /// Holds an election for every partition. As in Kafka, those that needed none are left out.
+    /// The oldest topic comes first.
     pub fn elect_all_leaders(
         &mut self,
         election: ElectionType,
     ) -> Vec<(TopicPartition, Result<(), ApiError>)> {
         let cluster = &mut *self.cluster;
-        let keys = cluster.topics.keys_where(|partition| election.is_needed(&partition.state));
+        let mut keys = cluster.topics.keys_where(|partition| election.is_needed(&partition.state));
+        keys.sort();
         let elect = |key| (cluster.topics.name(key), cluster.elect(key, election, Cause::Operator));
         keys.into_iter().map(elect).collect()
     }

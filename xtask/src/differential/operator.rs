@@ -1,7 +1,7 @@
 //! An operator who acts at random. It knows only which brokers it has stopped and which topics it
 //! has made, so some of what it tries is refused; the refusals are compared too.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use kdrill_transcript::{Command, Transcript};
 use rand_core::{RngCore, SeedableRng};
@@ -42,6 +42,7 @@ pub(super) fn transcript(seed: u64, actions: usize) -> Transcript {
         random: Pcg32::seed_from_u64(seed),
         running: BROKERS.to_vec(),
         stopped: Vec::new(),
+        unregistered: BTreeSet::new(),
         writable: vec![QUICK.to_owned()],
         slow_plans: BTreeMap::new(),
         commands: Vec::new(),
@@ -68,6 +69,7 @@ struct Operator {
     random: Pcg32,
     running: Vec<u32>,
     stopped: Vec<u32>,
+    unregistered: BTreeSet<u32>,
     /// All topics but the slow one, whose followers could never make up for a missed write.
     writable: Vec<String>,
     /// The last plan for each partition of the slow topic: it is likely to be in flight.
@@ -87,17 +89,22 @@ impl Operator {
     fn create(&mut self) -> Option<()> {
         let topic = format!("topic{}", self.writable.len());
         let factor = 1 + self.below(3);
-        // The first replica is running, so that the topic is always created.
+        // The first replica is running, so that only an unregistered broker gets the topic refused.
         let lists = [(); PARTITIONS].map(|()| {
             let leader = self.sample(self.running.clone(), 1);
             let others = BROKERS.into_iter().filter(|id| !leader.contains(id)).collect();
-            join(&[leader, self.sample(others, factor - 1)].concat(), ":")
+            [leader, self.sample(others, factor - 1)].concat()
         });
+        let is_refused = lists.iter().flatten().any(|id| self.unregistered.contains(id));
+        let lists = lists.map(|list| join(&list, ":"));
         let unclean = self.below(3) == 0;
         let config = format!("--config unclean.leader.election.enable={unclean}");
         let assignment = format!("--replica-assignment {}", lists.join(","));
         self.tool("topics", &format!("--create --topic {topic} {assignment} {config}"));
-        self.writable.push(topic);
+        // A write would create the refused topic after all, on a broker chosen at random.
+        if !is_refused {
+            self.writable.push(topic);
+        }
         self.sleep(1);
         Some(())
     }
@@ -163,6 +170,7 @@ impl Operator {
         ));
         self.sleep(2 * SETTLE);
         self.stopped.retain(|stopped| *stopped != id);
+        self.unregistered.remove(&id);
         self.running.push(id);
         self.show_offsets();
         Some(())
@@ -171,6 +179,7 @@ impl Operator {
     fn unregister(&mut self) -> Option<()> {
         let id = self.sample(self.stopped.clone(), 1).pop()?;
         self.shell(format!("kafka-cluster.sh unregister {} --id {id}", self.server()));
+        self.unregistered.insert(id);
         Some(())
     }
 

@@ -93,6 +93,15 @@ impl Table {
     }
 }
 
+/// Where a key lies in one of the controller's own tables, which holds `entries` keys. Those tables
+/// iterate bucket by bucket, and give the newest key of a bucket first.
+pub(crate) fn controller_bucket(key: &(impl JavaHash + ?Sized), entries: usize) -> u64 {
+    const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+    let buckets = (entries as u64 * 3).div_ceil(4).next_power_of_two().max(2);
+    let spread = i64::from(key.java_hash()).cast_unsigned().wrapping_mul(GOLDEN_RATIO);
+    spread >> (u64::BITS - buckets.ilog2())
+}
+
 /// The distinct items, as a `new HashSet<>()` that they were added to yields them.
 pub(crate) fn hash_set<T: JavaHash + Ord + Clone>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = BTreeSet::new();

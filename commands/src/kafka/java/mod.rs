@@ -8,5 +8,5 @@ pub(super) mod properties;
 mod text;
 
 pub(super) use exception::{Exception, class};
-pub(crate) use hash::{JavaHash, Table, duplicates, hash_set};
+pub(crate) use hash::{JavaHash, Table, controller_bucket, duplicates, hash_set};
 pub(super) use text::{joined, line_pieces, listed, parse_number, split};
