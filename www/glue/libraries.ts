@@ -17,7 +17,7 @@ export function morph(region: Element, html: string): void {
 
 /** Opens the editor, which is downloaded on first use. Gives the text to save, if any. */
 export async function edit(path: string, text: string, problem: string): Promise<string | undefined> {
-  return (await import("./editor.ts")).edit(path, text, problem);
+  return (await import("./editor.js")).edit(path, text, problem);
 }
 
 /** Acts as a `<style>` element through the CSSOM, which the Content-Security-Policy allows. */

@@ -16,7 +16,7 @@ function spawn(): Worker {
 }
 
 const worker = spawn();
-const { run } = await import("./window.ts");
+const { run } = await import("./window.js");
 if (document.readyState === "loading") {
   await new Promise((resolve) => {
     document.addEventListener("DOMContentLoaded", resolve);

@@ -2,7 +2,7 @@
 
 const ADDRESS = new URL("tools.wasm", import.meta.url);
 /** Milliseconds in which the prompt gets drawn. */
-const HEAD_START = 100;
+const HEAD_START = 300;
 
 let worker: WebAssembly.ModuleImports;
 let isLoaded = false;

@@ -61,8 +61,10 @@ pub(crate) fn build(options: &Build) -> Result<()> {
     let bundle = ["--bundle", "--format=esm", "--log-level=warning"];
     npm_tool("esbuild")?
         .args(["glue/start.ts", "glue/window.ts", "glue/worker.ts", "glue/article.ts"])
+        // Scripts that load on demand stand alone: a shared chunk would cost the prompt a round trip.
+        .args(["glue/editor.ts", "--external:./editor.js", "--external:./window.js"])
         .args(["styles/app.css", "styles/article.css", "styles/icon.svg", "--loader:.svg=copy"])
-        .args(["--splitting", "--minify", "--outdir=dist/assets", "--entry-names=[name]"])
+        .args(["--minify", "--outdir=dist/assets", "--entry-names=[name]"])
         .args(bundle)
         .run()?;
 

@@ -3,10 +3,12 @@
 pub(crate) mod link;
 mod saved;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use kdrill_sim::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use crate::{Error, Start};
 
@@ -50,7 +52,7 @@ impl Input {
     /// A deed on one line.
     pub(crate) fn label(&self) -> Option<String> {
         match self {
-            Self::Command(text) => Some(text.split_whitespace().collect::<Vec<_>>().join(" ")),
+            Self::Command(text) => Some(Vec::from_iter(text.split_ascii_whitespace()).join(" ")),
             Self::File { path, .. } => Some(format!("(added {})", path.escape_debug())),
             _ => None,
         }
@@ -132,9 +134,11 @@ impl Branch {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug)]
 pub(crate) struct Journal {
     pub(crate) start: Start,
+    /// Written once: an imported cluster makes it megabytes, and the page saves at every command.
+    start_json: OnceCell<Box<RawValue>>,
     pub(crate) branches: Vec<Branch>,
     pub(crate) current: BranchId,
     input_bytes: usize,
@@ -144,7 +148,13 @@ impl Journal {
     pub(crate) fn new(start: Start, follows_walkthrough: bool) -> Self {
         let (from, end) = (Timestamp::START, Timestamp::START);
         let trunk = Branch { parent: None, from, end, follows_walkthrough, entries: Vec::new() };
-        Self { start, branches: vec![trunk], current: BranchId(0), input_bytes: 0 }
+        Self {
+            start,
+            start_json: OnceCell::new(),
+            branches: vec![trunk],
+            current: BranchId(0),
+            input_bytes: 0,
+        }
     }
 
     pub(crate) fn branch(&self) -> &Branch {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use kdrill_sim::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::value::to_raw_value;
 
 use super::{Branch, BranchId, Input, Journal, Place};
 use crate::engine::HORIZON;
@@ -13,12 +14,13 @@ use crate::{Error, Start};
 pub(super) const VERSION: u32 = 1;
 /// Room for a full journal, in base64 or with every character escaped.
 const MAX_BYTES: usize = 256_000_000;
+const ALL_JSON: &str = "a session holds nothing that JSON lacks";
 
 /// Times are milliseconds since the start.
 #[derive(Serialize, Deserialize)]
-struct Session<'a> {
+struct Session<'a, S> {
     kdrill: u32,
-    start: Cow<'a, Start>,
+    start: S,
     branches: Vec<SavedBranch<'a>>,
     current: BranchId,
     applied: usize,
@@ -56,13 +58,13 @@ impl Journal {
         });
         let session = Session {
             kdrill: VERSION,
-            start: Cow::Borrowed(&self.start),
+            start: self.start_json.get_or_init(|| to_raw_value(&self.start).expect(ALL_JSON)),
             branches: branches.collect(),
             current: self.current,
             applied: place.applied,
             now: offset(place.at),
         };
-        serde_json::to_string(&session).expect("a session holds nothing that JSON lacks")
+        serde_json::to_string(&session).expect(ALL_JSON)
     }
 
     pub(crate) fn open(text: &str) -> Result<(Self, Place), Error> {
@@ -77,9 +79,9 @@ impl Journal {
         let text = text.trim_start_matches('\u{feff}');
         let unreadable = |error: serde_json::Error| Error::SessionDamaged(error.to_string());
         check_version(serde_json::from_str::<Header>(text).map_err(unreadable)?.kdrill)?;
-        let session: Session = serde_json::from_str(text).map_err(unreadable)?;
+        let session: Session<Start> = serde_json::from_str(text).map_err(unreadable)?;
 
-        let mut journal = Self::new(session.start.into_owned(), false);
+        let mut journal = Self::new(session.start, false);
         journal.branches.clear();
         for branch in session.branches {
             journal.add_saved(branch)?;

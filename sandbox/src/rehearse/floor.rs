@@ -49,9 +49,10 @@ pub(super) async fn estimate(cx: &Context, before: &Cluster, plan: &[u8]) -> Opt
     let stalling = Throttles { between_brokers: Some(ByteRate(1)), between_dirs: None };
     let mut fork = launch::execute(before, plan, stalling).ok()?;
     let moving = fork.health().moving;
+    cx.work(launch::work(&fork)).await;
     for _ in 0..SETTLING_SECONDS {
         fork.advance_to(fork.now() + Duration::from_secs(1));
-        cx.work(1 + moving / 8).await;
+        cx.work(1 + moving).await;
     }
     let moves: Vec<_> = fork.partitions().filter_map(|view| Move::of(view, &fork)).collect();
     let mut steady = BTreeMap::new();
@@ -69,7 +70,7 @@ pub(super) async fn estimate(cx: &Context, before: &Cluster, plan: &[u8]) -> Opt
     while ends - stalls > (ends / 1000.0).max(1.0) {
         let rate = f64::midpoint(stalls, ends);
         *(if all_end(rate, moves.clone(), &steady) { &mut ends } else { &mut stalls }) = rate;
-        cx.work(moving * ROUNDS as u64).await;
+        cx.work(4 * moving * ROUNDS as u64).await;
     }
     Some(ByteRate(if stalls == 0.0 { 0 } else { rounded_up(ends as u64) }))
 }

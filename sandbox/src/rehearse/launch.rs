@@ -27,6 +27,11 @@ pub(super) struct Throttles {
     pub(super) between_dirs: Option<ByteRate>,
 }
 
+/// What it cost to make this fork, which cannot be done in slices.
+pub(super) fn work(fork: &Cluster) -> u64 {
+    10 * fork.health().partitions
+}
+
 /// The fork just after `--execute`, or the tool's complaint.
 pub(super) fn execute(
     cluster: &Cluster,

@@ -106,6 +106,7 @@ async fn run(cx: Context, latest: Latest) -> Result<Status, Failure> {
     let before = cx.cluster().clone();
     let started = launch::execute(&before, &plan, throttles)
         .map_err(|reason| refusal(format!("Kafka would refuse {name}:\n{reason}")))?;
+    cx.work(launch::work(&started)).await;
     let mut meter = Meter { cx: &cx, latest: &latest, shown: None };
     let mut watch = Watch::new(&before, started);
     while let Some(work) = watch.step() {

@@ -93,13 +93,13 @@ impl Watch {
             self.look_at_networks();
         }
         self.steps_since_look += 1;
-        let mut work = 20 + self.brokers.len() as u64 + 2 * self.moving.len() as u64;
+        let mut work = 40 + 2 * self.brokers.len() as u64 + 4 * self.moving.len() as u64;
         let (elapsed, last) = (now.since(self.began), self.progress().0.elapsed);
         let is_due = (elapsed - last) * LOOKS_PER_DOUBLING >= elapsed || self.has_move_ended;
         if self.is_over || is_due && self.steps_since_look * PARTITIONS_PER_STEP >= self.partitions
         {
             self.look();
-            work += self.partitions;
+            work += 3 * self.partitions;
         }
         self.work += work;
         Some(work)
@@ -111,7 +111,7 @@ impl Watch {
     }
 
     pub(super) fn is_long(&self) -> bool {
-        self.work > 4 * WORK_PER_MILLISECOND
+        self.work > 8 * WORK_PER_MILLISECOND
     }
 
     fn read_events(&mut self, seen: u64) {

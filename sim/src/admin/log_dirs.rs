@@ -1,7 +1,9 @@
 //! What brokers say about their disks, and moving replicas between them.
 
 use super::Admin;
-use crate::{ApiError, BrokerId, Bytes, DirKind, ErrorKind, LogDirView, TopicPartition};
+use crate::{
+    ApiError, BrokerId, Bytes, DirKind, ErrorKind, LogDirView, PartitionDir, TopicPartition,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct LogDirDescription {
@@ -25,7 +27,19 @@ impl Admin<'_> {
     pub fn describe_log_dirs(&self, broker: BrokerId) -> Result<Vec<LogDirDescription>, ApiError> {
         self.reach(broker)?;
         let dirs = self.cluster.broker(broker).into_iter().flat_map(|broker| broker.log_dirs());
-        Ok(dirs.map(describe).collect())
+        Ok(dirs.map(|dir| describe(dir, dir.entries())).collect())
+    }
+
+    /// Like [`Self::describe_log_dirs`], for some partitions only.
+    pub fn describe_replica_log_dirs(
+        &self,
+        broker: BrokerId,
+        partitions: &[&TopicPartition],
+    ) -> Result<Vec<LogDirDescription>, ApiError> {
+        self.reach(broker)?;
+        let dirs = self.cluster.broker(broker).into_iter().flat_map(|broker| broker.log_dirs());
+        let views = || partitions.iter().filter_map(|name| self.cluster.partition(name));
+        Ok(dirs.map(|dir| describe(dir, views().filter_map(|it| dir.dirs_of(it)))).collect())
     }
 
     /// Starts moving a replica to another of its broker's dirs. Naming the dir that holds it
@@ -41,13 +55,16 @@ impl Admin<'_> {
     }
 }
 
-fn describe(dir: LogDirView<'_>) -> LogDirDescription {
+fn describe(
+    dir: LogDirView<'_>,
+    entries: impl IntoIterator<Item = PartitionDir>,
+) -> LogDirDescription {
     let path = dir.path().to_owned();
     if !dir.is_online() {
         let error = Some(ErrorKind::KafkaStorage.into());
         return LogDirDescription { path, error, replicas: Vec::new() };
     }
-    let replicas = dir.entries().into_iter().filter_map(|entry| {
+    let replicas = entries.into_iter().filter_map(|entry| {
         let (is_future, offset_lag) = match entry.kind {
             DirKind::Current => (false, 0),
             DirKind::Future { offset_lag } => (true, offset_lag),

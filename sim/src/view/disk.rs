@@ -114,7 +114,7 @@ impl<'a> LogDirView<'a> {
     }
 
     /// A dir holds a partition's current replica or its future one, never both.
-    fn dirs_of(self, view: PartitionView<'_>) -> Option<PartitionDir> {
+    pub(crate) fn dirs_of(self, view: PartitionView<'_>) -> Option<PartitionDir> {
         let (partition, now) = (view.partition, self.cluster.now);
         let replica = partition.replica(self.broker.id)?;
         let future = replica.future.as_deref().filter(|future| future.dir == self.index);

@@ -1,12 +1,7 @@
 //! Short ways to say what this crate keeps asking of the DOM.
 
 use wasm_bindgen::prelude::*;
-use web_sys::{Document, Element, Event, EventTarget, HtmlDialogElement, HtmlElement, Window};
-
-#[wasm_bindgen(raw_module = "../glue/libraries.ts")]
-extern "C" {
-    fn morph(region: &Element, html: &str);
-}
+use web_sys::{Document, Element, Event, EventTarget, HtmlElement, Window};
 
 pub(crate) fn window() -> Window {
     web_sys::window().unwrap_throw()
@@ -61,33 +56,4 @@ pub(crate) fn marked(event: &Event, attribute: &str) -> Option<(HtmlElement, Str
     let element = target.closest(&format!("[{attribute}]")).ok()??;
     let value = element.get_attribute(attribute)?;
     Some((element.unchecked_into(), value))
-}
-
-/// Shows new markup in a region. A dialog is open while it has any.
-pub(crate) fn patch(id: &str, html: &str) {
-    let region: Element = part(id);
-    let to_reveal = || region.query_selector("[data-reveal]").ok().flatten();
-    let reason = |element: Element| element.get_attribute("data-reveal");
-    let revealed = to_reveal().and_then(reason);
-    morph(&region, html);
-    if let Some(element) = to_reveal().filter(|element| reason(element.clone()) != revealed) {
-        // Later, since a region that is patched next may take some of this one's room.
-        after(0, move || reveal(&element));
-    }
-    match region.dyn_ref::<HtmlDialogElement>() {
-        Some(dialog) if html.is_empty() => dialog.close(),
-        Some(dialog) if !dialog.open() => dialog.show_modal().unwrap_throw(),
-        _ => {}
-    }
-}
-
-/// Scrolls its own panel to an element. `scrollIntoView` would also scroll a page that embeds us.
-fn reveal(element: &Element) {
-    let Ok(Some(panel)) = element.closest(".scroller") else { return };
-    let below = element.get_bounding_client_rect().top() - panel.get_bounding_client_rect().top();
-    let height = f64::from(panel.client_height());
-    // The panel's heading covers its top, and a row may have an arrow under it.
-    if !(110.0..height - 60.0).contains(&below) {
-        panel.scroll_by_with_x_and_y(0.0, below - height * 0.6);
-    }
 }

@@ -8,6 +8,7 @@ mod controls;
 mod dom;
 mod files;
 mod page;
+mod regions;
 mod solved;
 mod store;
 mod terminal;

@@ -9,6 +9,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::{HtmlElement, Worker};
 
 use crate::dom::{self, after, part};
+use crate::regions::Regions;
 use crate::terminal::Terminal;
 use crate::wire::{Message, Wire};
 use crate::{address, files, solved, store};
@@ -20,6 +21,7 @@ const OPENING_PATIENCE: u32 = 30_000;
 
 pub(crate) struct Page {
     pub(crate) terminal: Terminal,
+    regions: Regions,
     spawn: Function,
     wire: RefCell<Option<Rc<Wire>>>,
     /// The worker is a replacement, and the user has given it nothing yet.
@@ -39,6 +41,7 @@ impl Page {
     pub(crate) fn open(worker: Worker, spawn: Function) -> &'static Self {
         let page: &Self = Box::leak(Box::new(Self {
             terminal: Terminal::new(),
+            regions: Regions::new(),
             spawn,
             wire: RefCell::default(),
             just_recovered: Cell::default(),
@@ -140,15 +143,19 @@ impl Page {
         for effect in reply.effects {
             self.apply(effect);
         }
-        // Waiting for the terminal keeps a command that prints without end from flooding it.
-        self.terminal.write(output, move || match reply.tick_in {
-            Some(0) => self.tick(turn),
-            Some(delay) => after(delay, move || self.tick(turn)),
-            None => {}
-        });
-        for (id, html) in &reply.regions {
-            dom::patch(id, html);
+        if let Some(saved) = reply.saved {
+            self.keep(saved, reply.may_store);
         }
+        // Waiting for the terminal keeps a command that prints without end from flooding it.
+        self.terminal.write(output, move || {
+            self.regions.release_after_frame();
+            match reply.tick_in {
+                Some(0) => self.tick(turn),
+                Some(delay) => after(delay, move || self.tick(turn)),
+                None => {}
+            }
+        });
+        self.regions.show(reply.regions);
         if let Some(request) = self.latest_input.take() {
             self.send_latest(request);
         }
@@ -163,17 +170,18 @@ impl Page {
         }
     }
 
+    fn keep(&self, saved: String, may_store: bool) {
+        let failed = may_store && !store::save_work(&saved);
+        if !self.store_failed.replace(failed) && failed && !address::is_embedded() {
+            let text = "This browser's storage is full or turned off, so a reload would lose your \
+                        work. Share can save it as a file.";
+            self.send(Request::Notice(text.into()));
+        }
+        self.saved.replace(Some(saved));
+    }
+
     fn apply(&'static self, effect: Effect) {
         match effect {
-            Effect::Keep { saved, store } => {
-                let failed = store && !store::save_work(&saved);
-                if !self.store_failed.replace(failed) && failed && !address::is_embedded() {
-                    let text = "This browser's storage is full or turned off, so a reload would lose \
-                                your work. Share can save it as a file.";
-                    self.send(Request::Notice(text.into()));
-                }
-                self.saved.replace(Some(saved));
-            }
             Effect::Imported => address::show_imported(),
             Effect::Step(step) => address::show_step(step),
             Effect::Solved(id) => solved::add(&id),

@@ -59,7 +59,7 @@ fn decode(data: JsValue) -> Message {
     if let Some(reason) = data.as_string() {
         return Message::Trap(reason);
     }
-    let pair: js_sys::Array = data.unchecked_into();
-    let json = pair.get(0).as_string().unwrap_throw();
-    Message::Reply(serde_json::from_str(&json).unwrap_throw(), pair.get(1))
+    let parts: js_sys::Array = data.unchecked_into();
+    let reply = serde_json::from_str(&parts.get(0).as_string().unwrap_throw()).unwrap_throw();
+    Message::Reply(Reply { saved: parts.get(2).as_string(), ..reply }, parts.get(1))
 }

@@ -78,6 +78,11 @@ pub struct Reply {
     /// The new markup of each region that changed, by element id.
     pub regions: Vec<(String, String)>,
     pub effects: Vec<Effect>,
+    /// Work to keep for recovery. It is JSON already and may be large, so it travels beside the reply.
+    #[serde(skip)]
+    pub saved: Option<String>,
+    /// Whether that work is also to be stored for the next visit.
+    pub may_store: bool,
     /// Milliseconds until the next tick is wanted, if one is.
     pub tick_in: Option<u32>,
 }
@@ -85,11 +90,6 @@ pub struct Reply {
 /// What only the main thread can do.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Effect {
-    /// Keep this work for recovery and, if `store` is set, for the next visit.
-    Keep {
-        saved: String,
-        store: bool,
-    },
     /// The work now comes from a file, and must not replace what is stored for this address.
     Imported,
     /// Put the walkthrough's step in the address.

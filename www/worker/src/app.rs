@@ -15,6 +15,8 @@ use crate::views;
 const TICK_MILLISECONDS: u32 = 50;
 const REDRAW_EVERY: Duration = Duration::from_millis(140);
 const SAVE_EVERY: Duration = Duration::from_secs(1);
+/// Storing blocks the main thread, so large work in which only the clock has moved waits longer.
+const BYTES_PER_SAVE_PAUSE: usize = 250_000;
 
 pub(crate) struct App {
     pub(crate) sandbox: Sandbox,
@@ -34,6 +36,7 @@ struct Sent {
     regions_age: Option<Duration>,
     journal_revision: Option<u64>,
     journal_age: Duration,
+    journal_bytes: usize,
     step: Option<usize>,
     editor: bool,
     solved: bool,
@@ -74,10 +77,13 @@ impl App {
         if !matches!(request, Request::Tick { .. } | Request::Keys(_)) {
             self.sent.regions_age = None;
         }
+        // A command may trap, so it waits until the page has the journal that holds it. A button
+        // brings no command.
+        let is_harmless = self.is_journal_sent() && matches!(request, Request::Act { .. });
         if let Err(error) = self.take_in(request) {
             self.ui.notice = Some(error.into());
         }
-        self.advance(elapsed);
+        self.advance(elapsed, is_harmless || self.is_journal_sent());
         self.reply()
     }
 
@@ -133,14 +139,10 @@ impl App {
         Ok(())
     }
 
-    fn advance(&mut self, elapsed: Duration) {
+    fn advance(&mut self, elapsed: Duration, may_run: bool) {
         self.sent.journal_age += elapsed;
         self.sent.regions_age = self.sent.regions_age.map(|age| age + elapsed);
-        // A command may trap, so it waits until the page has the journal that holds it.
-        let progress = match self.is_journal_sent() {
-            true => self.sandbox.advance(elapsed),
-            false => Progress::Working,
-        };
+        let progress = if may_run { self.sandbox.advance(elapsed) } else { Progress::Working };
         if mem::replace(&mut self.progress, progress) != progress {
             self.sent.regions_age = None;
             if progress == Progress::Idle {
@@ -154,11 +156,7 @@ impl App {
     }
 
     pub(crate) fn reply(&mut self) -> Reply {
-        if !self.is_journal_sent() || self.sent.journal_age >= SAVE_EVERY {
-            self.sent.journal_revision = Some(self.sandbox.journal_revision());
-            self.sent.journal_age = Duration::ZERO;
-            self.effects.push(Effect::Keep { saved: self.sandbox.save(), store: self.may_store });
-        }
+        let saved = self.work_to_keep();
         let step = self.sandbox.walkthrough().map(|place| place.step);
         if mem::replace(&mut self.sent.step, step) != step {
             self.effects.extend(step.map(Effect::Step));
@@ -183,12 +181,25 @@ impl App {
         Reply {
             regions: self.changed_regions(),
             effects: mem::take(&mut self.effects),
+            saved,
+            may_store: self.may_store,
             tick_in: match self.progress {
                 Progress::Working => Some(0),
                 Progress::Waiting => Some(TICK_MILLISECONDS),
                 Progress::Idle => None,
             },
         }
+    }
+
+    fn work_to_keep(&mut self) -> Option<String> {
+        let pause = SAVE_EVERY * (1 + self.sent.journal_bytes / BYTES_PER_SAVE_PAUSE) as u32;
+        if self.is_journal_sent() && self.sent.journal_age < pause {
+            return None;
+        }
+        let saved = self.sandbox.save();
+        self.sent.journal_revision = Some(self.sandbox.journal_revision());
+        (self.sent.journal_age, self.sent.journal_bytes) = (Duration::ZERO, saved.len());
+        Some(saved)
     }
 
     fn changed_regions(&mut self) -> Vec<(String, String)> {

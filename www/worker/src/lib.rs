@@ -22,7 +22,7 @@ thread_local! {
     static APP: RefCell<Option<App>> = const { RefCell::new(None) };
 }
 
-/// Answers a request with a pair: the reply's JSON, and bytes for the terminal.
+/// Answers a request with the reply's JSON, bytes for the terminal, and any work to keep.
 #[wasm_bindgen]
 pub fn receive(request: &str) -> Result<Array, JsError> {
     let request = serde_json::from_str(request)?;
@@ -40,7 +40,7 @@ pub fn receive(request: &str) -> Result<Array, JsError> {
             (_, None) => return Err(JsError::new("nothing is open")),
         };
         let output = Uint8Array::from(app.sandbox.take_output().as_slice());
-        Ok(Array::of2(&serde_json::to_string(&reply)?.into(), &output))
+        Ok(Array::of3(&serde_json::to_string(&reply)?.into(), &output, &reply.saved.into()))
     })
 }
 

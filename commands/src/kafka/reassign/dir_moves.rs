@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use kdrill_sim::{BrokerId, ErrorKind};
+use kdrill_sim::{BrokerId, ErrorKind, TopicPartition};
 
 use super::plan::{Plan, Replica};
 use super::{ReassignCall, plural};
@@ -26,13 +26,16 @@ type DirsByReplica = BTreeMap<Replica, ReplicaDirs>;
 
 impl ReassignCall<'_> {
     /// Every replica that `brokers` hold.
-    pub(super) async fn replica_dirs(
+    pub(super) async fn replica_dirs<'p>(
         &self,
         brokers: &[BrokerId],
+        replicas: impl Iterator<Item = (BrokerId, &'p TopicPartition)>,
     ) -> Result<DirsByReplica, Exception> {
-        let answers = self
-            .admin
-            .all("describeReplicaLogDirs", brokers, |admin, id| admin.describe_log_dirs(*id));
+        let mut wanted: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        replicas.for_each(|(broker, partition)| wanted.entry(broker).or_default().push(partition));
+        let answers = self.admin.all("describeReplicaLogDirs", brokers, |admin, id| {
+            admin.describe_replica_log_dirs(*id, wanted.get(id).map_or(&[], Vec::as_slice))
+        });
         let mut found = DirsByReplica::new();
         for (&broker, dirs) in brokers.iter().zip(answers.await?) {
             for dir in dirs {
@@ -49,7 +52,9 @@ impl ReassignCall<'_> {
 
     /// Every replica for which the plan names a dir, found or not.
     pub(super) async fn planned_dirs(&self, plan: &Plan) -> Result<DirsByReplica, Exception> {
-        let mut found = self.replica_dirs(&hash_set(plan.dirs.keys().map(|it| it.broker))).await?;
+        let brokers = hash_set(plan.dirs.keys().map(|it| it.broker));
+        let replicas = plan.dirs.keys().map(|it| (it.broker, &it.partition));
+        let mut found = self.replica_dirs(&brokers, replicas).await?;
         let entry =
             |replica: &Replica| (replica.clone(), found.remove(replica).unwrap_or_default());
         Ok(plan.dirs.keys().map(entry).collect())

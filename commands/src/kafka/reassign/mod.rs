@@ -126,7 +126,9 @@ impl ReassignCall<'_> {
         let mut live = self.admin.live_brokers().await?;
         let used: std::collections::BTreeSet<_> = assignment.values().flatten().collect();
         live.retain(|broker| used.contains(broker));
-        let dirs = self.replica_dirs(&live).await?;
+        let replicas =
+            assignment.iter().flat_map(|(name, ids)| ids.iter().map(move |&id| (id, name)));
+        let dirs = self.replica_dirs(&live, replicas).await?;
         Ok(plan::format(assignment, |replica| dirs.get(replica)?.current.as_deref()))
     }
 }
