@@ -158,18 +158,15 @@ impl System for World {
     }
 
     fn install(&self, host: &str, image: &mut Image) {
-        for (family, Command { name, .. }) in self.commands() {
-            let directory = match family {
-                Family::Kafka => join(KAFKA_HOME, "bin"),
-                Family::Lab => "/usr/local/bin".to_owned(),
-                Family::Host | Family::Unix | Family::Extra => {
-                    image.system_program(name);
-                    continue;
-                }
-            };
-            image.program(&format!("{directory}/{name}"), name);
-            image.program(&format!("{directory}/{name}.sh"), name);
-        }
+        let names = |families: &'static [Family]| {
+            let commands = self.commands().iter().filter(|(family, _)| families.contains(family));
+            commands.map(|(_, command)| command.name)
+        };
+        let with_script =
+            |name: &'static str| [(name.to_owned(), name), (format!("{name}.sh"), name)];
+        image.programs(&join(KAFKA_HOME, "bin"), names(&[Family::Kafka]).flat_map(with_script));
+        image.programs("/usr/local/bin", names(&[Family::Lab]).flat_map(with_script));
+        image.system_programs(names(&[Family::Host, Family::Unix, Family::Extra]));
         host::install(self, host, image);
     }
 

@@ -156,13 +156,14 @@ impl<'a> Row<'a> {
 
 impl<'a> Findings<'a> {
     pub(super) fn topic(&mut self, at: Line<'a>, name: &str) -> Result<&mut Topic<'a>, Error> {
-        if !self.topics.contains_key(name) {
-            check_topic_name(name).map_err(|error| at.fault(error.message))?;
-            let (count, factor, id, config, is_assigned, rows) = Default::default();
-            let topic = Topic { at, count, factor, id, config, is_assigned, rows };
-            self.topics.insert(name.to_owned(), topic);
-        }
-        Ok(self.topics.get_mut(name).expect("it was just put there"))
+        Ok(match self.topics.entry(name.to_owned()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                check_topic_name(name).map_err(|error| at.fault(error.message))?;
+                let (count, factor, id, config, is_assigned, rows) = Default::default();
+                place.insert(Topic { at, count, factor, id, config, is_assigned, rows })
+            }
+        })
     }
 
     /// Notes how many partitions a topic has.

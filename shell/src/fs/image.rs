@@ -101,9 +101,7 @@ impl Image {
             let node = Node { content: Content::Device, mode: 0o666, ..image.blank_directory() };
             image.install(&join("/dev", device), node);
         }
-        for name in interpreter::program_names() {
-            image.system_program(name);
-        }
+        image.system_programs(interpreter::program_names());
         image
     }
 
@@ -117,16 +115,34 @@ impl Image {
         self.install(path, Node { owner: ROOT, ..Node::file(text.into(), self.root.modified) });
     }
 
-    /// Adds an executable file that runs the [`crate::System`]'s program `name`.
-    pub fn program(&mut self, path: &str, name: &str) {
-        let file = Node::file(program_file(name).into(), self.root.modified);
-        self.install(path, Node { mode: 0o755, owner: ROOT, ..file });
+    /// Adds executable files, each with its name and the [`crate::System`]'s program that it runs.
+    pub fn programs<'a>(
+        &mut self,
+        directory: &str,
+        files: impl Iterator<Item = (String, &'a str)>,
+    ) {
+        let files = files.map(|(name, program)| (name, self.program(program))).collect();
+        self.install_all(directory, files);
     }
 
-    /// Adds a program to `/usr/bin` and `/bin`.
-    pub fn system_program(&mut self, name: &str) {
-        for directory in ["/usr/bin", "/bin"] {
-            self.program(&join(directory, name), name);
+    /// Adds programs to `/usr/bin` and `/bin`.
+    pub fn system_programs<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
+        let files: Children =
+            names.into_iter().map(|it| (it.to_owned(), self.program(it))).collect();
+        self.install_all("/bin", files.clone());
+        self.install_all("/usr/bin", files);
+    }
+
+    fn program(&self, name: &str) -> Node {
+        let file = Node::file(program_file(name).into(), self.root.modified);
+        Node { mode: 0o755, owner: ROOT, ..file }
+    }
+
+    /// Every host gets hundreds of programs, too many to walk the tree for each.
+    fn install_all(&mut self, directory: &str, mut files: Children) {
+        self.directory(directory, ROOT);
+        if let Ok(children) = self.node_mut(directory).and_then(Node::children_mut) {
+            children.append(&mut files);
         }
     }
 

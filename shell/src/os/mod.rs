@@ -40,7 +40,7 @@ pub type Program = Rc<dyn Fn(Process) -> LocalFuture<'static, Status>>;
 
 /// Everything that the shell does not know by itself: the programs, and what is on each host.
 pub trait System: Mount {
-    /// The program behind a file that [`Image::program`] installed.
+    /// The program behind a file that [`Image::programs`] installed.
     fn program(&self, name: &str) -> Option<Program>;
 
     /// The program that a path such as `bin/tool` stands for where no such file exists.

@@ -42,7 +42,7 @@ impl System for Tiny {
     }
 
     fn install(&self, _: &str, image: &mut Image) {
-        ["sleep", "cat", "login"].into_iter().for_each(|name| image.system_program(name));
+        image.system_programs(["sleep", "cat", "login"]);
     }
 
     fn environment(&self, _: &str) -> Vec<(String, String)> {

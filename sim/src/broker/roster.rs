@@ -12,8 +12,6 @@ pub(crate) struct Roster {
     brokers: Vec<Broker>,
 }
 
-const NEVER_REMOVED: &str = "machines are never removed";
-
 impl Roster {
     /// The broker's id must be new.
     pub(crate) fn insert(&mut self, broker: Broker) {
@@ -26,8 +24,22 @@ impl Roster {
         self.ids.len()
     }
 
+    /// Where a broker that exists comes in [`Self::iter`].
+    pub(crate) fn place_of(&self, id: BrokerId) -> usize {
+        self.find(id).expect("machines are never removed")
+    }
+
+    /// Most clusters number their brokers without gaps, which spares the search.
+    fn find(&self, id: BrokerId) -> Option<usize> {
+        let without_gaps = id.0.abs_diff(self.ids.first()?.0) as usize;
+        if self.ids.get(without_gaps) == Some(&id) {
+            return Some(without_gaps);
+        }
+        self.ids.binary_search(&id).ok()
+    }
+
     pub(crate) fn get(&self, id: BrokerId) -> Option<&Broker> {
-        self.ids.binary_search(&id).ok().map(|place| &self.brokers[place])
+        self.find(id).map(|place| &self.brokers[place])
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Broker> {
@@ -43,12 +55,13 @@ impl Index<BrokerId> for Roster {
     type Output = Broker;
 
     fn index(&self, id: BrokerId) -> &Broker {
-        self.get(id).expect(NEVER_REMOVED)
+        &self.brokers[self.place_of(id)]
     }
 }
 
 impl IndexMut<BrokerId> for Roster {
     fn index_mut(&mut self, id: BrokerId) -> &mut Broker {
-        &mut self.brokers[self.ids.binary_search(&id).expect(NEVER_REMOVED)]
+        let place = self.place_of(id);
+        &mut self.brokers[place]
     }
 }

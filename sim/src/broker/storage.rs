@@ -7,7 +7,7 @@ use super::dir_moves::DISK_SPEED;
 use super::{Broker, DirIndex, Fate, Leftover};
 use crate::controller::Proposal;
 use crate::log::Log;
-use crate::partition::Replica;
+use crate::partition::{Progress, Replica};
 use crate::timers::Timer;
 use crate::topic::PartitionKey;
 use crate::{BrokerEvent, BrokerId, Bytes, Cause, Cluster, PartitionEvent, Process, Timestamp};
@@ -148,20 +148,24 @@ impl Cluster {
             let dirs = broker.dirs.iter();
             dirs.map(|dir| dir.leftovers.iter().map(|old| old.log.size(now)).sum()).collect()
         };
-        let mut used: BTreeMap<BrokerId, Vec<Bytes>> =
-            self.brokers.iter().map(|broker| (broker.id, leftovers(broker))).collect();
+        let mut used: Vec<Vec<Bytes>> = self.brokers.iter().map(leftovers).collect();
         for partition in self.topics.iter().flat_map(|topic| &topic.partitions) {
+            let whole = partition.log.size(now);
             for replica in &partition.replicas {
-                let Some(dirs) = used.get_mut(&replica.broker) else { continue };
+                let dirs = &mut used[self.brokers.place_of(replica.broker)];
+                let size = match replica.progress {
+                    Progress::Level => whole,
+                    _ => replica.size(&partition.log, now),
+                };
                 let expired =
                     partition.expired_on(replica, now).map_or(Bytes(0), |log| log.size(now));
-                dirs[replica.dir.0] += replica.size(&partition.log, now) + expired;
+                dirs[replica.dir.0] += size + expired;
                 if let Some(future) = &replica.future {
                     dirs[future.dir.0] += future.size(replica, &partition.log, now);
                 }
             }
         }
-        used
+        self.brokers.iter().map(|broker| broker.id).zip(used).collect()
     }
 
     /// For when data may arrive faster than the last check reckoned.

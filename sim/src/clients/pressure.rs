@@ -48,9 +48,9 @@ impl Pressure {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Demand {
-    incoming: ByteRate,
-    outgoing: ByteRate,
+struct Links<T> {
+    incoming: T,
+    outgoing: T,
 }
 
 fn offered(topic: &Topic, quota: Option<ByteRate>) -> ByteRate {
@@ -114,10 +114,10 @@ impl Cluster {
 
     pub(crate) fn reshare(&mut self) {
         let quotas = self.quota_of_each_partition();
-        let demands = self.demands(&quotas);
+        let shares = self.link_shares(&quotas);
         self.clients.under_pressure = false;
         for key in self.topics.keys_where(|_| true) {
-            let pressure = self.pressure_on(key, quotas.get(&key).copied(), &demands);
+            let pressure = self.pressure_on(key, quotas.get(&key).copied(), &shares);
             self.clients.under_pressure |= pressure != Pressure::NONE;
             self.impose(key, pressure);
         }
@@ -139,34 +139,38 @@ impl Cluster {
         quotas
     }
 
-    fn demands(&self, quotas: &BTreeMap<PartitionKey, ByteRate>) -> BTreeMap<BrokerId, Demand> {
-        let mut demands: BTreeMap<BrokerId, Demand> = BTreeMap::new();
+    /// How much of what its clients ask each broker's links can carry, in the roster's order.
+    fn link_shares(&self, quotas: &BTreeMap<PartitionKey, ByteRate>) -> Vec<Links<Share>> {
+        let mut demands = vec![Links::<ByteRate>::default(); self.brokers.len()];
         for key in self.topics.keys_where(|_| true) {
             let (topic, partition) = self.topics.get(key);
             let Some(leader) = partition.working_leader else { continue };
             let rate = offered(topic, quotas.get(&key).copied());
             let receivers = level_followers(partition).count() + self.reading_capacities(key).len();
-            let on_leader = demands.entry(leader).or_default();
-            on_leader.incoming += rate;
-            on_leader.outgoing += ByteRate(rate.0 * receivers as u64);
-            level_followers(partition)
-                .for_each(|id| demands.entry(id).or_default().incoming += rate);
+            demands[self.brokers.place_of(leader)].outgoing += ByteRate(rate.0 * receivers as u64);
+            for id in level_followers(partition).chain([leader]) {
+                demands[self.brokers.place_of(id)].incoming += rate;
+            }
         }
-        demands
+        let shares = self.brokers.iter().zip(demands).map(|(broker, demand)| Links {
+            incoming: Share::of_link(&broker.incoming, demand.incoming),
+            outgoing: Share::of_link(&broker.outgoing, demand.outgoing),
+        });
+        shares.collect()
     }
 
     fn pressure_on(
         &self,
         key: PartitionKey,
         quota: Option<ByteRate>,
-        demands: &BTreeMap<BrokerId, Demand>,
+        shares: &[Links<Share>],
     ) -> Pressure {
         let partition = self.topics.partition(key);
         let Some(leader) = partition.working_leader else {
             return Pressure { quota, ..Pressure::NONE };
         };
-        let incoming = |id| Share::of_link(&self.brokers[id].incoming, demands[&id].incoming);
-        let reading = Share::of_link(&self.brokers[leader].outgoing, demands[&leader].outgoing);
+        let incoming = |id| shares[self.brokers.place_of(id)].incoming;
+        let reading = shares[self.brokers.place_of(leader)].outgoing;
         // A write is only as fast as the slowest link on its way to the followers.
         let replication = level_followers(partition).map(|id| incoming(id).min(reading));
         Pressure { quota, writing: replication.fold(incoming(leader), Ord::min), reading }

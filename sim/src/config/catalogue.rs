@@ -29,7 +29,8 @@ pub(super) static BROKER: LazyLock<Vec<Definition>> =
 
 fn read(table: &'static str) -> Vec<Definition> {
     let definition = |row: &'static str| {
-        let mut cells = row.split('\t');
+        // For cells this short, an array is a faster pattern than a `char`.
+        let mut cells = row.split(['\t']);
         Some(Definition {
             name: cells.next()?,
             kind: cells.next()?,

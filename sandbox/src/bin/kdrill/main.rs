@@ -2,10 +2,10 @@
 
 mod terminal;
 
+use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
-use std::{fs, thread};
 
 use clap::Parser;
 use kdrill::{
@@ -70,11 +70,8 @@ fn main() -> ExitCode {
             USAGE
         }
     };
-    let worker = thread::Builder::new().stack_size(STACK_BYTES);
-    match worker.spawn(move || run(&options).unwrap_or_else(report)) {
-        Ok(worker) => worker.join().map_or(ExitCode::FAILURE, ExitCode::from),
-        Err(error) => report(error.into()).into(),
-    }
+    // A thread with such a stack would make a short command take a third longer.
+    stacker::grow(STACK_BYTES, || run(&options).unwrap_or_else(report)).into()
 }
 
 fn run(options: &Options) -> Result<u8, Failure> {
