@@ -48,7 +48,7 @@ test("a worker that cannot start is reported", async ({ page }) => {
 });
 
 test("the prompt does not wait for the tools' code, and a tool does", async ({ drill, context }) => {
-  let release;
+  let release: () => void = () => undefined;
   const released = new Promise<void>((resolve) => (release = resolve));
   await context.route("**/tools.wasm", (route) => released.then(() => route.continue()));
   for (const address of ["?scenario=move-a-partition", "?cluster=alpha", ""]) {
