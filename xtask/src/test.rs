@@ -22,7 +22,7 @@ pub(crate) fn run() -> Result<()> {
     dist::build(&Build::default())?;
     pack::site()?;
     step("tsc");
-    npm_tool("tsc")?.arg("--project=glue").run()?;
+    npm_tool("tsc")?.args(["--project", "glue"]).run()?;
     step("ESLint");
     npm_tool("eslint")?.args(["--max-warnings", "0"]).run()?;
     step("Browser tests");
