@@ -143,8 +143,9 @@ impl Page {
         for effect in reply.effects {
             self.apply(effect);
         }
-        if let Some(saved) = reply.saved {
-            self.keep(saved, reply.may_store);
+        let should_store = reply.saved.is_some() && reply.may_store;
+        if reply.saved.is_some() {
+            self.saved.replace(reply.saved);
         }
         // Waiting for the terminal keeps a command that prints without end from flooding it.
         self.terminal.write(output, move || {
@@ -153,6 +154,10 @@ impl Page {
                 Some(0) => self.tick(turn),
                 Some(delay) => after(delay, move || self.tick(turn)),
                 None => {}
+            }
+            // Storing blocks this thread, so the worker is given its next turn first.
+            if should_store {
+                self.store_work();
             }
         });
         self.regions.show(reply.regions);
@@ -170,14 +175,13 @@ impl Page {
         }
     }
 
-    fn keep(&self, saved: String, may_store: bool) {
-        let failed = may_store && !store::save_work(&saved);
+    fn store_work(&self) {
+        let failed = self.saved.borrow().as_deref().is_some_and(|saved| !store::save_work(saved));
         if !self.store_failed.replace(failed) && failed && !address::is_embedded() {
             let text = "This browser's storage is full or turned off, so a reload would lose your \
                         work. Share can save it as a file.";
             self.send(Request::Notice(text.into()));
         }
-        self.saved.replace(Some(saved));
     }
 
     fn apply(&'static self, effect: Effect) {

@@ -17,6 +17,8 @@ const REDRAW_EVERY: Duration = Duration::from_millis(140);
 const SAVE_EVERY: Duration = Duration::from_secs(1);
 /// Storing blocks the main thread, so large work in which only the clock has moved waits longer.
 const BYTES_PER_SAVE_PAUSE: usize = 250_000;
+/// Drawing visits every partition, and takes its time from the simulation.
+const PARTITIONS_PER_REDRAW_PAUSE: u64 = 5_000;
 
 pub(crate) struct App {
     pub(crate) sandbox: Sandbox,
@@ -34,6 +36,7 @@ struct Sent {
     regions: BTreeMap<&'static str, String>,
     /// Real time since the views were drawn; none if they are known to be out of date.
     regions_age: Option<Duration>,
+    partitions: u64,
     journal_revision: Option<u64>,
     journal_age: Duration,
     journal_bytes: usize,
@@ -203,9 +206,11 @@ impl App {
     }
 
     fn changed_regions(&mut self) -> Vec<(String, String)> {
-        if self.sent.regions_age.is_some_and(|age| age < REDRAW_EVERY) {
+        let pause = REDRAW_EVERY * (1 + self.sent.partitions / PARTITIONS_PER_REDRAW_PAUSE) as u32;
+        if self.sent.regions_age.is_some_and(|age| age < pause) {
             return Vec::new();
         }
+        self.sent.partitions = self.sandbox.cluster().health().partitions;
         self.sent.regions_age = Some(Duration::ZERO);
         let mut changed = Vec::new();
         for (id, markup) in views::regions(&self.sandbox, &self.ui) {
