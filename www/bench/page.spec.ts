@@ -92,8 +92,9 @@ function timeWorker(): void {
   window.Worker = class extends Worker {
     constructor(...parts: ConstructorParameters<typeof Worker>) {
       super(...parts);
-      this.addEventListener("message", ({ data: [reply] }: MessageEvent<[string]>) => {
-        const [first, isWorking] = [asked.shift(), reply.endsWith('"tick_in":0}')];
+      this.addEventListener("message", ({ data }: MessageEvent<[string] | number>) => {
+        if (typeof data === "number") return;
+        const [first, isWorking] = [asked.shift(), data[0].endsWith('"tick_in":0}')];
         if (first) spans.push({ request: first.request, time: performance.now() - first.time, isWorking });
       });
     }

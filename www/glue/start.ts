@@ -1,28 +1,41 @@
-// The first script. It is tiny, so that the worker's module compiles while the terminal still loads.
+// The first script. It is tiny, so that the modules compile while the terminal still loads.
 
 const OFFLINE_COPY_DELAY = 2_000;
+/** The worker echoes a number. */
+const PING = 0;
 
 const asset = (name: string) => new URL(name, import.meta.url);
+const compile = (name: string) => WebAssembly.compileStreaming(fetch(asset(name)));
 
+const windowModule = compile("window.wasm");
 // Compiled once, here: a worker that replaces a failed one needs no second download.
-const compiled = WebAssembly.compileStreaming(fetch(asset("worker.wasm"))).catch(() => null);
+const workerModule = compile("worker.wasm").catch(() => null);
 
 function spawn(): Worker {
   const worker = new Worker(asset("worker.js"), { type: "module" });
-  void compiled.then((module) => {
+  void workerModule.then((module) => {
     worker.postMessage(module);
   });
   return worker;
 }
 
+// Chromium holds messages for a new worker until this thread has seen it start. Opening the terminal
+// sooner would keep this thread busy, and the worker idle.
 const worker = spawn();
-const { run } = await import("./window.js");
+const hasStarted = new Promise<boolean>((resolve) => {
+  worker.onmessage = worker.onerror = (event: Event) => {
+    resolve(event.type === "message");
+  };
+  worker.postMessage(PING);
+});
+const { init, start } = await import("./window.js");
+await init({ module_or_path: windowModule });
 if (document.readyState === "loading") {
   await new Promise((resolve) => {
     document.addEventListener("DOMContentLoaded", resolve);
   });
 }
-await run(asset("window.wasm"), worker, spawn);
+start((await hasStarted) ? worker : spawn(), spawn);
 
 // A copy for working offline is made once the visit has what it needs. Without HTTPS there is none.
 if (window === top && "serviceWorker" in navigator) {

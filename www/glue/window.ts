@@ -1,8 +1,3 @@
-// Loads the main thread's Rust.
+// The main thread's Rust, as a bundle of its own.
 
-import init, { start } from "../build/window.js";
-
-export async function run(wasm: URL, worker: Worker, spawn: () => Worker): Promise<void> {
-  await init({ module_or_path: wasm });
-  start(worker, spawn);
-}
+export { default as init, start } from "../build/window.js";

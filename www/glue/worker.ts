@@ -10,7 +10,11 @@ const loaded = new Promise<WebAssembly.Module | null>((resolve) => (load = resol
   .catch(() => null);
 let [healthy, isFirstRequest] = [true, true];
 
-onmessage = async ({ data }: MessageEvent<string | WebAssembly.Module | null>) => {
+onmessage = async ({ data }: MessageEvent<string | number | WebAssembly.Module | null>) => {
+  if (typeof data === "number") {
+    postMessage(data);
+    return;
+  }
   if (typeof data !== "string") {
     load(data);
     return;
