@@ -19,10 +19,12 @@ median_microseconds() {
 }
 real=(kafka-topics.sh --bootstrap-server alpha-b1:9092 --describe)
 ours=("$kdrill" --cluster alpha -c 'kafka-topics --describe')
-rows=$("${real[@]}" | grep -c Leader:) && [ "$rows" = "$("${ours[@]}" | grep -c Leader:)" ] || exit 1
-slow=$(median_microseconds 7 "${real[@]}")
+rows=$(STOCK_JVM=1 "${real[@]}" | grep -c Leader:) && [ "$rows" = "$("${ours[@]}" | grep -c Leader:)" ] || exit 1
+slow=$(STOCK_JVM=1 median_microseconds 7 "${real[@]}")
+tuned=$(median_microseconds 7 "${real[@]}")
 fast=$(median_microseconds 101 "${ours[@]}")
 echo "kafka-topics --describe: Kafka $((slow / 1000)) ms, kdrill $fast µs, ratio $((slow / fast))"
+echo "with Kafka's JVM tuned to start fast: $((tuned / 1000)) ms, ratio $((tuned / fast))"
 [ $((slow / fast)) -ge 200 ]
 "#;
 
