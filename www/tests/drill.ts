@@ -43,6 +43,8 @@ export class Drill {
 
   /** Types a command and presses Enter. */
   async start(command: string): Promise<void> {
+    // A dialog keeps the focus until the worker has closed it.
+    await expect(this.frame.locator("dialog[open]")).toHaveCount(0);
     await this.frame.locator(".xterm-helper-textarea").focus();
     await this.page.keyboard.type(command);
     await expect.poll(async () => (await this.terminal.textContent())?.trimEnd().endsWith(command)).toBe(true);
