@@ -62,6 +62,7 @@ pub(super) struct Findings<'a> {
     /// Where a list of every live broker begins.
     pub(super) roll_call: Option<Line<'a>>,
     pub(super) disks: BTreeMap<BrokerId, Disks<'a>>,
+    pub(super) logs: Logs,
     /// What is set on one broker or, with no id, on all.
     pub(super) throttles: BTreeMap<Option<BrokerId>, Properties>,
     pub(super) plans: Vec<Plan<'a>>,
@@ -101,12 +102,15 @@ pub(super) struct Broker<'a> {
 pub(super) struct Disks<'a> {
     pub(super) at: Line<'a>,
     pub(super) dirs: Vec<String>,
-    pub(super) logs: Vec<Log>,
 }
 
+/// What is on the disks, by topic.
+#[expect(clippy::disallowed_types, reason = "it is sorted before it is iterated")]
+pub(super) type Logs = std::collections::HashMap<String, Vec<Log>>;
+
 pub(super) struct Log {
-    /// `orders-0`
-    pub(super) partition: String,
+    pub(super) partition: usize,
+    pub(super) broker: BrokerId,
     pub(super) dir: usize,
     pub(super) size: Bytes,
     pub(super) is_future: bool,

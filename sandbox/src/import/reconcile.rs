@@ -24,11 +24,11 @@ pub(super) fn survey(mut findings: Findings) -> Result<(Survey, Vec<String>), Er
     if brokers.iter().all(|broker| broker.presence != Presence::Up) {
         brokers.extend(unseen_broker(&brokers, &mut findings));
     }
-    let Findings { topics, disks, mut throttles, mut warnings, .. } = findings;
+    let Findings { topics, disks, logs, mut throttles, mut warnings, .. } = findings;
     let topics = topics.into_iter().map(|(name, found)| topic(name, found, &mut warnings));
     let throttles = throttles.remove(&None).unwrap_or_default();
     let mut survey = Survey { brokers, topics: topics.collect(), throttles };
-    disks::place(disks, &mut survey, &mut warnings)?;
+    disks::place(&disks, logs, &mut survey, &mut warnings)?;
     Ok((survey, warnings.into_lines()))
 }
 

@@ -1,5 +1,7 @@
 //! `kafka-log-dirs --describe`
 
+use std::borrow::Cow;
+
 use kdrill_sim::{BrokerId, Bytes};
 use serde::Deserialize;
 
@@ -12,29 +14,34 @@ use crate::import::findings::{Disks, Findings, Log};
 const MOST_DIRS: usize = 1_000;
 
 #[derive(Deserialize)]
-struct Output {
-    brokers: Vec<Broker>,
+struct Output<'a> {
+    #[serde(borrow)]
+    brokers: Vec<Broker<'a>>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Broker {
+struct Broker<'a> {
     broker: BrokerId,
-    log_dirs: Vec<Dir>,
+    #[serde(borrow)]
+    log_dirs: Vec<Dir<'a>>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Dir {
+struct Dir<'a> {
     log_dir: String,
     error: Option<String>,
-    partitions: Vec<Replica>,
+    #[serde(borrow)]
+    partitions: Vec<Replica<'a>>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Replica {
-    partition: String,
+struct Replica<'a> {
+    /// `orders-0`
+    #[serde(borrow)]
+    partition: Cow<'a, str>,
     size: u64,
     #[serde(default)]
     is_future: bool,
@@ -48,8 +55,7 @@ pub(super) fn read<'a>(
     for Broker { broker, mut log_dirs } in document.parse::<Output>()?.brokers {
         // The tool prints them in the order of a hash table.
         log_dirs.sort_by(|one, other| one.log_dir.cmp(&other.log_dir));
-        let empty = Disks { at, dirs: Vec::new(), logs: Vec::new() };
-        let Disks { dirs, logs, .. } = findings.disks.entry(broker).or_insert(empty);
+        let dirs = &mut findings.disks.entry(broker).or_insert(Disks { at, dirs: Vec::new() }).dirs;
         for Dir { log_dir, error, partitions } in log_dirs {
             if error.is_some() {
                 let case = format_args!("{} has failed on broker {broker}", excerpt(&log_dir));
@@ -61,12 +67,13 @@ pub(super) fn read<'a>(
             let path = plain_path(&log_dir);
             let dir = dirs.iter().position(|known| *known == path).unwrap_or(dirs.len());
             dirs.extend((dir == dirs.len()).then_some(path));
-            logs.extend(partitions.into_iter().map(|Replica { partition, size, is_future }| Log {
-                partition,
-                dir,
-                size: Bytes(size),
-                is_future,
-            }));
+            for Replica { partition: name, size, is_future } in partitions {
+                let (topic, partition) = (name.rsplit_once('-'))
+                    .and_then(|(topic, index)| Some((topic, index.parse().ok()?)))
+                    .ok_or_else(|| at.fault(format!("{name:?} is not the name of a partition")))?;
+                let log = Log { partition, broker, dir, size: Bytes(size), is_future };
+                findings.logs.entry(topic.to_owned()).or_default().push(log);
+            }
         }
     }
     Ok(())
