@@ -94,7 +94,12 @@ impl Cluster {
 
     /// Loses the whole machine: it can never be started again.
     pub fn destroy(&mut self, id: BrokerId) -> Result<(), FaultError> {
-        if self.machine(id)?.dirs.iter().any(|dir| dir.id.is_some()) {
+        let machine = self.machine(id)?;
+        let holds_files = machine
+            .dirs
+            .iter()
+            .any(|it| it.id.is_some() || it.replicas > 0 || !it.leftovers.is_empty());
+        if holds_files || !machine.process.is_down() {
             self.wipe(id)?;
         }
         self.brokers[id].destroyed = true;

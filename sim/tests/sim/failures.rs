@@ -226,3 +226,17 @@ fn a_follower_that_loses_its_disk_stays_in_the_isr_until_it_is_fenced() {
         assert_eq!(lab.first().state().isr, ids(&[3, 1]));
     }
 }
+
+#[test]
+fn a_destroyed_machine_loses_its_process_and_logs_even_without_meta_properties() {
+    for stopped_first in [false, true] {
+        let mut lab = Lab::holding("1 MB");
+        if stopped_first {
+            lab.shut_down(2);
+        }
+        lab.delete_from_disk(BrokerId(2), "/var/lib/kafka/data", "meta.properties").unwrap();
+        lab.destroy(BrokerId(2)).unwrap();
+        assert!(lab.broker(BrokerId(2)).unwrap().process().is_down());
+        assert_eq!(lab.listing(2), ";");
+    }
+}
