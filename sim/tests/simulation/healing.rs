@@ -99,14 +99,18 @@ fn repair(cluster: &Cluster, partition: PartitionView<'_>) -> Vec<Action> {
     // Kafka never completes a move that was rolled back by giving it its old replicas as a target.
     let is_stuck = state.adding.iter().any(|id| state.removing.contains(id))
         || !state.target().iter().all(survives);
+    let topic = ConfigResource::Topic(name.topic.clone());
 
     if is_stuck && state.is_moving() {
-        let topic = ConfigResource::Topic(name.topic.clone());
         let force = Action::configure(topic, "unclean.leader.election.enable", Some("true"));
         let needs_force = state.isr.iter().all(|id| state.adding.contains(id));
         needs_force.then_some(force).into_iter().chain([Action::Cancel(name)]).collect()
     } else if surviving.is_empty() {
-        vec![Action::Reassign(name, survivors(cluster).map(BrokerView::id).take(1).collect())]
+        let target: Vec<BrokerId> = survivors(cluster).map(BrokerView::id).take(1).collect();
+        // Kafka refuses a move to a former replica that is still in the ELR, which this clears.
+        let clear_elr = Action::configure(topic, "min.insync.replicas", Some("1"));
+        let is_barred = target.iter().any(|id| state.elr.contains(id));
+        is_barred.then_some(clear_elr).into_iter().chain([Action::Reassign(name, target)]).collect()
     } else if is_stuck {
         vec![Action::Reassign(name, surviving)]
     } else if state.leader.is_none() {
