@@ -5,19 +5,9 @@ const OFFLINE_COPY_DELAY = 2_000;
 const PING = 0;
 
 const asset = (name: string) => new URL(name, import.meta.url);
-const compile = (name: string) => WebAssembly.compileStreaming(fetch(asset(name)));
+const spawn = () => new Worker(asset("worker.js"), { type: "module" });
 
-const windowModule = compile("window.wasm");
-// Compiled once, here: a worker that replaces a failed one needs no second download.
-const workerModule = compile("worker.wasm").catch(() => null);
-
-function spawn(): Worker {
-  const worker = new Worker(asset("worker.js"), { type: "module" });
-  void workerModule.then((module) => {
-    worker.postMessage(module);
-  });
-  return worker;
-}
+const windowModule = WebAssembly.compileStreaming(fetch(asset("window.wasm")));
 
 // Chromium holds messages for a new worker until this thread has seen it start. Opening the terminal
 // sooner would keep this thread busy, and the worker idle.

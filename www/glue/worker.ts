@@ -3,20 +3,13 @@
 import init, { receive } from "../build/worker.js";
 import { loadToolsSoon } from "./tools.ts";
 
-// The compiled module comes as a message of its own, which requests may overtake.
-let load: (module: WebAssembly.Module | null) => void;
-const loaded = new Promise<WebAssembly.Module | null>((resolve) => (load = resolve))
-  .then((module) => module && init({ module_or_path: module }))
-  .catch(() => null);
+// Fetched here, since the main thread is what the prompt waits for.
+const loaded = init({ module_or_path: new URL("worker.wasm", import.meta.url) }).catch(() => null);
 let [healthy, isFirstRequest] = [true, true];
 
-onmessage = async ({ data }: MessageEvent<string | number | WebAssembly.Module | null>) => {
+onmessage = async ({ data }: MessageEvent<string | number>) => {
   if (typeof data === "number") {
     postMessage(data);
-    return;
-  }
-  if (typeof data !== "string") {
-    load(data);
     return;
   }
   const instance = await loaded;

@@ -24,7 +24,7 @@ pub(super) fn page(scenarios: &[Scenario], place: Place) -> Markup {
         script type="module" async src=(asset("start.js")) {}
         link rel="stylesheet" href=(asset("app.css"));
         link rel="modulepreload" href=(asset("window.js"));
-        @for module in ["worker.wasm", "window.wasm"] { link rel="preload" href=(asset(module)) as="fetch" crossorigin; }
+        link rel="preload" href=(asset("window.wasm")) as="fetch" crossorigin;
         // Inside another site, a link must not replace the frame.
         @if embedded { base target="_blank"; }
     };
