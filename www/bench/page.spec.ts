@@ -8,7 +8,7 @@ import { Drill } from "../tests/drill.ts";
 
 const WWW = `${import.meta.dirname}/..`;
 const TOOLS = "/dist/assets/tools.wasm";
-const ROUNDS = 15;
+const ROUNDS = 31;
 
 // The copy for working offline is made well after the prompt.
 test.use({ serviceWorkers: "block" });
