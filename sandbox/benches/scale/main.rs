@@ -37,11 +37,13 @@ fn main() -> Outcome<ExitCode> {
     let top = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("scale");
     let folder = |brokers: usize| top.join(brokers.to_string());
     BROKERS.into_iter().try_for_each(|brokers| exports::write(&folder(brokers), brokers))?;
-    let at_both_sizes = |job| best_of(job, BROKERS.map(folder));
+    // A short run can fall within a fast spell of the machine, and a long one cannot. So the small
+    // cluster runs as many times as make its sample as long as the large one's.
+    let at_both_sizes = |job| best_of(job, BROKERS.map(|size| (folder(size), BROKERS[1] / size)));
     let (import, describe, drain) =
         (at_both_sizes("import")?, at_both_sizes("describe")?, at_both_sizes("drain")?);
-    let [fork] = best_of("fork", [folder(BROKERS[0])])?;
-    let [rehearse] = best_of("rehearse", [folder(BROKERS[0])])?;
+    let [fork] = best_of("fork", [(folder(BROKERS[0]), 1)])?;
+    let [rehearse] = best_of("rehearse", [(folder(BROKERS[0]), 1)])?;
     fs::write(top.join("rehearse.json"), serde_json::to_string(&rehearse)?)?;
 
     let speed = drain[0].simulated_seconds / drain[0].processor_seconds;
@@ -69,18 +71,18 @@ fn check(name: &str, figure: f64, target: std::ops::Range<f64>) -> bool {
 
 /// Other work on the machine only ever adds time, so the least is the truest. The folders take turns,
 /// so that a slow spell meets them all.
-fn best_of<const N: usize>(job: &str, folders: [PathBuf; N]) -> Outcome<[Cost; N]> {
+fn best_of<const N: usize>(job: &str, folders: [(PathBuf, usize); N]) -> Outcome<[Cost; N]> {
     let mut costs = [const { Vec::new() }; N];
     for _ in 0..ROUNDS {
-        for (folder, costs) in folders.iter().zip(&mut costs) {
-            costs.push(measure_apart(job, folder)?);
+        for ((folder, runs), costs) in folders.iter().zip(&mut costs) {
+            costs.push(mean_of(*runs, job, folder)?);
         }
     }
     let best = costs.map(|mut costs| {
         costs.sort_by(|one, other| one.processor_seconds.total_cmp(&other.processor_seconds));
         costs[0]
     });
-    for (folder, cost) in folders.iter().zip(best) {
+    for ((folder, _), cost) in folders.iter().zip(best) {
         let Cost { processor_seconds, peak_megabytes, simulated_seconds } = cost;
         let brokers = folder.file_name().unwrap_or_default().display();
         println!(
@@ -89,6 +91,12 @@ fn best_of<const N: usize>(job: &str, folders: [PathBuf; N]) -> Outcome<[Cost; N
         );
     }
     Ok(best)
+}
+
+fn mean_of(runs: usize, job: &str, folder: &Path) -> Outcome<Cost> {
+    let costs = (0..runs).map(|_| measure_apart(job, folder)).collect::<Outcome<Vec<_>>>()?;
+    let total: f64 = costs.iter().map(|cost| cost.processor_seconds).sum();
+    Ok(Cost { processor_seconds: total / runs as f64, ..costs[0] })
 }
 
 fn measure_apart(job: &str, folder: &Path) -> Outcome<Cost> {
