@@ -9,8 +9,16 @@ use crate::Uuid;
 pub(crate) struct Random(Pcg32);
 
 impl Random {
+    /// The stream that has no name, which ids and placement share. Stored work depends on each of
+    /// its numbers, so no draw may be added to it, or taken from it.
     pub(crate) fn new(seed: u64) -> Self {
-        Self(Pcg32::seed_from_u64(seed))
+        Self::stream(seed, "")
+    }
+
+    /// A generator for one kind of draw. A new kind gets a name of its own, and shifts no other.
+    pub(crate) fn stream(seed: u64, kind: &str) -> Self {
+        let mix = |seed: u64, byte: u8| Pcg32::seed_from_u64(seed ^ u64::from(byte)).next_u64();
+        Self(Pcg32::seed_from_u64(kind.bytes().fold(seed, mix)))
     }
 
     /// An index into `length` items. It is drawn as a `u64`, so that wasm and native agree.
@@ -34,5 +42,17 @@ impl Random {
                 return id;
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_and_seed_has_a_stream_of_its_own() {
+        let streams = [(7, ""), (7, "quorum"), (7, "quorun"), (8, "quorum")];
+        let ids = streams.map(|(seed, kind)| Random::stream(seed, kind).uuid().0);
+        assert_eq!(std::collections::BTreeSet::from(ids).len(), streams.len());
     }
 }

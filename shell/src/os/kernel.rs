@@ -29,7 +29,9 @@ pub(crate) struct Machine {
     pub(crate) history: Rc<Vec<Rc<str>>>,
     /// Whether the latest command ended the first session.
     pub(crate) has_exited: bool,
-    random: Pcg64Mcg,
+    seed: u64,
+    /// A generator for each kind of draw that has been made, by name.
+    random: BTreeMap<&'static str, Pcg64Mcg>,
     last_pid: Pid,
 }
 
@@ -43,7 +45,8 @@ impl Machine {
             sessions: Vec::new(),
             history: Rc::default(),
             has_exited: false,
-            random: Pcg64Mcg::seed_from_u64(seed),
+            seed,
+            random: BTreeMap::new(),
             last_pid: FIRST_PID,
         }
     }
@@ -53,8 +56,16 @@ impl Machine {
         self.last_pid
     }
 
+    /// Draws from the stream that has no name. Stored work depends on each of its numbers.
     pub(crate) fn random(&mut self) -> u64 {
-        self.random.next_u64()
+        self.random_of("")
+    }
+
+    pub(crate) fn random_of(&mut self, kind: &'static str) -> u64 {
+        let seed = kind.bytes().fold(self.seed, |seed, byte| {
+            Pcg64Mcg::seed_from_u64(seed ^ u64::from(byte)).next_u64()
+        });
+        self.random.entry(kind).or_insert_with(|| Pcg64Mcg::seed_from_u64(seed)).next_u64()
     }
 }
 
@@ -134,5 +145,20 @@ impl End {
             Access::Append => files.append(path, [])?,
         }
         Ok(Self::File { host: files.host().into(), path: absolute.into() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_kind_of_draw_shifts_no_other() {
+        let [mut alone, mut mixed] = [(); 2].map(|()| Machine::new(Time(0), 7));
+        let new =
+            [mixed.random_of("uuidgen"), mixed.random_of("uuidgen"), mixed.random_of("other")];
+        let first = alone.random();
+        assert_eq!(mixed.random(), first);
+        assert!(!new.contains(&first) && new[0] != new[1] && new[0] != new[2]);
     }
 }

@@ -150,7 +150,14 @@ impl Process {
         self.kernel.machine.borrow_mut().kept = kept;
     }
 
-    /// The next number from the run's seeded generator.
+    /// The next number for this kind of draw. Each kind has a generator of its own, made from the
+    /// run's seed, so that a new one changes nothing that stored work has drawn.
+    pub fn random_of(&self, kind: &'static str) -> u64 {
+        self.kernel.machine.borrow_mut().random_of(kind)
+    }
+
+    /// The next number from the generator that the first commands share. A new kind of draw uses
+    /// [`Self::random_of`].
     pub fn random(&self) -> u64 {
         self.kernel.machine.borrow_mut().random()
     }
