@@ -17,5 +17,5 @@ mod world;
 pub use command::{Command, Failure, IntoOutcome};
 pub use context::Context;
 pub use host::{ADMIN_HOST, login_directory};
-pub use kafka::divergences;
+pub use kafka::{VERSION as KAFKA_RELEASE, divergences};
 pub use world::World;

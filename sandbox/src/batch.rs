@@ -7,7 +7,7 @@ use kdrill_shell::{Activity, Assist, Channel, Terminal};
 use kdrill_sim::Cluster;
 
 use crate::engine::{Engine, HORIZON, Happening, Setup, Snapshot};
-use crate::{Error, Start};
+use crate::{Error, Sandbox, Start};
 
 /// A sandbox in which time passes only through commands, as fast as it can be computed.
 ///
@@ -51,6 +51,18 @@ impl Batch {
         let mut batch = Self::new(start)?;
         batch.play_to(step)?;
         Ok(batch)
+    }
+
+    /// Goes on from the present moment of saved work. A command that is running there is stopped.
+    pub fn resume(sandbox: Sandbox) -> Self {
+        let mut engine = sandbox.into_engine();
+        engine.shell.set_terminal(Terminal::NONE);
+        if matches!(engine.shell.activity(), Activity::Exited(_)) {
+            // The work ended with the `exit` that left it, and any command takes the shell up again.
+            engine.shell.submit("");
+            engine.settle();
+        }
+        Self { engine, notes: Vec::new() }
     }
 
     fn play_to(&mut self, step: usize) -> Result<(), Error> {

@@ -37,7 +37,7 @@ pub use scenario::{Action, Check, ConfigNote, Kind, Level, Reading, Scenario, St
 pub use start::{Setting, Source, Start, scenarios};
 pub use terminal_guard::TerminalGuard;
 pub use timeline::{
-    BranchInfo, Comparison, Difference, Mark, MarkKind, Note, Sample, Side, Timeline,
+    BranchInfo, Comparison, Difference, Mark, MarkKind, Note, ReplayChange, Sample, Side, Timeline,
 };
 
 /// A program's name without its directory or `.sh`.

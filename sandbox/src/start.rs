@@ -41,6 +41,18 @@ impl Start {
         Setting::Scenario(Source::BuiltIn(id.to_owned())).into()
     }
 
+    /// What it is in a few words, such as `playground` or `an imported cluster`.
+    pub fn label(&self) -> &str {
+        match &self.setting {
+            Setting::Cluster(Source::BuiltIn(name)) | Setting::Scenario(Source::BuiltIn(name)) => {
+                name
+            }
+            Setting::Cluster(Source::File(_)) => "a cluster file",
+            Setting::Scenario(Source::File(_)) => "a scenario file",
+            Setting::Import(_) => "an imported cluster",
+        }
+    }
+
     /// The scenario that this starts, if it starts one, as its seed varies it.
     #[doc(hidden)]
     pub fn read_scenario(&self) -> Result<Option<Scenario>, Error> {

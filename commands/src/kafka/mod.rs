@@ -31,7 +31,8 @@ use self::jvm::Jvm;
 use crate::Command;
 
 /// The release whose tools these are.
-const VERSION: &str = "4.3.1";
+/// The release of Kafka whose tools these are.
+pub const VERSION: &str = "4.3.1";
 
 const TOOLS: &[Tool] = &[
     topics::TOOL,

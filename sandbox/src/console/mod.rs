@@ -1,9 +1,12 @@
 //! The sandbox as a front end sees it: a terminal on a wire.
 
 mod advice;
+#[cfg(test)]
+mod corpus_tests;
 mod files;
 mod keeping;
 mod pace;
+mod queue;
 mod screen;
 mod time;
 
@@ -15,9 +18,12 @@ use kdrill_shell::Activity;
 use kdrill_sim::{Cluster, Timestamp};
 
 pub use self::files::{FileInfo, OpenFile};
+use self::keeping::Origin;
 use self::pace::{Motion, Pace};
+use self::queue::Chip;
 use self::screen::{Screen, Typed};
 pub use self::time::{Clock, Walkthrough};
+use crate::engine::{Engine, Setup};
 use crate::journal::{Input, Journal, Place};
 use crate::timeline::Traveller;
 use crate::{Error, Note, Start};
@@ -45,11 +51,14 @@ pub struct Sandbox {
     traveller: Traveller,
     screen: Screen,
     pace: Pace,
-    /// Chips that were pressed while a command ran.
-    chips: VecDeque<String>,
+    chips: VecDeque<Chip>,
     /// The terminal's size. It is journaled with the next command.
     size: (u16, u16),
     revision: u64,
+    inputs_taken: u64,
+    origin: Option<Origin>,
+    /// What followed each `save-session` that the front end has yet to act on.
+    save_requests: VecDeque<String>,
 }
 
 impl Sandbox {
@@ -57,7 +66,8 @@ impl Sandbox {
     pub fn new(start: Start) -> Result<Self, Error> {
         let is_walkthrough = start.read_scenario()?.is_some_and(|it| it.drill.is_none());
         let place = Place { applied: 0, at: Timestamp::START };
-        let mut traveller = Traveller::new(Journal::new(start, is_walkthrough), place)?;
+        let setup = Setup::new(&start)?;
+        let mut traveller = Traveller::new(Journal::new(start, is_walkthrough), setup, place);
         traveller.come_to_rest();
         Ok(Self::around(traveller))
     }
@@ -65,22 +75,20 @@ impl Sandbox {
     fn around(traveller: Traveller) -> Self {
         let size = traveller.state.record.size;
         let (screen, pace) = (Screen::new(size.0), Pace::new(Motion::Playing));
-        let mut sandbox =
-            Self { traveller, screen, pace, chips: VecDeque::new(), size, revision: 0 };
+        let (chips, revision, inputs_taken, origin, save_requests) = Default::default();
+        let mut sandbox = Self {
+            traveller,
+            screen,
+            pace,
+            chips,
+            size,
+            revision,
+            inputs_taken,
+            origin,
+            save_requests,
+        };
         sandbox.arrive();
         sandbox
-    }
-
-    /// Takes keys, or a paste. A line that they finish is journaled but not yet run.
-    pub fn type_in(&mut self, bytes: &[u8]) {
-        self.screen.push(bytes);
-        self.read_input();
-    }
-
-    /// Types `command` and presses Enter, as soon as there is a prompt.
-    pub fn press_chip(&mut self, command: &str) {
-        self.chips.push_back(command.to_owned());
-        self.read_input();
     }
 
     pub fn resize(&mut self, columns: u16, rows: u16) {
@@ -115,14 +123,14 @@ impl Sandbox {
         if self.traveller.destination.is_some() {
             self.traveller.travel_on();
             if self.traveller.destination.is_none() {
-                self.arrive();
+                self.set_clock_after_jump();
             }
             self.read_input();
             return Progress::Working;
         }
         if !self.traveller.state.is_settled() {
             let branch = self.traveller.journal.current;
-            self.traveller.step_towards(self.traveller.state.place());
+            self.traveller.settle();
             self.revision += u64::from(self.traveller.journal.current != branch);
             if self.pace.motion == Motion::Parked && !self.traveller.is_on_tour() {
                 self.pace.motion = Motion::Playing;
@@ -160,7 +168,7 @@ impl Sandbox {
                 return false;
             }
             // Only `advance` may leave an input unrun, and only one that is new.
-            while self.traveller.step_towards(self.traveller.state.place()) {}
+            self.traveller.settle();
             wakes += u32::from(wake == Some(self.now()));
             let has_stopped_waiting = waiting_for.is_some() && self.command_waits_for().is_none();
             if wakes == WAKES_PER_SLICE || has_stopped_waiting {
@@ -177,39 +185,31 @@ impl Sandbox {
         engine.next_wake().filter(|_| only_waits)
     }
 
-    /// Works through waiting keys and chips, until one of them makes a journal entry.
-    fn read_input(&mut self) {
-        while self.traveller.state.is_settled() {
-            self.screen.refresh(&self.traveller, None);
-            if let Some(typed) = self.screen.read(&self.traveller) {
-                self.accept(typed);
-            } else if let Some(chip) = self.chips.pop_front_if(|_| self.screen.is_at_prompt()) {
-                self.screen.enter(&chip);
-            } else {
-                return;
-            }
-        }
-    }
-
     fn accept(&mut self, typed: Typed) {
         let input = match typed {
             Typed::Command(text) => match text.trim() {
                 "" => return,
                 "undo" => {
-                    self.undo();
+                    self.step_back();
                     return;
                 }
                 "redo" => {
-                    self.redo();
+                    self.step_forward();
                     return;
                 }
-                _ => Input::Command(text),
+                line => match line.split_once(' ').unwrap_or((line, "")) {
+                    ("save-session", file) if !file.contains(['\n', ';', '|', '&']) => {
+                        self.save_requests.push_back(file.trim().to_owned());
+                        return;
+                    }
+                    _ => Input::Command(text),
+                },
             },
             Typed::Line(line) => Input::Line(line),
             Typed::Keys(keys) => Input::Keys(keys),
             Typed::EndOfInput => Input::EndOfFile,
             Typed::Interrupt => {
-                self.chips.clear();
+                self.withdraw_on_interrupt();
                 if self.traveller.destination.take().is_some() {
                     self.arrive();
                     return self.remark("The replay stops here. The rest is on the timeline.");
@@ -241,7 +241,29 @@ impl Sandbox {
         }
         self.pace.owes_command = true;
         self.revision += 1;
+        self.inputs_taken += 1;
         Ok(())
+    }
+
+    /// What followed the next `save-session` that was typed at the prompt, if there is one.
+    pub fn take_save_request(&mut self) -> Option<String> {
+        self.save_requests.pop_front()
+    }
+
+    /// Ends the replay and whatever runs at the prompt, and gives up the journal.
+    pub(crate) fn into_engine(mut self) -> Engine {
+        while self.traveller.destination.is_some() {
+            self.traveller.travel_on();
+        }
+        self.traveller.come_to_rest();
+        let mut engine = self.traveller.state.engine;
+        engine.hold_to_walkthrough(false);
+        while engine.is_busy() {
+            engine.shell.interrupt();
+            engine.settle();
+        }
+        engine.take_happenings();
+        engine
     }
 
     /// Shows a line from kdrill itself, which is no part of the transcript.

@@ -8,7 +8,8 @@ use crate::TerminalGuard;
 use crate::timeline::Traveller;
 
 const RESET: &str = "\x1bc";
-const CTRL_C: u8 = 3;
+/// Makes the terminal mark a paste, so that it is taken as text and not as keys.
+const BRACKETED_PASTE: &[u8] = b"\x1b[?2004h";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Editing {
@@ -34,12 +35,22 @@ pub(super) struct Screen {
     jumps: u64,
     /// Whether a jump wipes the terminal and shows it as it was at that time.
     pub(super) redraws: bool,
+    /// Input that was meant for a moment that the user has left.
+    pub(super) withdrawn: Vec<String>,
 }
 
 impl Screen {
     pub(super) fn new(columns: u16) -> Self {
         let (editor, output) = (LineEditor::new(columns), TerminalGuard::default());
-        Self { editor, editing: None, output, shown: 0, jumps: 0, redraws: true }
+        Self {
+            editor,
+            editing: None,
+            output,
+            shown: 0,
+            jumps: 0,
+            redraws: true,
+            withdrawn: Vec::new(),
+        }
     }
 
     pub(super) fn take_output(&mut self) -> Vec<u8> {
@@ -90,11 +101,15 @@ impl Screen {
         {
             return;
         }
+        let goes_on = self.editing == wanted && !has_jumped;
+        let mut unfinished = String::new();
         if self.editing.is_some() {
             self.edit(LineEditor::hide);
+            unfinished.extend((!goes_on).then(|| self.editor.unfinished()));
         }
         if has_jumped && self.redraws {
             self.output = TerminalGuard::new(RESET.into());
+            self.output.push(BRACKETED_PASTE);
             self.shown = 0;
         } else if has_jumped {
             self.shown = transcript.length();
@@ -106,13 +121,37 @@ impl Screen {
         }
         match &wanted {
             None => {}
-            Some(_) if self.editing == wanted && !has_jumped => self.edit(LineEditor::show),
+            Some(_) if goes_on => self.edit(LineEditor::show),
             Some(Editing::Command { prompt }) => {
-                self.edit(|it, drawn| it.begin_command(prompt, drawn))
+                // Any command may have reset the terminal, so bash asks at each prompt too.
+                self.output.push(BRACKETED_PASTE);
+                self.edit(|it, drawn| it.begin_command(prompt, drawn));
+                if self.is_at_prompt() && !unfinished.is_empty() {
+                    self.edit(|it, drawn| it.set_line(&mem::take(&mut unfinished), drawn));
+                }
             }
             Some(Editing::Data) => self.editor.begin_data(),
         }
+        self.withdrawn.extend(Some(unfinished).filter(|text| !text.trim().is_empty()));
         self.editing = wanted;
+    }
+
+    /// The lines that `keys` make, but for empty ones.
+    pub(super) fn lines_of(keys: &[u8]) -> Vec<String> {
+        LineEditor::preview(keys).into_iter().filter(|line| !line.trim().is_empty()).collect()
+    }
+
+    pub(super) fn typed_ahead(&self) -> Vec<String> {
+        Self::lines_of(&self.editor.queued())
+    }
+
+    /// Whether a whole line has been typed ahead.
+    pub(super) fn has_entered_line(&self) -> bool {
+        LineEditor::preview(&self.editor.queued()).iter().rev().skip(1).any(|line| !line.is_empty())
+    }
+
+    pub(super) fn drop_typed_ahead(&mut self) {
+        self.editor.take_typed();
     }
 
     /// The editor has drawn what the transcript has just echoed.
@@ -154,13 +193,10 @@ impl Screen {
 
     /// While a command runs, keys wait for the next prompt, unless it reads them or they stop it.
     fn read_raw(&mut self, wants_keys: bool) -> Option<Typed> {
-        let typed = self.editor.take_typed();
-        if let Some(position) = typed.iter().position(|&byte| byte == CTRL_C) {
-            self.editor.push(&typed[position + 1..]);
+        if self.editor.take_interrupt() {
             self.write(b"^C\n");
             Some(Typed::Interrupt)
         } else {
-            self.editor.push(&typed);
             let key = wants_keys.then(|| self.editor.take_key())??;
             Some(Typed::Keys(String::from_utf8_lossy(&key).into_owned()))
         }

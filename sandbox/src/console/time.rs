@@ -48,6 +48,7 @@ impl Sandbox {
     /// Shows a step. From a fork, which stays as a branch, this is the way back.
     pub fn go_to_step(&mut self, step: usize) -> Result<(), Error> {
         self.traveller.setup.slot(step)?;
+        self.withdraw_queued();
         self.traveller.come_to_rest();
         if self.traveller.is_on_tour() && self.is_busy() && !self.traveller.is_in_past() {
             self.record(Input::Interrupt)?;
@@ -63,17 +64,39 @@ impl Sandbox {
         stands.filter(|_| self.traveller.branch().follows_walkthrough).find(|&at| at > self.now())
     }
 
-    /// Sets the clock after a jump: it runs on only where nothing is known to come.
+    /// Call this after a jump.
     pub(super) fn arrive(&mut self) {
+        self.set_clock_after_jump();
+        self.revision += 1;
+        if self.traveller.destination.is_some() {
+            self.remark("This takes a while to replay. Ctrl-C stops where it has got to.");
+        }
+    }
+
+    /// The clock runs on only where nothing is known to come.
+    pub(super) fn set_clock_after_jump(&mut self) {
         let is_live = !self.traveller.is_in_past() && !self.traveller.is_on_tour();
         self.pace.stop(match self.pace.motion {
             Motion::Paused => Motion::Paused,
             _ if is_live => Motion::Playing,
             _ => Motion::Parked,
         });
-        self.revision += 1;
-        if self.traveller.destination.is_some() {
-            self.remark("This takes a while to replay. Ctrl-C stops where it has got to.");
+    }
+
+    /// Call this before the clock is moved by hand towards `goal`.
+    fn leave_for(&mut self, goal: Timestamp) {
+        self.withdraw_queued();
+        if let Err(error) = self.traveller.keep_later_steps(self.traveller.journal.current, goal) {
+            self.remark(&error.to_string());
+        }
+    }
+
+    /// What waits for the prompt may stay through mere passing time, but not into another step.
+    fn leave_step(&mut self) {
+        // A command that has only just been given may yet fork.
+        self.traveller.settle();
+        if let Some(next) = self.next_step() {
+            self.leave_for(next);
         }
     }
 
@@ -87,21 +110,26 @@ impl Sandbox {
 
     /// A walkthrough runs to its next step. In the past, the branch's commands happen again.
     pub fn play(&mut self) {
+        self.leave_step();
         self.pace.motion = Motion::Playing;
+        self.revision += 1;
     }
 
     /// Commands typed during a pause still take their time.
     pub fn pause(&mut self) {
         self.pace.stop(if self.traveller.is_on_tour() { Motion::Parked } else { Motion::Paused });
+        self.revision += 1;
     }
 
     pub fn set_speed(&mut self, speed: u32) {
         self.pace.speed = speed.clamp(1, MAX_SPEED);
+        self.revision += 1;
     }
 
     /// Moves to the next event, command or step. False if none is due within a day.
     pub fn skip_to_next_event(&mut self) -> bool {
         self.traveller.destination = None;
+        self.leave_step();
         let (branch, now) = (self.traveller.branch(), self.now());
         let command = branch.entries.iter().map(|entry| entry.at).find(|&at| at > now);
         let due = [self.next_event(), command, self.next_step(), self.command_waits_for()];
@@ -141,6 +169,7 @@ impl Sandbox {
     /// Goes to a moment of this branch, after all that happened at it.
     pub fn seek(&mut self, to: Timestamp) {
         self.traveller.come_to_rest();
+        self.leave_for(to);
         let goal =
             self.traveller.branch().place_at(to.clamp(Timestamp::START, self.traveller.end()));
         self.traveller.go(self.traveller.journal.current, goal);
@@ -149,6 +178,12 @@ impl Sandbox {
 
     /// Goes back to just before the last command. False if there is none.
     pub fn undo(&mut self) -> bool {
+        self.withdraw_queued();
+        self.step_back()
+    }
+
+    /// `undo` at the prompt, where what was typed after it is meant for after it.
+    pub(super) fn step_back(&mut self) -> bool {
         self.traveller.come_to_rest();
         let undone = self.traveller.undo();
         self.report_travel(undone, "Undid", "Nothing to undo.")
@@ -156,6 +191,11 @@ impl Sandbox {
 
     /// Goes forward over the next command. False if there is none.
     pub fn redo(&mut self) -> bool {
+        self.withdraw_queued();
+        self.step_forward()
+    }
+
+    pub(super) fn step_forward(&mut self) -> bool {
         self.traveller.come_to_rest();
         let redone = self.traveller.redo();
         self.report_travel(redone, "Redid", "Nothing to redo.")
@@ -178,6 +218,7 @@ impl Sandbox {
 
     /// Goes to the end of a branch.
     pub fn switch_to(&mut self, branch: BranchId) -> Result<(), Error> {
+        self.withdraw_queued();
         self.traveller.come_to_rest();
         self.traveller.go(branch, self.traveller.journal.get(branch)?.tip());
         self.arrive();

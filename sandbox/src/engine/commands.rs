@@ -23,6 +23,7 @@ pub(super) fn all(
         Command::new("vim", "the same as edit", edit),
         Command::new("undo", "go back to before the last command", misplaced),
         Command::new("redo", "take back an undo", misplaced),
+        Command::new("save-session", "save this session as a file", only_at_prompt),
         diagnosis::command(move || asker.update(Attempt::having_asked_why)),
     ];
     commands.extend(drill::commands(setup.scenario.as_ref(), &setup.cluster, attempt));
@@ -58,6 +59,11 @@ async fn edit(cx: Context) -> Result<(), Failure> {
         }
     }
     Ok(())
+}
+
+/// The front end takes such a line, since the file is outside the simulated hosts.
+async fn only_at_prompt(_cx: Context) -> Result<(), Failure> {
+    Err(Failure::new("must stand alone on a line at the prompt; a script has no session to save"))
 }
 
 /// A line that holds only `undo` or `redo` never reaches the shell, whose state it replaces.

@@ -2,6 +2,9 @@
 
 mod commands;
 mod incident;
+#[cfg(test)]
+pub(crate) mod later_release;
+mod mending;
 mod setup;
 mod tour;
 
@@ -14,6 +17,7 @@ use kdrill_commands::World;
 use kdrill_shell::{Activity, Child, Output, Settings, Shell, Terminal, Time};
 use kdrill_sim::{Cluster, Timestamp};
 
+pub(crate) use self::mending::set_up_saved;
 pub(crate) use self::setup::Setup;
 use self::tour::Cue;
 pub(crate) use self::tour::Tour;
@@ -101,10 +105,14 @@ impl Engine {
     ) -> Self {
         let (rehearsal, attempt) = Default::default();
         let commands = commands::all(&setup, &attempt, &rehearsal);
+        #[cfg(test)]
+        let commands = later_release::with_new_commands(commands);
         let world = World::new(Rc::new(RefCell::new(cluster)), setup.strict, commands);
         let tour = Rc::new(RefCell::new(tour));
         let (shared_tour, shared_setup) = (tour.clone(), setup.clone());
         world.supervise(move |world, process, program| {
+            #[cfg(test)]
+            let program = later_release::slowed(process, program);
             let program = tour::supervise(&shared_tour, world, process, program);
             if shared_setup.is_fresh_import(&world.cluster().borrow()) {
                 world.set_clock_stands(true);

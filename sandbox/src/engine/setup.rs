@@ -28,13 +28,25 @@ pub(crate) struct Setup {
 
 impl Setup {
     pub(crate) fn new(start: &Start) -> Result<Rc<Self>, Error> {
-        let (spec, scenario) = match &start.setting {
+        let (spec, scenario) = Self::read(start)?;
+        Self::build(start, &spec, scenario)
+    }
+
+    pub(super) fn read(start: &Start) -> Result<(ClusterSpec, Option<Scenario>), Error> {
+        Ok(match &start.setting {
             Setting::Import(import) => (import.spec(), None),
             Setting::Cluster(source) => (source.cluster()?, None),
             Setting::Scenario(source) => {
                 source.scenario(start.seed).map(|it| (it.cluster.clone(), Some(it)))?
             }
-        };
+        })
+    }
+
+    pub(super) fn build(
+        start: &Start,
+        spec: &ClusterSpec,
+        scenario: Option<Scenario>,
+    ) -> Result<Rc<Self>, Error> {
         let mistake = |path: &[Key], message| match &start.setting {
             Setting::Import(_) => Error::Import(message),
             Setting::Cluster(source) => {
@@ -50,8 +62,8 @@ impl Setup {
             Setting::Import(import) => Some(import.plans.clone()),
             _ => None,
         };
-        let cluster = Cluster::starting_at(&spec, start.seed, began).map_err(|error| {
-            let path = if imported.is_some() { Vec::new() } else { blame(&spec, &error) };
+        let cluster = Cluster::starting_at(spec, start.seed, began).map_err(|error| {
+            let path = if imported.is_some() { Vec::new() } else { blame(spec, &error) };
             mistake(&path, error.to_string())
         })?;
         let host = scenario.as_ref().and_then(|it| it.host.as_deref()).unwrap_or(ADMIN_HOST);

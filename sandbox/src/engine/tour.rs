@@ -7,7 +7,7 @@ use kdrill_commands::World;
 use kdrill_shell::{Process, Program, Status};
 use kdrill_sim::{Cluster, Timestamp};
 
-use super::Setup;
+use super::{Engine, Setup};
 use crate::tool_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,13 +48,23 @@ pub(crate) struct Tour {
     rewinds: Vec<Rewind>,
     /// The cluster's revision before the user's input was run.
     revision: u64,
+    /// The command that runs is known to have stayed on the walkthrough, so it does not fork.
+    is_held: bool,
 }
 
 impl Tour {
     pub(super) fn new(setup: &Setup) -> Self {
         let phase = if setup.slots.is_empty() { Phase::Free } else { Phase::Due };
         let rewinds = Vec::new();
-        Self { phase, step: 0, played: 0, action_is_a_chip: false, rewinds, revision: 0 }
+        Self {
+            phase,
+            step: 0,
+            played: 0,
+            action_is_a_chip: false,
+            rewinds,
+            revision: 0,
+            is_held: false,
+        }
     }
 
     pub(crate) fn holds_clock(&self) -> bool {
@@ -110,7 +120,8 @@ impl Tour {
 
     /// Leaves the walkthrough if the user has spent time or changed the cluster.
     pub(super) fn fork_if(&mut self, spends_time: bool, cluster: &Cluster) {
-        if self.phase == Phase::Standing && (spends_time || cluster.revision() != self.revision) {
+        let has_acted = spends_time || cluster.revision() != self.revision;
+        if self.phase == Phase::Standing && has_acted && !self.is_held {
             self.phase = Phase::Free;
             self.rewinds.clear();
         }
@@ -126,6 +137,17 @@ impl Tour {
             self.played = rewind.action;
             self.fork_if(true, cluster);
         }
+    }
+}
+
+impl Engine {
+    /// Says whether the next command stays on the walkthrough, whatever it does.
+    pub(crate) fn hold_to_walkthrough(&self, is_held: bool) {
+        self.tour.borrow_mut().is_held = is_held;
+    }
+
+    pub(crate) fn leave_walkthrough(&self) {
+        self.tour.borrow_mut().fork_if(true, &self.cluster());
     }
 }
 

@@ -82,14 +82,14 @@ pub struct Assumed {
 }
 
 /// What the user has said.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Choices {
-    size: Option<Bytes>,
-    traffic: Option<ByteRate>,
-    disk: Option<Bytes>,
-    network: Option<ByteRate>,
-    throttle: Option<ByteRate>,
-    down: Option<Vec<BrokerId>>,
+    pub(super) size: Option<Bytes>,
+    pub(super) traffic: Option<ByteRate>,
+    pub(super) disk: Option<Bytes>,
+    pub(super) network: Option<ByteRate>,
+    pub(super) throttle: Option<ByteRate>,
+    pub(super) down: Option<Vec<BrokerId>>,
 }
 
 /// The user's choices, and kdrill's for the rest.

@@ -13,7 +13,7 @@ use crate::words::{counted, ids};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Line<'a> {
     pub(super) file: &'a str,
-    /// Counts from 1.
+    /// Counts from 1. What is known from no line of a file has 0.
     pub(super) number: usize,
 }
 
@@ -51,7 +51,10 @@ impl Line<'_> {
 
 impl Display for Line<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, line {}", self.file, self.number)
+        match self.number {
+            0 => f.write_str(self.file),
+            number => write!(f, "{}, line {number}", self.file),
+        }
     }
 }
 

@@ -3,24 +3,26 @@
 //! `formats` turns text into [`Findings`], each with its line. `reconcile` checks those against
 //! one another and leaves a [`Survey`], which holds facts and none of the text around them.
 //! `assumptions` fills in what no export says, and `spec` describes the result to the simulator.
+//! `stored` is the form in which sessions keep it.
 
 mod assumptions;
 mod disks;
+mod extending;
 mod findings;
 mod formats;
 mod reconcile;
 mod spec;
+mod stored;
 mod survey;
 
 use std::fmt;
 
 use kdrill_sim::spec::ClusterSpec;
-use serde::{Deserialize, Serialize};
 
 use self::assumptions::Choices;
 pub use self::assumptions::{Assumed, Assumption};
 use self::findings::Findings;
-use self::survey::Survey;
+use self::survey::{Presence, Survey};
 use crate::Error;
 
 /// Far above the exports of the largest cluster that the simulator takes.
@@ -49,7 +51,7 @@ impl Export {
 }
 
 /// A reassignment plan that came with the exports. It becomes a file in the home directory.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct PlanFile {
     pub(crate) name: String,
     pub(crate) text: String,
@@ -68,7 +70,7 @@ pub(crate) struct PlanFile {
 /// assert_eq!(batch.cluster().brokers().count(), 2);
 /// # Ok::<(), kdrill::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Import {
     survey: Survey,
     choices: Choices,
@@ -79,6 +81,41 @@ pub struct Import {
 impl Import {
     /// Refuses exports that are cut off or that contradict each other, naming the line.
     pub fn read(exports: &[Export]) -> Result<Self, Error> {
+        Self::from_findings(Self::findings(exports)?)
+    }
+
+    /// This import with more exports of the same cluster, such as its log dirs or its racks. `None`
+    /// if they describe whole topics, and so a cluster of their own.
+    pub fn extended(&self, exports: &[Export]) -> Result<Option<Self>, Error> {
+        let mut findings = Self::findings(exports)?;
+        if findings.topics.values().any(|topic| topic.count.is_some()) {
+            return Ok(None);
+        }
+        extending::recall(&self.survey, &mut findings)?;
+        let mut import = Self::from_findings(findings)?;
+        import.choices = self.choices.clone();
+        let doubtful = import.survey.brokers_that_are(Presence::Doubtful);
+        import.choices.down.take_if(|down| down.iter().any(|id| !doubtful.contains(id)));
+        // The earlier plans stay as they are, since the user's commands may have read them.
+        for plan in &mut import.plans {
+            while self.plans.iter().any(|old| old.name == plan.name && old.text != plan.text) {
+                plan.name.insert_str(0, "new-");
+            }
+        }
+        import.plans.retain(|plan| !self.plans.contains(plan));
+        import.plans.splice(..0, self.plans.iter().cloned());
+        import.warnings.retain(|line| !line.starts_with(extending::EARLIER.file));
+        let has_new_sizes = !import
+            .survey
+            .partitions()
+            .map(|it| &it.copies)
+            .eq(self.survey.partitions().map(|it| &it.copies));
+        let still_holds = |line: &&String| !(has_new_sizes && line.contains("the log dirs"));
+        import.warnings.splice(..0, self.warnings.iter().filter(still_holds).cloned());
+        Ok(Some(import))
+    }
+
+    fn findings(exports: &[Export]) -> Result<Findings<'_>, Error> {
         if exports.iter().map(|export| export.text.len()).sum::<usize>() > MAX_BYTES {
             return Err(Error::Import(format!("they are over {} MB", MAX_BYTES / 1_000_000)));
         }
@@ -86,6 +123,10 @@ impl Import {
         for export in exports {
             formats::read(export, &mut findings)?;
         }
+        Ok(findings)
+    }
+
+    fn from_findings(mut findings: Findings) -> Result<Self, Error> {
         let plans = formats::settle_plans(&mut findings)?;
         let (survey, warnings) = reconcile::survey(findings)?;
         Ok(Self { survey, choices: Choices::default(), plans, warnings })

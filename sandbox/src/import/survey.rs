@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use kdrill_sim::{BrokerId, Bytes, Uuid};
-use serde::{Deserialize, Serialize};
 
 use crate::words::{counted, ids};
 
 pub(super) type Properties = BTreeMap<String, String>;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Survey {
     pub(super) brokers: Vec<Broker>,
     pub(super) topics: Vec<Topic>,
@@ -17,7 +16,7 @@ pub(super) struct Survey {
     pub(super) throttles: Properties,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Broker {
     pub(super) id: BrokerId,
     pub(super) host: Option<String>,
@@ -28,7 +27,7 @@ pub(super) struct Broker {
     pub(super) throttles: Properties,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Presence {
     Up,
     Down,
@@ -36,7 +35,7 @@ pub(super) enum Presence {
     Doubtful,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Topic {
     pub(super) name: String,
     pub(super) id: Option<Uuid>,
@@ -44,43 +43,39 @@ pub(super) struct Topic {
     pub(super) partitions: Vec<Partition>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Partition {
     pub(super) replicas: Vec<BrokerId>,
     pub(super) leadership: Option<Leadership>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) moving: Option<Box<Move>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) elr: Option<Box<Elr>>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) copies: Vec<Stored>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Leadership {
     pub(super) leader: Option<BrokerId>,
     pub(super) isr: Vec<BrokerId>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Move {
     pub(super) adding: Vec<BrokerId>,
     pub(super) removing: Vec<BrokerId>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Elr {
     pub(super) members: Vec<BrokerId>,
     pub(super) last_known: Option<BrokerId>,
 }
 
 /// A replica on disk. Dirs are places in its broker's list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Stored {
     pub(super) broker: BrokerId,
     pub(super) dir: usize,
     pub(super) size: Bytes,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) moving_to: Option<usize>,
 }
 

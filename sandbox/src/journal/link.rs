@@ -28,7 +28,8 @@ pub(crate) fn pack(saved: &str) -> Result<String, Error> {
 }
 
 pub(crate) fn unpack(link: &str) -> Result<String, Error> {
-    let (version, rest) = link.trim().split_once('.').ok_or(Error::LinkDamaged)?;
+    let fragment = link.split_once('#').map_or(link, |(_, fragment)| fragment);
+    let (version, rest) = fragment.trim().split_once('.').ok_or(Error::LinkDamaged)?;
     check_version(version.parse().map_err(|_| Error::LinkDamaged)?)?;
     let (length, data) = rest.split_once('.').unwrap_or((rest, ""));
     let expected = length.parse().map_err(|_| Error::LinkDamaged)?;

@@ -1,15 +1,19 @@
 //! The user's inputs, each with its simulated time. With the start, they determine everything.
 
 pub(crate) mod link;
+pub(crate) mod listing;
+mod outcome;
 mod saved;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use kdrill_commands::KAFKA_RELEASE;
 use kdrill_sim::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
+pub(crate) use self::outcome::{Digester, Outcome};
+pub(crate) use self::saved::{Bookmark, Opened};
 use crate::{Error, Start};
 
 const MAX_ENTRIES: usize = 20_000;
@@ -49,6 +53,20 @@ impl Input {
         matches!(self, Self::Command(_) | Self::File { .. })
     }
 
+    pub(crate) fn is_command(&self) -> bool {
+        matches!(self, Self::Command(_))
+    }
+
+    /// Whether it is only ever given at the prompt. The size is journaled just before a command.
+    pub(crate) fn needs_prompt(&self) -> bool {
+        matches!(self, Self::Command(_) | Self::Resize { .. })
+    }
+
+    /// Whether it is only ever given to a command that asks for it.
+    pub(crate) fn needs_reader(&self) -> bool {
+        matches!(self, Self::Line(_) | Self::Keys(_) | Self::EndOfFile | Self::Edit(_))
+    }
+
     /// A deed on one line.
     pub(crate) fn label(&self) -> Option<String> {
         match self {
@@ -70,8 +88,23 @@ impl Input {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Entry {
+    /// When it was given. A replay never changes this, although it may run late.
     pub(crate) at: Timestamp,
+    /// The branches that have this entry in common share the allocation.
     pub(crate) input: Rc<Input>,
+    /// For a command, how it first ended in this branch. No replay replaces it.
+    pub(crate) outcome: Option<Outcome>,
+    pub(crate) course: Course,
+}
+
+/// What a command does to a walkthrough. Saved work replays as it went at the time, even where a
+/// later release would take a command that only looked for one that forks, or the reverse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Course {
+    /// The command is new, so what it does decides.
+    Undecided,
+    Stays,
+    Leaves,
 }
 
 /// A branch's number, counted from 0 in order of creation.
@@ -124,6 +157,18 @@ impl Branch {
         self.entries[..count].iter().rposition(|entry| entry.input.is_deed())
     }
 
+    /// The last command among the first `count` entries.
+    pub(crate) fn command_before(&self, count: usize) -> Option<usize> {
+        self.entries[..count].iter().rposition(|entry| entry.input.is_command())
+    }
+
+    /// For a branch that goes on from a moment at which its last command ran, and may end it otherwise.
+    pub(crate) fn forget_last_outcome(&mut self) {
+        if let Some(last) = self.command_before(self.entries.len()) {
+            self.entries[last].outcome = None;
+        }
+    }
+
     pub(crate) fn deed_from(&self, first: usize) -> Option<usize> {
         (first..self.entries.len()).find(|&index| self.entries[index].input.is_deed())
     }
@@ -137,8 +182,10 @@ impl Branch {
 #[derive(Debug)]
 pub(crate) struct Journal {
     pub(crate) start: Start,
+    /// The release of Kafka that was simulated when the work began.
+    pub(crate) kafka: String,
     /// Written once: an imported cluster makes it megabytes, and the page saves at every command.
-    start_json: OnceCell<Box<RawValue>>,
+    saved_head: OnceCell<String>,
     pub(crate) branches: Vec<Branch>,
     pub(crate) current: BranchId,
     input_bytes: usize,
@@ -150,11 +197,20 @@ impl Journal {
         let trunk = Branch { parent: None, from, end, follows_walkthrough, entries: Vec::new() };
         Self {
             start,
-            start_json: OnceCell::new(),
+            kafka: KAFKA_RELEASE.to_owned(),
+            saved_head: OnceCell::new(),
             branches: vec![trunk],
             current: BranchId(0),
             input_bytes: 0,
         }
+    }
+
+    /// The same inputs on another start, where they will have outcomes of their own.
+    pub(crate) fn moved_to(&self, start: Start) -> Self {
+        let mut branches = self.branches.clone();
+        branches.iter_mut().flat_map(|it| &mut it.entries).for_each(|entry| entry.outcome = None);
+        let Self { current, input_bytes, .. } = *self;
+        Self { branches, current, input_bytes, ..Self::new(start, false) }
     }
 
     pub(crate) fn branch(&self) -> &Branch {
@@ -178,18 +234,21 @@ impl Journal {
     pub(crate) fn check_room(&self, input: &Input, applied: usize) -> Result<(), Error> {
         if applied >= MAX_ENTRIES {
             Err(Error::JournalFull("20,000 inputs in a branch"))
-        } else if self.branches.len() >= MAX_BRANCHES {
-            Err(Error::JournalFull("500 branches"))
         } else if self.input_bytes + input.size() > MAX_INPUT_BYTES {
             Err(Error::JournalFull("32 MB of commands and files"))
         } else {
-            Ok(())
+            self.check_room_for_branch()
         }
     }
 
-    pub(crate) fn append(&mut self, at: Timestamp, input: Input) {
+    pub(crate) fn check_room_for_branch(&self) -> Result<(), Error> {
+        (self.branches.len() < MAX_BRANCHES).then_some(()).ok_or(Error::JournalFull("500 branches"))
+    }
+
+    pub(crate) fn append(&mut self, to: BranchId, at: Timestamp, input: Input) -> &mut Entry {
         self.input_bytes += input.size();
-        self.branch_mut().entries.push(Entry { at, input: Rc::new(input) });
+        let entry = Entry { at, input: Rc::new(input), outcome: None, course: Course::Undecided };
+        self.branches[to.0].entries.push_mut(entry)
     }
 
     /// Starts a branch at `place` in the present one, and moves to it.

@@ -1,6 +1,6 @@
 //! A branch's commands as a bash script for a real cluster.
 
-mod quoting;
+pub(crate) mod quoting;
 mod rewrite;
 
 use std::rc::Rc;
@@ -97,9 +97,7 @@ fn replay(setup: &Rc<Setup>, branch: &Branch, end: Place) -> (Vec<Deed>, Cluster
                     deed.omitted = Some("");
                 }
             }
-            if let Some(entry) =
-                branch.entries[..end.applied].get(here.applied).filter(|it| it.at == here.at)
-            {
+            if let Some(entry) = state.due_entry(branch, end) {
                 is_running |= matches!(*entry.input, Input::Command(_));
                 note_input(&mut deeds, &entry.input, &state);
             }

@@ -9,7 +9,7 @@ fn is_hidden(character: char) -> bool {
 }
 
 /// One word that expands to `text`. No word can hold a NUL, which becomes U+FFFD.
-pub(super) fn word(text: &str) -> String {
+pub(crate) fn word(text: &str) -> String {
     if text.contains(is_hidden) {
         return format!("$'{}'", text.chars().map(escaped).collect::<String>());
     }
@@ -32,12 +32,12 @@ fn escaped(character: char) -> String {
     }
 }
 
-pub(super) fn comment(text: &str) -> String {
+pub(crate) fn comment(text: &str) -> String {
     text.split('\n').map(|line| format!("# {}\n", line.replace(is_hidden, " "))).collect()
 }
 
 /// Whole commands as lines after which the script goes on as if they were not there.
-pub(super) fn commands(text: &str) -> String {
+pub(crate) fn commands(text: &str) -> String {
     let line = text.trim_end_matches('\n');
     // kdrill's own `\` at the end of a line, or empty delimiter, may need those newlines.
     if text.contains(is_hidden) || !kdrill_shell::is_valid(line) {
@@ -47,7 +47,7 @@ pub(super) fn commands(text: &str) -> String {
 }
 
 /// A redirection of standard input from whole lines, and the end of the command.
-pub(super) fn input(lines: &str) -> String {
+pub(crate) fn input(lines: &str) -> String {
     if lines.contains(is_hidden) {
         return format!("<<<{}\n", word(lines.strip_suffix('\n').unwrap_or(lines)));
     }
@@ -59,7 +59,7 @@ pub(super) fn input(lines: &str) -> String {
 }
 
 /// A command that writes a file.
-pub(super) fn file(path: &str, bytes: &[u8]) -> String {
+pub(crate) fn file(path: &str, bytes: &[u8]) -> String {
     match str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')) {
         Some(text) if text.ends_with('\n') => format!("cat > {} {}", word(path), input(text)),
         Some(text) => format!("printf %s {} > {}\n", word(text), word(path)),

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use kdrill_sim::History;
 
+use super::ReplayChange;
 use super::samples::Series;
 use super::state::{Snapshot, State};
 use crate::journal::Place;
@@ -32,6 +33,8 @@ pub(super) struct Cache {
     /// In order.
     snapshots: Vec<Rc<Snapshot>>,
     furthest: Option<Overview>,
+    /// The branch's first command that replays differently, once it has been reached.
+    pub(super) change: Option<ReplayChange>,
 }
 
 impl Cache {
@@ -56,7 +59,11 @@ impl Cache {
     /// What also holds for a branch that leaves this one at `place`.
     pub(super) fn up_to(&self, place: Place) -> Self {
         let snapshots = self.snapshots.iter().filter(|it| it.place.leads_to(place));
-        Self { snapshots: snapshots.cloned().collect(), furthest: None }
+        Self { snapshots: snapshots.cloned().collect(), ..Self::default() }
+    }
+
+    pub(super) fn forget_after(&mut self, place: Place) {
+        self.snapshots.retain(|snapshot| snapshot.place.leads_to(place));
     }
 
     pub(super) fn overview(&self, present: &State) -> Overview {

@@ -1,8 +1,11 @@
 //! Moving about in the journal. Every jump is a replay, from the nearest snapshot.
 
 mod cache;
+mod change;
 mod compare;
+mod revisit;
 mod samples;
+mod schedule;
 mod state;
 mod transcript;
 mod view;
@@ -14,6 +17,7 @@ use kdrill_shell::limits::WORK_PER_MILLISECOND;
 use kdrill_sim::Timestamp;
 
 use self::cache::Cache;
+pub use self::change::ReplayChange;
 pub use self::compare::{Comparison, Difference, Side};
 pub use self::samples::Sample;
 pub use self::state::Note;
@@ -45,13 +49,12 @@ pub(crate) struct Traveller {
 }
 
 impl Traveller {
-    pub(crate) fn new(journal: Journal, place: Place) -> Result<Self, Error> {
-        let setup = Setup::new(&journal.start)?;
+    pub(crate) fn new(journal: Journal, setup: Rc<Setup>, place: Place) -> Self {
         let caches = journal.branches.iter().map(|_| Cache::default()).collect();
         let (state, destination) = (State::new(setup.clone()), Some(place));
         let mut traveller = Self { journal, state, setup, caches, jumps: 0, destination };
         traveller.travel(JUMP_EFFORT);
-        Ok(traveller)
+        traveller
     }
 
     /// Does a slice of a long jump.
@@ -104,23 +107,45 @@ impl Traveller {
     pub(crate) fn record(&mut self, input: Input) -> Result<(), Error> {
         self.journal.check_room(&input, self.state.place().applied)?;
         self.come_to_rest();
+        self.branch_if_in_past();
+        // A walkthrough's later steps may have been visited already, without this input.
+        self.caches[self.journal.current.0].forget_after(self.state.place());
+        if input.is_deed() {
+            self.caches[self.journal.current.0].keep(&self.state);
+        }
+        let at = self.state.time_to_record();
+        self.state.apply(self.journal.append(self.journal.current, at, input));
+        Ok(())
+    }
+
+    /// Makes this place the end of a branch, so that what happens next contradicts nothing.
+    pub(crate) fn branch_if_in_past(&mut self) {
         if self.is_in_past() {
             self.caches[self.journal.current.0].leave(&self.state);
             self.branch_off(self.state.place(), self.is_on_tour());
         }
-        if input.is_deed() {
-            self.caches[self.journal.current.0].keep(&self.state);
+        // A walkthrough may have played on from here before, and ended the command that is running.
+        if self.state.engine.is_busy() {
+            self.journal.branch_mut().forget_last_outcome();
         }
-        self.state.apply(&input);
-        self.journal.append(self.state.place().at, input);
-        Ok(())
+    }
+
+    /// Runs the input that has been handed over, if there is one.
+    pub(crate) fn settle(&mut self) {
+        if !self.state.is_settled() {
+            self.step_towards(self.state.place());
+        }
+    }
+
+    pub(crate) fn replay_change(&self) -> Option<&ReplayChange> {
+        self.state.record.change.as_ref().or(self.caches[self.journal.current.0].change.as_ref())
     }
 
     /// Finishes the input or the walkthrough's step that is under way, as a new input needs.
     /// A long jump ends where it has got to.
     pub(crate) fn come_to_rest(&mut self) {
         self.destination = None;
-        while self.step_towards(self.state.place()) {}
+        self.settle();
         let playing = Some(self.state.engine.tour()).filter(|it| it.is_playing()).map(|it| it.step);
         if let Some(step) = playing {
             let stands = self.setup.slots[step].stands;
@@ -147,11 +172,17 @@ impl Traveller {
             cache.keep(&self.state);
         }
         let moved = self.state.step_towards(branch, goal);
+        if cache.change.is_none() {
+            cache.change.clone_from(&self.state.record.change);
+        }
         if self.branch().follows_walkthrough && !self.is_on_tour() {
             self.fork();
         }
         let branch = self.journal.branch_mut();
         branch.end = branch.end.max(self.state.place().at);
+        if let Some((command, outcome)) = self.state.ended.take() {
+            branch.entries[command].outcome.get_or_insert(outcome);
+        }
         moved
     }
 
@@ -172,7 +203,7 @@ impl Traveller {
     }
 
     pub(crate) fn go(&mut self, branch: BranchId, goal: Place) {
-        while self.step_towards(self.state.place()) {}
+        self.settle();
         self.caches[self.journal.current.0].leave(&self.state);
         let here = self.state.place();
         let snapshot = self.caches[branch.0].latest_before(goal);
@@ -206,13 +237,10 @@ impl Traveller {
 
     pub(crate) fn go_to_step(&mut self, step: usize) -> Result<(), Error> {
         let stands = self.setup.slot(step)?.stands;
-        let lineage = std::iter::successors(Some(self.journal.current), |id| {
-            self.journal.branches[id.0].parent
-        });
-        let mut lineage = lineage.map(|id| (id, &self.journal.branches[id.0]));
-        let (id, branch) =
-            lineage.find(|(_, branch)| branch.follows_walkthrough).ok_or(Error::NoWalkthrough)?;
-        self.go(id, branch.place_at(stands));
+        let id = self.walkthrough_lineage(self.journal.current).next();
+        let id = id.ok_or(Error::NoWalkthrough)?;
+        self.keep_later_steps(id, stands)?;
+        self.go(id, self.journal.branches[id.0].place_at(stands));
         Ok(())
     }
 

@@ -127,7 +127,7 @@ fn notable<'a>(
     chosen.into_iter()
 }
 
-fn shorten(mut label: String) -> String {
+pub(super) fn shorten(mut label: String) -> String {
     if let Some((end, _)) = label.char_indices().nth(LABEL_CHARACTERS) {
         label.replace_range(end.., "…");
     }

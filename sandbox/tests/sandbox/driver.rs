@@ -104,3 +104,12 @@ pub(crate) fn assert_has(text: &str, part: &str) {
 pub(crate) fn assert_lacks(text: &str, part: &str) {
     assert!(!text.contains(part), "{part:?} is in:\n{text}");
 }
+
+/// The path of a file that the first release saved.
+pub(crate) fn corpus_path(name: &str) -> String {
+    format!("{}/../fixtures/corpus/version-1/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+pub(crate) fn corpus(name: &str) -> String {
+    std::fs::read_to_string(corpus_path(name)).unwrap()
+}

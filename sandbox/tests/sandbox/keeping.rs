@@ -47,7 +47,7 @@ fn a_link_cut_anywhere_or_changed_anywhere_is_refused() {
 
 #[test]
 fn a_newer_format_is_named() {
-    assert_eq!(Sandbox::open_link("2.anything").err(), Some(Error::Newer(2)));
+    assert_eq!(Sandbox::open_link("3.anything").err(), Some(Error::Newer(3)));
     assert_eq!(Sandbox::open(r#"{"kdrill":7,"other":[]}"#).err(), Some(Error::Newer(7)));
 }
 
@@ -158,4 +158,56 @@ fn a_long_replay_arrives_and_keys_wait_for_it() {
     assert_has(&shown, "takes a while to replay");
     assert!(shown.find("\n3000000\n").unwrap() < shown.find("\n42\n").unwrap(), "{shown}");
     assert_eq!(user.branches().len(), 1);
+}
+
+#[test]
+fn a_session_cut_anywhere_says_so() {
+    let saved = Sandbox::open(&version_1("json")).unwrap().save();
+    for end in 0..saved.len() {
+        let error = Sandbox::open(&saved[..end]).err().unwrap();
+        assert_eq!(
+            error.to_string(),
+            "This is not a whole kdrill session: it is cut off.",
+            "{end}"
+        );
+    }
+}
+
+#[test]
+fn a_session_records_its_kafka_and_how_each_command_ended() {
+    let mut user = User::on("bare");
+    user.enter("printf a; false");
+    let session: serde_json::Value = serde_json::from_str(&user.save()).unwrap();
+    assert_eq!((&session["kdrill"], &session["kafka"]), (&2.into(), &"4.3.1".into()));
+    // The published FNV-1a hash of "a" is af63dc4c8601ec8c.
+    assert_eq!(session["branches"][0]["outcomes"], serde_json::json!([[0, 1, "8601ec8c"]]));
+
+    let changed = user.save().replace("8601ec8c", "00000000").replace("4.3.1", "4.1.0");
+    let mut user = User(Sandbox::open(&changed).unwrap());
+    assert_has(&user.replay_notices()[0], "it prints something else");
+    assert_has(&user.replay_notices()[0], "It was run on Kafka 4.1.0; this is 4.3.1.");
+    assert_has(&user.save(), "00000000");
+    user.undo();
+    assert_eq!(user.replay_change().unwrap().command, "printf a; false");
+}
+
+#[test]
+fn a_command_that_two_branches_end_differently_is_no_change() {
+    let mut user = User::on("bare");
+    user.enter("sleep 100; echo late");
+    user.seek(Timestamp::START + Duration::from_secs(50));
+    user.keys("\x03");
+    let mut reopened = Sandbox::open(&user.save()).unwrap();
+    for branch in [0, 1] {
+        reopened.switch_to(BranchId(branch)).unwrap();
+        assert_eq!(reopened.replay_change(), None);
+    }
+}
+
+#[test]
+fn a_paused_clock_stays_paused_at_its_speed() {
+    let mut user = User::on("bare");
+    user.set_speed(100);
+    user.pause();
+    assert_eq!(Sandbox::open(&user.save()).unwrap().clock(), user.clock());
 }

@@ -1,5 +1,6 @@
 //! The line editor: terminal bytes in, bytes to draw and finished lines out.
 
+mod ahead;
 mod buffer;
 mod completion;
 mod keys;
@@ -105,7 +106,7 @@ impl LineEditor {
         self.typed.extend(bytes);
     }
 
-    /// Takes the queued bytes away, to look for Ctrl-C among them.
+    /// Takes the queued bytes away.
     pub fn take_typed(&mut self) -> Vec<u8> {
         mem::take(&mut self.typed).into()
     }

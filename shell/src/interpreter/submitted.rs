@@ -102,8 +102,11 @@ impl Login {
         self.shell.restore_descriptors(0);
         match ran {
             Ok(Err(Unwind::Exit(status))) if self.depth > 0 => {
+                // What follows a failure under `set -e` must not run on the host that is logged back into.
+                let has_failed =
+                    self.shell.session.options.is_on(Flag::ErrExit) && !status.is_success();
                 self.close(status).await;
-                Rest::Run
+                if has_failed { Rest::Dropped } else { Rest::Run }
             }
             Ok(Err(Unwind::Exit(status))) => self.stop(status, true).await,
             Ok(outcome) => {

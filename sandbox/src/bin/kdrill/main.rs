@@ -1,16 +1,20 @@
 //! The native `kdrill` command.
 
+mod saving;
 mod terminal;
 
 use std::fs;
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::Parser;
 use kdrill::{
     Assumption, Batch, Export, Import, Sandbox, Setting, Source, Start, Streams, TerminalGuard,
 };
+
+use self::saving::{Saver, read_session};
 
 /// Scripts, and jq programs above all, recurse deeply. All of it counts against `ulimit -v`.
 const STACK_BYTES: usize = 64 << 20;
@@ -49,6 +53,19 @@ struct Options {
     /// Refuse the conveniences that real Kafka lacks
     #[arg(long)]
     strict: bool,
+    /// Open saved work: a session file, or a share link
+    #[arg(long, value_name = "FILE|LINK")]
+    #[arg(conflicts_with_all = ["cluster", "scenario", "step", "import", "assume", "seed", "strict"])]
+    session: Option<String>,
+    /// Print the session's present branch as a bash script for a real cluster
+    #[arg(long, requires = "session", conflicts_with_all = ["text", "script", "save", "commands"])]
+    runbook: bool,
+    /// Print the session's commands and files, without replaying it
+    #[arg(long, requires = "session", conflicts_with_all = ["text", "script", "save"])]
+    commands: bool,
+    /// Keep the work at the prompt in this session file
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["text", "script"])]
+    save: Option<PathBuf>,
     /// List the built-in scenarios
     #[arg(long, exclusive = true)]
     list: bool,
@@ -81,21 +98,65 @@ fn run(options: &Options) -> Result<u8, Failure> {
         }
         return Ok(0);
     }
+    let is_interactive =
+        options.text.is_none() && options.script.is_empty() && io::stdin().is_terminal();
+    if options.save.is_some() && !is_interactive {
+        return Err("--save keeps the work at the prompt, and standard input is no terminal".into());
+    }
+    let Some(session) = options.session.as_deref().map(read_session).transpose()? else {
+        return run_from_start(options, is_interactive);
+    };
+    if options.commands {
+        return print(&Sandbox::list_commands(&session)?);
+    }
+    let mut sandbox = Sandbox::open(&session)?;
+    if is_interactive && !options.runbook {
+        return prompt(sandbox, options);
+    }
+    while sandbox.is_replaying() {
+        sandbox.advance(Duration::ZERO);
+    }
+    for notice in sandbox.replay_notices() {
+        writeln!(guarded(io::stderr()), "kdrill: {notice}")?;
+    }
+    if options.runbook {
+        print(&sandbox.runbook())
+    } else {
+        run_script(Batch::resume(sandbox), options)
+    }
+}
+
+fn run_from_start(options: &Options, is_interactive: bool) -> Result<u8, Failure> {
     let setting = match &options.scenario {
         Some(scenario) => Setting::Scenario(source(scenario)?),
         None if !options.import.is_empty() => Setting::Import(Box::new(import(options)?)),
         None => Setting::Cluster(source(&options.cluster)?),
     };
     let start = Start { setting, seed: options.seed, strict: options.strict };
-    if options.text.is_none() && options.script.is_empty() && io::stdin().is_terminal() {
+    if is_interactive {
         let mut sandbox = Sandbox::new(start)?;
         options.step.map(|step| sandbox.go_to_step(step)).transpose()?;
-        return Ok(terminal::run(sandbox)?);
+        return prompt(sandbox, options);
     }
     let batch = match options.step {
         Some(step) => Batch::at_step(&start, step)?,
         None => Batch::new(&start)?,
     };
+    run_script(batch, options)
+}
+
+fn print(text: &str) -> Result<u8, Failure> {
+    guarded(io::stdout()).write_all(text.as_bytes())?;
+    Ok(0)
+}
+
+fn prompt(sandbox: Sandbox, options: &Options) -> Result<u8, Failure> {
+    let mut saver = Saver::new(options.session.as_deref());
+    options.save.as_deref().map(|path| saver.choose(path, &sandbox)).transpose()?;
+    Ok(terminal::run(sandbox, saver)?)
+}
+
+fn run_script(batch: Batch, options: &Options) -> Result<u8, Failure> {
     let (text, name, arguments) = match (&options.text, options.script.split_first()) {
         (Some(text), _) => (text.clone(), "bash", &[][..]),
         (None, Some((path, arguments))) => (read(path)?, path.as_str(), arguments),

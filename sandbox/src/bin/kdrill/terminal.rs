@@ -1,6 +1,7 @@
 //! A sandbox on the user's own terminal.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, fs};
@@ -9,21 +10,28 @@ use crossterm::terminal;
 use kdrill::{OpenFile, Progress, Sandbox};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
+use crate::saving::Saver;
+
 const TICK: Duration = Duration::from_millis(30);
 /// Ends bracketed paste and shows the cursor, in case the sandbox left them otherwise.
 const RESTORE: &str = "\x1b[?2004l\x1b[?25h";
 
-pub(crate) fn run(mut sandbox: Sandbox) -> io::Result<u8> {
+pub(crate) fn run(mut sandbox: Sandbox, mut saver: Saver) -> io::Result<u8> {
     let mut stdout = io::stdout();
     let _raw = RawMode::enter()?;
     sandbox.keep_scrollback();
     sandbox.remark(&greeting(&sandbox));
+    sandbox.replay_notices().iter().for_each(|notice| sandbox.remark(notice));
+    // Saved work may end with the `exit` that left it.
+    let has_exited =
+        |sandbox: &Sandbox| sandbox.exit_status().filter(|_| sandbox.inputs_taken() > 0);
     let (mut last_tick, mut notes_shown) = (Instant::now(), sandbox.notes());
     loop {
         if let Ok((columns @ 1.., rows)) = terminal::size() {
             sandbox.resize(columns, rows);
         }
         let elapsed = std::mem::replace(&mut last_tick, Instant::now()).elapsed();
+        save(&mut sandbox, &mut saver);
         let progress = sandbox.advance(elapsed);
         if !sandbox.is_busy() {
             let notes = sandbox.notes();
@@ -33,9 +41,9 @@ pub(crate) fn run(mut sandbox: Sandbox) -> io::Result<u8> {
         }
         stdout.write_all(&sandbox.take_output())?;
         stdout.flush()?;
-        if let Some(status) = sandbox.exit_status() {
+        if let Some(status) = has_exited(&sandbox) {
             write!(stdout, "\r\x1b[K")?;
-            return Ok(status);
+            return saver.save(&sandbox).map(|()| status);
         }
         if let Some(file) = sandbox.editing() {
             let saved =
@@ -46,8 +54,27 @@ pub(crate) fn run(mut sandbox: Sandbox) -> io::Result<u8> {
         let patience = if progress == Progress::Working { Duration::ZERO } else { TICK };
         match read_keys(patience)? {
             Some(bytes) => sandbox.type_in(&bytes),
-            None => return Ok(0),
+            None => return saver.save(&sandbox).map(|()| 0),
         }
+    }
+}
+
+/// Acts on a `save-session`, and keeps the chosen file up to date.
+fn save(sandbox: &mut Sandbox, saver: &mut Saver) {
+    while let Some(request) = sandbox.take_save_request() {
+        let remark = match shell_words::split(&request).as_deref() {
+            Ok([file]) => match saver.choose(Path::new(file), sandbox) {
+                Ok(()) => {
+                    format!("This work is now kept in {file}. `kdrill --session FILE` opens it.")
+                }
+                Err(error) => format!("kdrill: {error}"),
+            },
+            _ => "kdrill: name one file, as in `save-session work.kdrill`".to_owned(),
+        };
+        sandbox.remark(&remark);
+    }
+    if let Err(error) = saver.save_changes(sandbox) {
+        sandbox.remark(&format!("kdrill: {error}"));
     }
 }
 

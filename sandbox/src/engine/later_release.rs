@@ -1,0 +1,66 @@
+//! Stands in for a later kdrill, to test that saved work survives a change of the model.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use kdrill_commands::{Command, Context, Failure};
+use kdrill_shell::{Process, Program};
+
+use crate::tool_name;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Release {
+    Present,
+    /// Every Kafka tool takes twice as long.
+    Slower,
+    /// Commands exist that saved work did not find.
+    Larger,
+}
+
+thread_local! {
+    pub(crate) static RELEASE: Cell<Release> = const { Cell::new(Release::Present) };
+}
+
+pub(super) fn slowed(process: &Process, program: Program) -> Program {
+    if RELEASE.get() != Release::Slower || !tool_name(process.name()).starts_with("kafka-") {
+        return program;
+    }
+    Rc::new(move |process: Process| {
+        let (clock, running) = (process.clone(), program(process));
+        Box::pin(async move {
+            let began = clock.now();
+            let status = running.await;
+            if clock.now() > began {
+                clock.sleep(Duration::from_millis(clock.now().0 - began.0)).await;
+            }
+            status
+        })
+    })
+}
+
+/// One command that prints, one that takes time, one that reads the terminal and one without end.
+pub(super) fn with_new_commands(commands: Vec<Command>) -> Vec<Command> {
+    let new = [
+        Command::new("ps", "", async |cx: Context| {
+            cx.println("PID TTY").await;
+            Ok::<(), Failure>(())
+        }),
+        Command::new("kafka-delete-records", "", async |cx: Context| {
+            cx.sleep(Duration::from_millis(500)).await;
+            Ok::<(), Failure>(())
+        }),
+        Command::new("sha256sum", "", async |cx: Context| {
+            cx.stdin().read_to_end().await;
+            Ok::<(), Failure>(())
+        }),
+        Command::new("top", "", top),
+    ];
+    new.into_iter().filter(|_| RELEASE.get() == Release::Larger).chain(commands).collect()
+}
+
+async fn top(cx: Context) -> Result<(), Failure> {
+    loop {
+        cx.sleep(Duration::from_secs(3)).await;
+    }
+}
