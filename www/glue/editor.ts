@@ -1,12 +1,16 @@
 // CodeMirror in the page's editor dialog.
 
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
-import { json, jsonParseLinter } from "@codemirror/lang-json";
-import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
-import { linter, lintGutter } from "@codemirror/lint";
-import { EditorState } from "@codemirror/state";
+import { defaultKeymap, history, historyKeymap, insertTab } from "@codemirror/commands";
+import { json } from "@codemirror/lang-json";
+import { bracketMatching, ensureSyntaxTree, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
+import { type Diagnostic, linter, lintGutter } from "@codemirror/lint";
+import { EditorState, type Extension } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
+import { get, set } from "./work/web-storage.ts";
+
+/** Milliseconds for which checking a large file may hold up typing. */
+const PARSING_PATIENCE = 100;
 
 const theme = EditorView.theme({
   "&": { height: "100%", fontSize: "13px" },
@@ -32,21 +36,42 @@ function part(selector: string): HTMLElement {
   return found;
 }
 
-function jsonSupport(status: HTMLElement, problem: string) {
-  const parse = jsonParseLinter();
+/** The first place at which the text stops being JSON. Browsers' own messages often name none. */
+function jsonErrors({ state }: EditorView): Diagnostic[] {
+  const cursor = state.doc.toString().trim() ? ensureSyntaxTree(state, state.doc.length, PARSING_PATIENCE)?.cursor() : undefined;
+  while (cursor?.next()) {
+    if (!cursor.type.isError) continue;
+    const [line, rest] = [state.doc.lineAt(cursor.from), state.sliceDoc(cursor.from).trimStart()];
+    const from = state.doc.length - state.doc.sliceString(cursor.from).trimStart().length;
+    const at = rest ? state.doc.lineAt(from) : line;
+    const place = `Line ${at.number}, column ${(rest ? from : cursor.from) - at.from + 1}`;
+    const message = `${place}: ${rest ? `JSON cannot have ${rest.charAt(0)} here.` : "the JSON ends too soon."}`;
+    return [{ from: rest ? from : cursor.from, to: rest ? from + 1 : cursor.from, severity: "error", message }];
+  }
+  return [];
+}
+
+function jsonSupport(status: HTMLElement, problem: string): Extension {
   const check = (view: EditorView) => {
-    const errors = view.state.doc.length > 0 ? parse(view) : [];
+    const errors = jsonErrors(view);
     status.textContent = errors[0]?.message ?? problem;
     return errors;
   };
   return [json(), syntaxHighlighting(colours), linter(check, { delay: 200 }), lintGutter()];
 }
 
-export function edit(path: string, text: string, problem: string): Promise<string | undefined> {
+/** Unsaved text is kept under `draftKey`, and comes back if the page loads again with the editor open. */
+export function edit(path: string, text: string, problem: string, draftKey: string): Promise<string | undefined> {
   const dialog = part("#editor") as HTMLDialogElement;
-  const [host, status] = [part("#editor-text"), part("#editor-status")];
+  const [host, status, discard] = [part("#editor-text"), part("#editor-status"), part("#editor-discard")];
+  const area = document.documentElement.hasAttribute("data-embedded") ? "sessionStorage" : "localStorage";
+  const [draftOf, draft] = JSON.parse(get(area, draftKey) ?? "[]") as [string?, string?];
+  const restored = draftOf === text ? draft : undefined;
+  const lineEnd = text.includes("\r\n") ? "\r\n" : "\n";
+  const hint = problem || (restored === undefined ? "" : "Your unsaved text is back.");
   part("#editor-path").textContent = path;
-  status.textContent = problem;
+  status.textContent = hint;
+  discard.textContent = "Discard";
 
   // In a shadow root CodeMirror adopts its styles, which the Content-Security-Policy allows.
   const root = host.shadowRoot ?? host.attachShadow({ mode: "open" });
@@ -55,7 +80,7 @@ export function edit(path: string, text: string, problem: string): Promise<strin
     return true;
   };
   const view = new EditorView({
-    doc: text,
+    doc: restored ?? text,
     parent: root,
     root,
     extensions: [
@@ -65,15 +90,30 @@ export function edit(path: string, text: string, problem: string): Promise<strin
       bracketMatching(),
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": path }),
-      EditorState.lineSeparator.of(text.includes("\r\n") ? "\r\n" : "\n"),
-      keymap.of([{ key: "Mod-s", run: save }, ...defaultKeymap, ...historyKeymap]),
-      path.endsWith(".json") ? jsonSupport(status, problem) : [],
+      EditorState.lineSeparator.of(lineEnd),
+      EditorView.clipboardInputFilter.of((pasted) => pasted.replace(/\r\n?|\n/g, lineEnd)),
+      EditorView.updateListener.of(({ docChanged, state }) => {
+        if (!docChanged) return;
+        set(area, draftKey, JSON.stringify([text, state.sliceDoc()]));
+        discard.textContent = "Discard";
+      }),
+      // Shift+Tab, or Escape and then Tab, still leads to the buttons.
+      keymap.of([{ key: "Mod-s", run: save }, { key: "Tab", run: insertTab }, ...defaultKeymap, ...historyKeymap]),
+      path.endsWith(".json") ? jsonSupport(status, hint) : [],
     ],
   });
 
+  const hasChanges = () => problem !== "" || view.state.sliceDoc() !== text;
+  discard.onclick = (event) => {
+    if (hasChanges() && discard.textContent === "Discard") {
+      event.preventDefault();
+      discard.textContent = "Discard my changes";
+      status.textContent = "Press it again to throw the changes away.";
+    }
+  };
   // Fingers that know vi press Escape; that must not throw the changes away.
   dialog.onkeydown = (event) => {
-    if (event.key === "Escape" && (problem || view.state.sliceDoc() !== text)) {
+    if (event.key === "Escape" && hasChanges()) {
       event.preventDefault();
       status.textContent = "There are changes: save or discard them.";
     }
@@ -84,6 +124,12 @@ export function edit(path: string, text: string, problem: string): Promise<strin
 
   return new Promise((resolve) => {
     dialog.onclose = () => {
+      // A way of closing that no key handler sees, such as a phone's Back, must not discard either.
+      if (dialog.returnValue === "" && hasChanges()) {
+        dialog.showModal();
+        return;
+      }
+      set(area, draftKey);
       resolve(dialog.returnValue === "save" ? view.state.sliceDoc() : undefined);
       view.destroy();
     };

@@ -16,8 +16,8 @@ export function morph(region: Element, html: string): void {
 }
 
 /** Opens the editor, which is downloaded on first use. Gives the text to save, if any. */
-export async function edit(path: string, text: string, problem: string): Promise<string | undefined> {
-  return (await import("./editor.js")).edit(path, text, problem);
+export async function edit(path: string, text: string, problem: string, draftKey: string): Promise<string | undefined> {
+  return (await import("./editor.js")).edit(path, text, problem, draftKey);
 }
 
 /** Acts as a `<style>` element through the CSSOM, which the Content-Security-Policy allows. */
@@ -33,6 +33,13 @@ class AdoptedStyle extends HTMLElement {
   }
 }
 customElements.define("adopted-style", AdoptedStyle);
+
+// xterm.js colours a selection, and text in true colour, by setting the `style` attribute of its spans.
+// The policy forbids that too, and allows the same through the CSSOM.
+HTMLSpanElement.prototype.setAttribute = function (name: string, value: string): void {
+  if (name === "style") this.style.cssText = value;
+  else Element.prototype.setAttribute.call(this, name, value);
+};
 
 /** Opens xterm.js, giving it that element in place of the inline styles that the policy forbids. */
 export function openTerminal(terminal: Terminal, pane: HTMLElement): void {

@@ -1,5 +1,7 @@
 // The first script. It is tiny, so that the modules compile while the terminal still loads.
 
+import { Tab } from "./work/tab.ts";
+
 const OFFLINE_COPY_DELAY = 2_000;
 /** The worker echoes a number. */
 const PING = 0;
@@ -18,6 +20,7 @@ const hasStarted = new Promise<boolean>((resolve) => {
   };
   worker.postMessage(PING);
 });
+const tab = Tab.open();
 const { init, start } = await import("./window.js");
 await init({ module_or_path: windowModule });
 if (document.readyState === "loading") {
@@ -25,7 +28,7 @@ if (document.readyState === "loading") {
     document.addEventListener("DOMContentLoaded", resolve);
   });
 }
-start((await hasStarted) ? worker : spawn(), spawn);
+start((await hasStarted) ? worker : spawn(), spawn, await tab);
 
 // A copy for working offline is made once the visit has what it needs. Without HTTPS there is none.
 if (window === top && "serviceWorker" in navigator) {

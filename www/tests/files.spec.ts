@@ -29,6 +29,7 @@ for (const editor of ["nano", "edit"]) {
     await expect(page.locator(".cm-content")).toHaveText("before");
     await page.keyboard.type("changed");
     await drill.button("Discard").click();
+    await drill.button("Discard my changes").click();
     await drill.shows(/note\s*BEFORE/);
   });
 }

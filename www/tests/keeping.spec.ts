@@ -32,7 +32,7 @@ test("a later visit goes on from the last, and can start over", async ({ drill, 
   const later = await (await newTab()).open("?cluster=bare");
   await holds(later, "kept");
   await later.button("Start over").click();
-  await later.button("Drop everything").click();
+  await later.button("Start afresh").click();
   await expect(later.replica("kept-0", 4)).toBeHidden();
   await later.reload();
   await expect(later.terminal).not.toContainText("kept");
@@ -58,7 +58,7 @@ test("a cut-off, damaged or newer link gets a message and overwrites nothing", a
   for (const [bad, message] of [
     [link.slice(0, middle), /cut off/],
     [link.slice(0, middle) + (link[middle] === "A" ? "B" : "A") + link.slice(middle + 1), /damaged/],
-    [link.replace("#1.", "#2."), /newer/],
+    [link.replace("#2.", "#3."), /newer/],
   ] as const) {
     const guest = await (await newTab()).open(bad);
     await expect(guest.page.locator("#notice")).toContainText(message);
@@ -92,29 +92,6 @@ test("a branch exports as a runbook", async ({ drill }) => {
   expect(runbook).toMatch(/kafka-reassign-partitions.*--bootstrap-server/);
   expect(runbook).toContain("--reassignment-json-file");
   expect(runbook).toMatch(/^#.*lab stop broker-3/m);
-});
-
-test("storage that is full is reported, and the sandbox works on", async ({ drill, page }) => {
-  await page.addInitScript(() => {
-    Storage.prototype.setItem = () => {
-      throw new DOMException("full", "QuotaExceededError");
-    };
-  });
-  await work(await drill.open("?cluster=bare"), "unsaved");
-  await expect(page.locator("#notice")).toContainText("storage is full or turned off");
-  await holds(drill, "unsaved");
-});
-
-test("storage that is turned off is reported, and the sandbox works on", async ({ drill, page }) => {
-  await page.addInitScript(() => {
-    const get = () => {
-      throw new DOMException("denied", "SecurityError");
-    };
-    Object.defineProperties(window, { localStorage: { get }, sessionStorage: { get } });
-  });
-  await work(await drill.open("?cluster=bare"), "unsaved");
-  await expect(page.locator("#notice")).toContainText("storage is full or turned off");
-  await holds(drill, "unsaved");
 });
 
 test("a store that cannot be read is left as it is", async ({ drill, page }) => {

@@ -1,6 +1,6 @@
 //! Reading and updating the page's address.
 
-use kdrill_wire::{Address, Arrival};
+use kdrill_wire::Address;
 use wasm_bindgen::prelude::*;
 use web_sys::Url;
 
@@ -32,25 +32,6 @@ pub(crate) fn site() -> String {
     Url::new_with_base(top, &current().href()).unwrap_throw().href()
 }
 
-/// Names the work that belongs to this address: every step of a walkthrough is the same work.
-pub(crate) fn work_name() -> String {
-    let url = current();
-    let query = url.search_params();
-    let pair = |name| Some(format!("{name}={}", query.get(name)?));
-    let pairs: Vec<_> =
-        ["scenario", "cluster", "seed", "session"].into_iter().filter_map(pair).collect();
-    let page = if is_embedded() { "embed/" } else { "" };
-    format!("{page}?{}{}", pairs.join("&"), url.hash())
-}
-
-/// How the user got here. The history entry is marked, and a reload finds the mark.
-pub(crate) fn arrive() -> Arrival {
-    let marked =
-        window().history().and_then(|history| history.state()).is_ok_and(|state| state.is_truthy());
-    replace(&current());
-    if marked { Arrival::Reload } else { Arrival::Fresh }
-}
-
 pub(crate) fn show_step(step: usize) {
     let url = current();
     if url.search_params().has("scenario") {
@@ -59,16 +40,10 @@ pub(crate) fn show_step(step: usize) {
     }
 }
 
-pub(crate) fn show_imported() {
-    let url = current();
-    url.set_search("session=imported");
-    url.set_hash("");
-    replace(&url);
-}
-
+/// The history entry's state stays, since it names the tab's work.
 fn replace(url: &Url) {
     // Browsers refuse when this comes too often; the address then merely lags.
-    let _ = window()
-        .history()
-        .and_then(|history| history.replace_state_with_url(&JsValue::TRUE, "", Some(&url.href())));
+    let _ = window().history().and_then(|history| {
+        history.replace_state_with_url(&history.state()?, "", Some(&url.href()))
+    });
 }

@@ -7,7 +7,7 @@ use web_sys::{Element, Event, HtmlElement, HtmlInputElement, KeyboardEvent, Mous
 
 use crate::dom::{document, listen, marked, matches_media, part, root, window};
 use crate::page::Page;
-use crate::{address, files, store, terminal};
+use crate::{address, files, store, terminal, work};
 
 pub(crate) fn attach(page: &'static Page) {
     listen(&document(), "click", move |event: MouseEvent| click(page, &event));
@@ -26,7 +26,7 @@ pub(crate) fn attach(page: &'static Page) {
             toggle_terminal(page);
         }
     });
-    listen(&window(), "hashchange", |_: Event| reload());
+    listen(&window(), "hashchange", |_: Event| window().location().reload().unwrap_throw());
 
     if let Some(theme) = store::preference("theme") {
         set_theme(&theme);
@@ -53,10 +53,6 @@ fn click(page: &'static Page, event: &MouseEvent) {
         Control::Chip => {
             page.terminal.show_prompt();
             page.send(Request::Chip(button.text_content().unwrap_or_default()));
-            // Keyboard users keep their place among the chips, and phones keep their keyboard away.
-            if event.detail() > 0 && matches_media("(pointer: fine)") {
-                page.terminal.focus();
-            }
         }
         Control::Key(key) => {
             page.type_in(sequence(key).into());
@@ -84,12 +80,10 @@ fn click(page: &'static Page, event: &MouseEvent) {
         Control::Copy => copy(button),
         Control::ChooseFiles => files::choose(),
         Control::Rescue => {
-            files::download(SESSION_FILE, page.saved().unwrap_or_default().as_bytes())
+            files::download(SESSION_FILE, page.tab.saved().unwrap_or_default().as_bytes())
         }
-        Control::Forget => {
-            store::forget_work();
-            reload();
-        }
+        Control::Forget => page.tab.start_afresh(),
+        Control::Work(control) => work::press(page, control, event),
     }
 }
 
@@ -136,8 +130,4 @@ fn copy(button: HtmlElement) {
             }
         });
     }
-}
-
-fn reload() {
-    window().location().reload().unwrap_throw();
 }

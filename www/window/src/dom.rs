@@ -50,10 +50,18 @@ pub(crate) fn after(milliseconds: u32, then: impl FnOnce() + 'static) {
         .unwrap_throw();
 }
 
+/// Whether the event's target is, or lies in, an element that matches `selector`.
+pub(crate) fn is_within(event: &Event, selector: &str) -> bool {
+    around(event, selector).is_some()
+}
+
+fn around(event: &Event, selector: &str) -> Option<Element> {
+    event.target()?.dyn_into::<Element>().ok()?.closest(selector).ok()?
+}
+
 /// The nearest element around the event's target that has `attribute`, and that attribute's value.
 pub(crate) fn marked(event: &Event, attribute: &str) -> Option<(HtmlElement, String)> {
-    let target: Element = event.target()?.dyn_into().ok()?;
-    let element = target.closest(&format!("[{attribute}]")).ok()??;
+    let element = around(event, &format!("[{attribute}]"))?;
     let value = element.get_attribute(attribute)?;
     Some((element.unchecked_into(), value))
 }

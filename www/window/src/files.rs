@@ -12,7 +12,12 @@ use crate::page::Page;
 #[wasm_bindgen(raw_module = "../glue/libraries.ts")]
 extern "C" {
     #[wasm_bindgen(js_name = edit, catch)]
-    async fn open_editor(path: &str, text: &str, problem: &str) -> Result<JsValue, JsValue>;
+    async fn open_editor(
+        path: &str,
+        text: &str,
+        problem: &str,
+        draft: &str,
+    ) -> Result<JsValue, JsValue>;
 }
 
 pub(crate) fn attach(page: &'static Page) {
@@ -87,7 +92,8 @@ pub(crate) fn download(name: &str, bytes: &[u8]) {
 
 pub(crate) fn edit(page: &'static Page, path: String, text: String, problem: String) {
     spawn_local(async move {
-        let edited = open_editor(&path, &text, &problem).await;
+        let draft = format!("kdrill:draft:{}:{path}", page.tab.id());
+        let edited = open_editor(&path, &text, &problem, &draft).await;
         if edited.is_err() {
             page.send(Request::Notice(
                 "The editor could not be loaded. The file is as it was.".into(),

@@ -1,17 +1,20 @@
 //! The conversation with the worker: pacing it, acting on its replies, replacing it when it fails.
 
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
-use js_sys::Function;
-use kdrill_wire::{Arrival, Effect, Reply, Request, Visit};
+use js_sys::{Function, Promise};
+use kdrill_wire::{Arrival, Cause, Effect, Reply, Request, Visit};
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{HtmlElement, Worker};
 
 use crate::dom::{self, after, part};
 use crate::regions::Regions;
 use crate::terminal::Terminal;
 use crate::wire::{Message, Wire};
+use crate::work::Tab;
 use crate::{address, files, solved, store};
 
 /// How long a worker may stay silent after Ctrl-C, in milliseconds.
@@ -26,9 +29,9 @@ pub(crate) struct Page {
     wire: RefCell<Option<Rc<Wire>>>,
     /// The worker is a replacement, and the user has given it nothing yet.
     just_recovered: Cell<bool>,
-    /// The journal as the worker last saved it.
-    saved: RefCell<Option<String>>,
-    store_failed: Cell<bool>,
+    pub(crate) tab: Tab,
+    /// Replies that are not shown yet, in order. The first waits for its work to be stored.
+    held: RefCell<VecDeque<Held>>,
     /// The newest value of a slider or field that changed while the worker was busy.
     latest_input: Cell<Option<Request>>,
     /// Counts replies, so that only the newest one's timer ticks.
@@ -37,21 +40,33 @@ pub(crate) struct Page {
     last_tick: Cell<Option<f64>>,
 }
 
+struct Held {
+    reply: Reply,
+    output: JsValue,
+    stored: Option<Promise>,
+    from: Rc<Wire>,
+}
+
 impl Page {
-    pub(crate) fn open(worker: Worker, spawn: Function) -> &'static Self {
+    pub(crate) fn open(worker: Worker, spawn: Function, tab: Tab) -> &'static Self {
+        let arrival = match () {
+            () if tab.is_missing() => Arrival::Missing,
+            () if tab.is_reload() => Arrival::Reload,
+            () => Arrival::Fresh,
+        };
         let page: &Self = Box::leak(Box::new(Self {
             terminal: Terminal::new(),
             regions: Regions::new(),
             spawn,
             wire: RefCell::default(),
             just_recovered: Cell::default(),
-            saved: RefCell::new(store::load_work()),
-            store_failed: Cell::default(),
+            tab,
+            held: RefCell::default(),
             latest_input: Cell::default(),
             turn: Cell::default(),
             last_tick: Cell::default(),
         }));
-        page.connect(worker, address::arrive());
+        page.connect(worker, arrival);
         page.terminal.on_keys(|keys| page.type_in(keys));
         page.terminal.on_resize(|| page.send(Request::Resize(page.terminal.size())));
         // Last, so that the worker builds its sandbox meanwhile.
@@ -61,7 +76,7 @@ impl Page {
 
     fn connect(&'static self, worker: Worker, arrival: Arrival) {
         let wire = Wire::new(worker, |message| match message {
-            Message::Reply(reply, output) => self.receive(reply, &output),
+            Message::Reply(reply, output, body) => self.receive(*reply, output, &body),
             Message::Trap(reason) => self.recover(&reason),
             Message::NotLoaded => self.give_up("it could not be loaded. Try reloading the page."),
         });
@@ -72,7 +87,9 @@ impl Page {
             address: address::read(),
             embedded: address::is_embedded(),
             arrival,
-            saved: self.saved(),
+            saved: self.tab.saved(),
+            is_guest: self.tab.is_guest(),
+            unrun: store::unrun().filter(|_| arrival != Arrival::Fresh),
             size: self.terminal.size(),
         })));
     }
@@ -81,8 +98,8 @@ impl Page {
         self.wire.borrow().clone()
     }
 
-    pub(crate) fn saved(&self) -> Option<String> {
-        self.saved.borrow().clone()
+    fn is_current(&self, wire: &Rc<Wire>) -> bool {
+        self.wire().is_some_and(|current| Rc::ptr_eq(&current, wire))
     }
 
     pub(crate) fn send(&self, request: Request) {
@@ -90,24 +107,28 @@ impl Page {
             self.just_recovered.set(false);
         }
         if let Some(wire) = self.wire() {
+            // A click or a key must not overtake the text that was typed or the slider that was moved.
+            self.latest_input.take().inspect(|earlier| wire.send(earlier));
             wire.send(&request);
         }
     }
 
     /// Sends a request that a later one of its kind makes pointless.
     pub(crate) fn send_latest(&self, request: Request) {
-        match self.wire() {
-            Some(wire) if wire.is_idle() => wire.send(&request),
-            _ => self.latest_input.set(Some(request)),
+        let Some(wire) = self.wire() else { return };
+        match (self.latest_input.take(), &request) {
+            (Some(Request::Act { action: earlier, .. }), Request::Act { action, .. })
+                if earlier == *action => {}
+            (earlier, _) => drop(earlier.inspect(|earlier| wire.send(earlier))),
         }
+        if wire.is_idle() { wire.send(&request) } else { self.latest_input.set(Some(request)) }
     }
 
     pub(crate) fn type_in(&'static self, keys: String) {
         if let Some(wire) = self.wire().filter(|_| keys == "\x03") {
             let answers = wire.answers();
             after(if answers == 0 { OPENING_PATIENCE } else { PATIENCE }, move || {
-                let is_current = self.wire().is_some_and(|current| Rc::ptr_eq(&current, &wire));
-                if is_current && wire.answers() == answers {
+                if self.is_current(&wire) && wire.answers() == answers {
                     self.recover("it did not answer Ctrl-C");
                 }
             });
@@ -117,7 +138,7 @@ impl Page {
 
     /// Replaces the worker. If that did not help, no command is to blame, and no more are dropped.
     fn recover(&'static self, reason: &str) {
-        if self.just_recovered.get() || self.saved.borrow().is_none() {
+        if self.just_recovered.get() || self.tab.saved().is_none() {
             return self.give_up(reason);
         }
         self.wire.take().inspect(|wire| wire.close());
@@ -132,9 +153,39 @@ impl Page {
         part::<HtmlElement>("failure").set_hidden(false);
     }
 
-    fn receive(&'static self, reply: Reply, output: &JsValue) {
-        let Some(wire) = self.wire() else { return };
-        wire.count_answer();
+    /// Nothing that an input brought about is shown before that input is stored. So closing the tab
+    /// never loses what the user has seen happen.
+    fn receive(&'static self, reply: Reply, output: JsValue, body: &JsValue) {
+        let Some(from) = self.wire() else { return };
+        from.count_answer();
+        let stored = reply.keep.as_ref().and_then(|keep| {
+            let stored = self.tab.keep(&serde_json::to_string(keep).unwrap_throw(), body);
+            (keep.cause != Cause::Clock).then_some(stored)
+        });
+        let is_first = self.held.borrow().is_empty();
+        self.held.borrow_mut().push_back(Held { reply, output, stored, from });
+        if is_first {
+            self.show_held();
+        }
+    }
+
+    fn show_held(&'static self) {
+        loop {
+            let stored = self.held.borrow_mut().front_mut().and_then(|held| held.stored.take());
+            if let Some(stored) = stored {
+                return spawn_local(async move {
+                    let _ = JsFuture::from(stored).await;
+                    self.show_held();
+                });
+            }
+            let Some(held) = self.held.borrow_mut().pop_front() else { return };
+            if self.is_current(&held.from) {
+                self.show(held.reply, &held.output);
+            }
+        }
+    }
+
+    fn show(&'static self, reply: Reply, output: &JsValue) {
         self.turn.update(|turn| turn + 1);
         let turn = self.turn.get();
         let since = self.last_tick.get().unwrap_or_else(dom::milliseconds);
@@ -143,10 +194,6 @@ impl Page {
         for effect in reply.effects {
             self.apply(effect);
         }
-        let should_store = reply.saved.is_some() && reply.may_store;
-        if reply.saved.is_some() {
-            self.saved.replace(reply.saved);
-        }
         // Waiting for the terminal keeps a command that prints without end from flooding it.
         self.terminal.write(output, move || {
             self.regions.release_after_frame();
@@ -154,10 +201,6 @@ impl Page {
                 Some(0) => self.tick(turn),
                 Some(delay) => after(delay, move || self.tick(turn)),
                 None => {}
-            }
-            // Storing blocks this thread, so the worker is given its next turn first.
-            if should_store {
-                self.store_work();
             }
         });
         self.regions.show(reply.regions);
@@ -175,18 +218,9 @@ impl Page {
         }
     }
 
-    fn store_work(&self) {
-        let failed = self.saved.borrow().as_deref().is_some_and(|saved| !store::save_work(saved));
-        if !self.store_failed.replace(failed) && failed && !address::is_embedded() {
-            let text = "This browser's storage is full or turned off, so a reload would lose your \
-                        work. Share can save it as a file.";
-            self.send(Request::Notice(text.into()));
-        }
-    }
-
     fn apply(&'static self, effect: Effect) {
         match effect {
-            Effect::Imported => address::show_imported(),
+            Effect::Unrun(json) => store::set_unrun(&json),
             Effect::Step(step) => address::show_step(step),
             Effect::Solved(id) => solved::add(&id),
             Effect::ClearTerminal => self.terminal.clear(),

@@ -1,57 +1,36 @@
-//! The browser's storage: the user's work and preferences.
-//!
-//! Each tab keeps its own work in session storage, so that two tabs never overwrite what the other
-//! will reload. Local storage has the latest copy, for a new tab or the next visit.
+//! Small things in the browser's web storage. Saved work is in `work.rs`.
 
 use wasm_bindgen::JsValue;
 use web_sys::Storage;
 
-use crate::address;
 use crate::dom::window;
 
 type Area = Result<Option<Storage>, JsValue>;
 
-/// Where this address's work is kept, the most specific first.
-fn areas() -> Vec<Area> {
-    // Someone else's link, or a page that embeds us, leaves nothing behind the tab.
-    let is_guest = address::is_embedded() || address::read().link.is_some();
-    let lasting = (!is_guest).then(|| window().local_storage());
-    [window().session_storage()].into_iter().chain(lasting).collect()
+fn get(area: Area, name: &str) -> Option<String> {
+    area.ok()??.get_item(&format!("kdrill:{name}")).ok()?
 }
 
-fn work_key() -> String {
-    format!("kdrill:work:{}", address::work_name())
-}
-
-fn get(area: Area, key: &str) -> Option<String> {
-    area.ok()??.get_item(key).ok()?
-}
-
-fn set(area: Area, key: &str, value: &str) -> bool {
-    area.ok().flatten().is_some_and(|storage| storage.set_item(key, value).is_ok())
-}
-
-pub(crate) fn load_work() -> Option<String> {
-    areas().into_iter().find_map(|area| get(area, &work_key()))
-}
-
-/// Whether it was stored everywhere: storage may be full or turned off.
-pub(crate) fn save_work(saved: &str) -> bool {
-    let failures =
-        areas().into_iter().map(|area| set(area, &work_key(), saved)).filter(|stored| !stored);
-    failures.count() == 0
-}
-
-pub(crate) fn forget_work() {
-    for storage in areas().into_iter().flatten().flatten() {
-        let _ = storage.remove_item(&work_key());
+/// Storage may be full or turned off, and none of this is worth a warning.
+fn set(area: Area, name: &str, value: &str) {
+    if let Ok(Some(storage)) = area {
+        let _ = storage.set_item(&format!("kdrill:{name}"), value);
     }
 }
 
 pub(crate) fn preference(name: &str) -> Option<String> {
-    get(window().local_storage(), &format!("kdrill:{name}"))
+    get(window().local_storage(), name)
 }
 
 pub(crate) fn set_preference(name: &str, value: &str) {
-    set(window().local_storage(), &format!("kdrill:{name}"), value);
+    set(window().local_storage(), name, value);
+}
+
+/// The input that this tab was given and had not run, which a reload hands back.
+pub(crate) fn unrun() -> Option<String> {
+    get(window().session_storage(), "unrun")
+}
+
+pub(crate) fn set_unrun(json: &str) {
+    set(window().session_storage(), "unrun", json);
 }

@@ -7,7 +7,7 @@ use web_sys::{HtmlElement, KeyboardEvent, ResizeObserver};
 use xterm_js_rs::addons::fit::FitAddon;
 use xterm_js_rs::{TerminalOptions, Theme};
 
-use crate::dom::{callback, matches_media, part, root};
+use crate::dom::{after, callback, matches_media, part, root};
 
 // xterm-js-rs binds xterm.js 4; these calls are newer.
 #[wasm_bindgen]
@@ -17,6 +17,10 @@ extern "C" {
     fn options(this: &Newer) -> TerminalOptions;
     #[wasm_bindgen(method)]
     fn write(this: &Newer, bytes: &JsValue, done: &JsValue);
+    #[wasm_bindgen(method)]
+    fn paste(this: &Newer, text: &str);
+    #[wasm_bindgen(method, js_name = clearSelection)]
+    fn clear_selection(this: &Newer);
 }
 
 #[wasm_bindgen(raw_module = "../glue/libraries.ts")]
@@ -100,7 +104,12 @@ impl Terminal {
                 .as_str()
             {
                 "Tab" => !event.shift_key(),
-                "c" if event.ctrl_key() => !xterm.has_selection(),
+                "c" if event.ctrl_key() && xterm.has_selection() => {
+                    // Once the browser has copied it, so that the next Ctrl-C interrupts.
+                    let xterm: Newer = xterm.clone().unchecked_into();
+                    after(0, move || xterm.clear_selection());
+                    false
+                }
                 "v" => !event.ctrl_key(),
                 _ => !is_toggle(&event),
             });
@@ -125,6 +134,10 @@ impl Terminal {
     /// Draws a `Uint8Array`, and calls `done` when it has been taken in.
     pub(crate) fn write(&self, bytes: &JsValue, done: impl FnOnce() + 'static) {
         self.xterm.unchecked_ref::<Newer>().write(bytes, &Closure::once_into_js(done));
+    }
+
+    pub(crate) fn paste(&self, text: &str) {
+        self.xterm.unchecked_ref::<Newer>().paste(text);
     }
 
     /// Resets it in order with what is being written.

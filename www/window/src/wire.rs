@@ -9,8 +9,8 @@ use web_sys::{MessageEvent, Worker};
 use crate::dom::listen;
 
 pub(crate) enum Message {
-    /// A reply, and a `Uint8Array` for the terminal.
-    Reply(Reply, JsValue),
+    /// A reply, a `Uint8Array` for the terminal, and the body of any work to keep.
+    Reply(Box<Reply>, JsValue, JsValue),
     /// The worker cannot go on, for this reason.
     Trap(String),
     NotLoaded,
@@ -61,5 +61,5 @@ fn decode(data: JsValue) -> Message {
     }
     let parts: js_sys::Array = data.unchecked_into();
     let reply = serde_json::from_str(&parts.get(0).as_string().unwrap_throw()).unwrap_throw();
-    Message::Reply(Reply { saved: parts.get(2).as_string(), ..reply }, parts.get(1))
+    Message::Reply(reply, parts.get(1), parts.get(2))
 }

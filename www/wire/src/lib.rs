@@ -2,7 +2,11 @@
 //!
 //! Each [`Request`] travels as JSON and gets one [`Reply`], beside the bytes for the terminal.
 
+mod work;
+
 use serde::{Deserialize, Serialize};
+
+pub use self::work::{Cause, Home, Keep, Listed, OtherWork, WorkControl};
 
 /// The largest file that the page reads, in bytes.
 pub const MAX_FILE_SIZE: u32 = 16_000_000;
@@ -30,10 +34,17 @@ pub enum Request {
     Edited(Option<String>),
     /// Something went wrong on the main thread, and the user should know.
     Notice(String),
+    /// The same for something that is no fault.
+    Remark(String),
+    /// Show "Your work": a list of [`Listed`], as JSON.
+    ShowWork(String),
+    /// Download the commands and files of this saved session.
+    ListCommands(String),
 }
 
 /// All that a new worker needs to know.
 #[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Visit {
     /// The address of the site's top, ending in a slash.
     pub site: String,
@@ -42,6 +53,10 @@ pub struct Visit {
     pub arrival: Arrival,
     /// The work that the page has kept for this address.
     pub saved: Option<String>,
+    /// That work came from someone else with commands in it.
+    pub is_guest: bool,
+    /// The last [`Effect::Unrun`] of the worker before this one.
+    pub unrun: Option<String>,
     pub size: Size,
 }
 
@@ -65,6 +80,8 @@ pub enum Arrival {
     Reload,
     /// The last worker trapped or hung in the saved work's last command.
     Recovery,
+    /// The address names saved work that is not there.
+    Missing,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -78,11 +95,11 @@ pub struct Reply {
     /// The new markup of each region that changed, by element id.
     pub regions: Vec<(String, String)>,
     pub effects: Vec<Effect>,
-    /// Work to keep for recovery. It is JSON already and may be large, so it travels beside the reply.
+    /// The body of work to keep. It is JSON already and may be large, so it travels beside the reply.
     #[serde(skip)]
     pub saved: Option<String>,
-    /// Whether that work is also to be stored for the next visit.
-    pub may_store: bool,
+    /// Set with that body.
+    pub keep: Option<Keep>,
     /// Milliseconds until the next tick is wanted, if one is.
     pub tick_in: Option<u32>,
 }
@@ -90,8 +107,8 @@ pub struct Reply {
 /// What only the main thread can do.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Effect {
-    /// The work now comes from a file, and must not replace what is stored for this address.
-    Imported,
+    /// The input that has not run has changed. This is what to give the next worker of this tab.
+    Unrun(String),
     /// Put the walkthrough's step in the address.
     Step(usize),
     /// Remember that this built-in drill has been solved.
@@ -125,9 +142,10 @@ pub enum Control {
     Copy,
     /// Ask for files to put in the sandbox.
     ChooseFiles,
+    Work(WorkControl),
     /// After a failure: download the kept work.
     Rescue,
-    /// After a failure: drop the kept work and load again.
+    /// After a failure: leave the kept work on its shelf, and load again without it.
     Forget,
 }
 
@@ -144,3 +162,5 @@ pub enum Key {
 
 /// The name under which work is downloaded. A dropped file with its extension is opened as work.
 pub const SESSION_FILE: &str = "session.kdrill";
+/// The same for the text that work was opened from, before any replay.
+pub const ORIGINAL_FILE: &str = "original.kdrill";

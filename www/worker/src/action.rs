@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use kdrill::{BranchId, Error, Sandbox};
 use kdrill_sim::{BrokerId, PartitionIndex, TopicPartition};
-use kdrill_wire::{Effect, SESSION_FILE};
+use kdrill_wire::{Effect, Home, ORIGINAL_FILE, SESSION_FILE};
 use serde::{Deserialize, Serialize};
 
 use crate::app::App;
 use crate::importing::ImportAction;
+use crate::opening::Opening;
 use crate::ui::{Dialog, Notice, Selection};
 
 /// A view writes one into an attribute, as JSON, and the main thread sends it back.
@@ -42,6 +43,16 @@ pub(crate) enum Action {
     Import(ImportAction),
     CloseDialog,
     StartOver,
+    /// Opens the link in the address again, without what has been done on it.
+    ReopenLink,
+    /// The id of an entry of "Your work", or none to keep it after all.
+    AskToDelete(Option<String>),
+    /// Goes to the first command that replayed differently.
+    GoToChange,
+    DismissReplayNotice,
+    DownloadOriginal,
+    CancelQueued,
+    DismissWithdrawn,
     DownloadFile {
         host: String,
         path: String,
@@ -111,8 +122,30 @@ impl App {
             Action::CloseDialog => ui.dialog = None,
             Action::StartOver => {
                 let fresh = Sandbox::new(sandbox.start().clone())?;
-                self.replace(fresh);
+                // A link's address goes on leading to the link's own work.
+                let home = if ui.link.is_some() { Home::Nowhere } else { Home::Here };
+                self.replace(Opening::added(fresh, home));
             }
+            Action::ReopenLink => {
+                let opening = Opening::link(ui.link.as_deref().unwrap_or_default())?;
+                self.replace(opening);
+            }
+            Action::AskToDelete(id) => {
+                if let Some(Dialog::Work(_, doomed)) = &mut ui.dialog {
+                    *doomed = id;
+                }
+            }
+            Action::GoToChange => {
+                if let Some(at) = sandbox.replay_change().map(|change| change.at) {
+                    sandbox.seek(at);
+                }
+            }
+            Action::DismissReplayNotice => ui.replay_notices_read = sandbox.replay_notices(),
+            Action::DownloadOriginal => {
+                download(ORIGINAL_FILE, sandbox.original().unwrap_or_default().into())
+            }
+            Action::CancelQueued => drop(sandbox.cancel_queued()),
+            Action::DismissWithdrawn => ui.withdrawn.clear(),
             Action::DownloadFile { host, path } => {
                 download(
                     path.rsplit('/').next().unwrap_or(&path),

@@ -5,18 +5,16 @@ use std::mem;
 use std::time::Duration;
 
 use kdrill::{Error, Progress, Sandbox, Setting, Source};
-use kdrill_wire::{Effect, Reply, Request, SESSION_FILE, Size, Visit};
+use kdrill_wire::{Effect, Home, Reply, Request, SESSION_FILE, Size, Visit};
 
+use crate::keeping::Keeper;
 use crate::opening::{self, Opening};
-use crate::ui::{Notice, Ui};
+use crate::ui::{Dialog, Notice, Ui};
 use crate::views;
 
-/// Real time between ticks, redraws and saves while the clock runs.
+/// Real time between ticks and between redraws while the clock runs.
 const TICK_MILLISECONDS: u32 = 50;
 const REDRAW_EVERY: Duration = Duration::from_millis(140);
-const SAVE_EVERY: Duration = Duration::from_secs(1);
-/// Storing blocks the main thread, so large work in which only the clock has moved waits longer.
-const BYTES_PER_SAVE_PAUSE: usize = 250_000;
 /// Drawing visits every partition, and takes its time from the simulation.
 const PARTITIONS_PER_REDRAW_PAUSE: u64 = 5_000;
 
@@ -24,7 +22,9 @@ pub(crate) struct App {
     pub(crate) sandbox: Sandbox,
     pub(crate) ui: Ui,
     pub(crate) effects: Vec<Effect>,
-    may_store: bool,
+    keeper: Keeper,
+    /// The work came from someone else with commands in it, so a solved drill is not the user's.
+    is_guest: bool,
     size: Size,
     progress: Progress,
     sent: Sent,
@@ -37,9 +37,8 @@ struct Sent {
     /// Real time since the views were drawn; none if they are known to be out of date.
     regions_age: Option<Duration>,
     partitions: u64,
-    journal_revision: Option<u64>,
-    journal_age: Duration,
-    journal_bytes: usize,
+    /// What waits for the prompt, and what was handed back.
+    unrun: Option<[Vec<String>; 2]>,
     step: Option<usize>,
     editor: bool,
     solved: bool,
@@ -47,13 +46,17 @@ struct Sent {
 
 impl App {
     pub(crate) fn open(visit: Visit) -> Self {
-        let Opening { mut sandbox, notice, may_store } = opening::open(&visit);
+        let Opening { mut sandbox, notice, provenance } = opening::open(&visit);
         sandbox.resize(visit.size.columns, visit.size.rows);
+        let Visit { site, embedded, address, .. } = visit;
+        let withdrawn =
+            visit.unrun.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
         Self {
+            is_guest: provenance.other_work.map_or(visit.is_guest, |other| other.is_guest),
+            keeper: Keeper::new(&sandbox, provenance),
             sandbox,
-            ui: Ui { site: visit.site, embedded: visit.embedded, notice, ..Ui::default() },
+            ui: Ui { site, embedded, notice, link: address.link, withdrawn, ..Ui::default() },
             effects: Vec::new(),
-            may_store,
             size: visit.size,
             progress: Progress::Working,
             // The prompt goes out first; the views follow with the next reply.
@@ -61,14 +64,17 @@ impl App {
         }
     }
 
-    /// Puts other work in place of the present one.
-    pub(crate) fn replace(&mut self, sandbox: Sandbox) {
+    /// Opens other work. The present work stays among the saved.
+    pub(crate) fn replace(&mut self, Opening { sandbox, notice, provenance }: Opening) {
+        let Ui { site, embedded, link, draft, mut withdrawn, .. } = mem::take(&mut self.ui);
+        withdrawn.extend(self.sandbox.cancel_queued());
+        let link =
+            link.filter(|_| provenance.other_work.is_some_and(|it| matches!(it.home, Home::Here)));
+        self.ui = Ui { site, embedded, link, draft, withdrawn, notice, ..Ui::default() };
+        self.is_guest = provenance.other_work.is_some_and(|other| other.is_guest);
+        self.keeper = Keeper::new(&sandbox, provenance);
         self.sandbox = sandbox;
         self.sandbox.resize(self.size.columns, self.size.rows);
-        self.ui =
-            Ui { site: mem::take(&mut self.ui.site), embedded: self.ui.embedded, ..Ui::default() };
-        self.may_store = true;
-        self.sent.journal_revision = None;
         self.effects.push(Effect::ClearTerminal);
     }
 
@@ -82,11 +88,12 @@ impl App {
         }
         // A command may trap, so it waits until the page has the journal that holds it. A button
         // brings no command.
-        let is_harmless = self.is_journal_sent() && matches!(request, Request::Act { .. });
+        let is_harmless =
+            self.keeper.is_sent(&self.sandbox) && matches!(request, Request::Act { .. });
         if let Err(error) = self.take_in(request) {
             self.ui.notice = Some(error.into());
         }
-        self.advance(elapsed, is_harmless || self.is_journal_sent());
+        self.advance(elapsed, is_harmless || self.keeper.is_sent(&self.sandbox));
         self.reply()
     }
 
@@ -94,7 +101,12 @@ impl App {
         match request {
             Request::Open(_) | Request::Tick { .. } => {}
             Request::Keys(keys) => self.sandbox.type_in(keys.as_bytes()),
-            Request::Chip(command) => self.sandbox.press_chip(&command),
+            Request::Chip(command) => {
+                if let Some(place) = self.ui.withdrawn.iter().position(|it| *it == command) {
+                    self.ui.withdrawn.remove(place);
+                }
+                self.sandbox.press_chip(&command);
+            }
             Request::Resize(size) => {
                 self.size = size;
                 self.sandbox.resize(size.columns, size.rows);
@@ -117,6 +129,16 @@ impl App {
                 }
             }
             Request::Notice(text) => self.ui.notice = Some(Notice::Problem(text)),
+            Request::Remark(text) => self.ui.notice = Some(Notice::Done(text)),
+            Request::ShowWork(json) => {
+                self.ui.notice = None;
+                self.ui.dialog =
+                    Some(Dialog::Work(serde_json::from_str(&json).unwrap_or_default(), None));
+            }
+            Request::ListCommands(saved) => {
+                let bytes = Sandbox::list_commands(&saved)?.into_bytes();
+                self.effects.push(Effect::Download { name: "commands.txt".into(), bytes });
+            }
         }
         Ok(())
     }
@@ -130,9 +152,8 @@ impl App {
             _ => None,
         };
         let done = if let Some(sandbox) = opened {
-            self.effects.push(Effect::Imported);
-            self.replace(sandbox);
-            format!("Opened {name}.")
+            self.replace(Opening::shared(sandbox, Home::Imported, name.to_owned()));
+            format!("Opened {name}. What you had open is in Your work.")
         } else if self.take_export(name, bytes) {
             return Ok(());
         } else {
@@ -143,23 +164,24 @@ impl App {
     }
 
     fn advance(&mut self, elapsed: Duration, may_run: bool) {
-        self.sent.journal_age += elapsed;
+        self.keeper.pass(elapsed);
         self.sent.regions_age = self.sent.regions_age.map(|age| age + elapsed);
         let progress = if may_run { self.sandbox.advance(elapsed) } else { Progress::Working };
         if mem::replace(&mut self.progress, progress) != progress {
             self.sent.regions_age = None;
             if progress == Progress::Idle {
-                self.sent.journal_revision = None;
+                // No more time will pass, so the clock is stored now.
+                self.keeper.pass(Duration::MAX);
             }
         }
     }
 
-    fn is_journal_sent(&self) -> bool {
-        self.sent.journal_revision == Some(self.sandbox.journal_revision())
-    }
-
     pub(crate) fn reply(&mut self) -> Reply {
-        let saved = self.work_to_keep();
+        let (keep, saved) = self.keeper.next(&self.sandbox).unzip();
+        if self.sandbox.take_save_request().is_some() {
+            let bytes = self.sandbox.save().into_bytes();
+            self.effects.push(Effect::Download { name: SESSION_FILE.into(), bytes });
+        }
         let step = self.sandbox.walkthrough().map(|place| place.step);
         if mem::replace(&mut self.sent.step, step) != step {
             self.effects.extend(step.map(Effect::Step));
@@ -167,6 +189,7 @@ impl App {
         let solved = self.sandbox.drill().is_some_and(|drill| drill.solved);
         if !mem::replace(&mut self.sent.solved, solved)
             && solved
+            && !self.is_guest
             && let Setting::Scenario(Source::BuiltIn(id)) = &self.sandbox.start().setting
         {
             self.effects.push(Effect::Solved(id.clone()));
@@ -181,11 +204,13 @@ impl App {
                 problem: String::new(),
             });
         }
+        let mut regions = self.changed_regions();
+        regions.extend(self.changed_queue());
         Reply {
-            regions: self.changed_regions(),
+            regions,
             effects: mem::take(&mut self.effects),
             saved,
-            may_store: self.may_store,
+            keep,
             tick_in: match self.progress {
                 Progress::Working => Some(0),
                 Progress::Waiting => Some(TICK_MILLISECONDS),
@@ -194,15 +219,16 @@ impl App {
         }
     }
 
-    fn work_to_keep(&mut self) -> Option<String> {
-        let pause = SAVE_EVERY * (1 + self.sent.journal_bytes / BYTES_PER_SAVE_PAUSE) as u32;
-        if self.is_journal_sent() && self.sent.journal_age < pause {
-            return None;
-        }
-        let saved = self.sandbox.save();
-        self.sent.journal_revision = Some(self.sandbox.journal_revision());
-        (self.sent.journal_age, self.sent.journal_bytes) = (Duration::ZERO, saved.len());
-        Some(saved)
+    /// It follows every key, so it does not wait for the other regions, which are costly to draw.
+    fn changed_queue(&mut self) -> Option<(String, String)> {
+        self.ui.withdrawn.extend(self.sandbox.take_withdrawn());
+        let unrun = [self.ui.withdrawn.clone(), self.sandbox.queued()];
+        (self.sent.unrun.as_ref() != Some(&unrun)).then(|| {
+            let [withdrawn, queued] = &*self.sent.unrun.insert(unrun);
+            self.effects
+                .push(Effect::Unrun(views::widgets::json([&withdrawn[..], queued].concat())));
+            ("queue".to_owned(), views::queue::view(queued, withdrawn).0)
+        })
     }
 
     fn changed_regions(&mut self) -> Vec<(String, String)> {

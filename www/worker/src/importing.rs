@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use kdrill::{Assumption, Error, Export, Import, Sandbox, Setting};
-use kdrill_wire::Effect;
+use kdrill::{Assumption, Error, Export, Import, Sandbox, Setting, Start};
+use kdrill_wire::Home;
 use serde::{Deserialize, Serialize};
 
 use crate::app::App;
+use crate::opening::Opening;
 use crate::ui::Dialog;
 
 #[derive(Serialize, Deserialize)]
@@ -29,14 +30,22 @@ pub(crate) struct Draft {
     pub(crate) faults: BTreeMap<Assumption, String>,
     /// None until there is something to read.
     pub(crate) outcome: Option<Result<Import, Error>>,
+    /// The outcome is the open import with more exports or other assumptions, not another cluster.
+    pub(crate) amends: bool,
 }
 
 impl Draft {
-    fn read(&mut self) {
+    fn read(&mut self, open: &Sandbox) {
         let paste = Export::new("the paste", &self.pasted);
         let paste = Some(paste).filter(|paste| !paste.text.trim().is_empty());
         let exports: Vec<_> = paste.into_iter().chain(self.files.iter().cloned()).collect();
-        self.outcome = (!exports.is_empty()).then(|| Import::read(&exports));
+        let amended = match &open.start().setting {
+            Setting::Import(import) if exports.is_empty() => Some(Ok(Import::clone(import))),
+            Setting::Import(import) => import.extended(&exports).transpose(),
+            _ => None,
+        };
+        self.amends = amended.is_some();
+        self.outcome = amended.or_else(|| (!exports.is_empty()).then(|| Import::read(&exports)));
         self.assume();
     }
 
@@ -55,32 +64,33 @@ impl Draft {
 
 impl App {
     pub(crate) fn import(&mut self, action: ImportAction, value: String) -> Result<(), Error> {
-        if let ImportAction::Show = action {
-            // An imported cluster comes back, so that its assumptions can be changed.
-            let outcome = match &self.sandbox.start().setting {
-                Setting::Import(import) => Some(Ok(Import::clone(import))),
-                _ => None,
-            };
-            self.ui.dialog = Some(Dialog::Import(Box::new(Draft { outcome, ..Draft::default() })));
-        }
-        let Some(Dialog::Import(draft)) = &mut self.ui.dialog else { return Ok(()) };
+        let draft = &mut self.ui.draft;
         match (action, &draft.outcome) {
+            (ImportAction::Show, _) => {
+                draft.read(&self.sandbox);
+                self.ui.dialog = Some(Dialog::Import);
+            }
             (ImportAction::Paste, _) => {
                 draft.pasted = value;
-                draft.read();
+                draft.read(&self.sandbox);
             }
             (ImportAction::Remove(place), _) if place < draft.files.len() => {
                 draft.files.remove(place);
-                draft.read();
+                draft.read(&self.sandbox);
             }
             (ImportAction::Assume(assumption), _) => {
                 draft.typed.insert(assumption, value);
                 draft.assume();
             }
             (ImportAction::Open, Some(Ok(import))) if draft.faults.is_empty() => {
-                let sandbox = Sandbox::new(Setting::Import(Box::new(import.clone())).into())?;
-                self.effects.push(Effect::Imported);
-                self.replace(sandbox);
+                let setting = Setting::Import(Box::new(import.clone()));
+                let sandbox = if draft.amends {
+                    self.sandbox.repeat_on(Start { setting, ..*self.sandbox.start() })?
+                } else {
+                    Sandbox::new(setting.into())?
+                };
+                self.ui.draft = Draft::default();
+                self.replace(Opening::added(sandbox, Home::Imported));
             }
             _ => {}
         }
@@ -90,13 +100,14 @@ impl App {
     /// Takes any file while the dialog is open, and otherwise one that describes a cluster.
     pub(crate) fn take_export(&mut self, name: &str, bytes: &[u8]) -> bool {
         let export = Export::new(name, bytes);
-        if !matches!(self.ui.dialog, Some(Dialog::Import(_))) && export.describes_a_cluster() {
-            self.ui.dialog = Some(Dialog::Import(Box::default()));
+        if !matches!(self.ui.dialog, Some(Dialog::Import)) && !export.describes_a_cluster() {
+            return false;
         }
-        let Some(Dialog::Import(draft)) = &mut self.ui.dialog else { return false };
+        self.ui.dialog = Some(Dialog::Import);
+        let draft = &mut self.ui.draft;
         draft.files.retain(|file| file.name != name);
         draft.files.push(export);
-        draft.read();
+        draft.read(&self.sandbox);
         true
     }
 }

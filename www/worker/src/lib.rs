@@ -5,6 +5,7 @@
 mod action;
 mod app;
 mod importing;
+mod keeping;
 mod opening;
 mod site;
 mod ui;

@@ -1,31 +1,61 @@
 //! Which sandbox a visit begins with.
 
 use kdrill::{Error, Sandbox, Setting, Source, Start};
-use kdrill_wire::{Address, Arrival, Visit};
+use kdrill_wire::{Address, Arrival, Home, OtherWork, Visit};
 
+use crate::keeping::{Provenance, usual_name};
 use crate::ui::Notice;
 
 pub(crate) struct Opening {
     pub(crate) sandbox: Sandbox,
     pub(crate) notice: Option<Notice>,
-    /// Unset when the sandbox stands in for something unreadable, which it must not overwrite.
-    pub(crate) may_store: bool,
+    pub(crate) provenance: Provenance,
+}
+
+impl Opening {
+    /// Work that the user has brought or begun, which is added to what they have.
+    pub(crate) fn added(sandbox: Sandbox, home: Home) -> Self {
+        let other_work = Some(OtherWork::at(home, false));
+        Self {
+            sandbox,
+            notice: None,
+            provenance: Provenance { other_work, is_brought: true, name: None },
+        }
+    }
+
+    /// The same for a link or a session file, which may hold someone else's commands.
+    pub(crate) fn shared(sandbox: Sandbox, home: Home, name: String) -> Self {
+        let other_work = Some(OtherWork::at(home, has_commands(&sandbox)));
+        let provenance = Provenance { other_work, is_brought: true, name: Some(name) };
+        Self { sandbox, notice: None, provenance }
+    }
+
+    pub(crate) fn link(fragment: &str) -> Result<Self, Error> {
+        let sandbox = Sandbox::open_link(fragment)?;
+        let name = format!("{} (from a link)", usual_name(&sandbox));
+        Ok(Self::shared(sandbox, Home::Here, name))
+    }
+
+    fn kept(sandbox: Sandbox) -> Self {
+        Self { sandbox, notice: None, provenance: Provenance::default() }
+    }
 }
 
 pub(crate) fn open(visit: &Visit) -> Opening {
-    match requested(visit) {
-        Ok((sandbox, notice)) => Opening { sandbox, notice, may_store: true },
-        Err(problem) => Opening {
-            sandbox: fresh(&visit.address).unwrap_or_else(|_| {
-                Sandbox::new(Start::default()).expect("the default cluster is built in")
-            }),
-            notice: Some(Notice::Problem(format!(
-                "{}. Nothing was overwritten, and this sandbox is not kept until you start over.",
-                problem.to_string().trim_end_matches('.')
-            ))),
-            may_store: false,
-        },
-    }
+    requested(visit).unwrap_or_else(|problem| {
+        let sandbox = fresh(&visit.address).unwrap_or_else(|_| {
+            Sandbox::new(Start::default()).expect("the default cluster is built in")
+        });
+        let notice = Notice::Problem(format!(
+            "{}. Nothing was overwritten: what you do here is kept as other work.",
+            problem.to_string().trim_end_matches('.')
+        ));
+        let is_own_address = visit.saved.is_some() && visit.address.link.is_none();
+        let home = if is_own_address { Home::Here } else { Home::Nowhere };
+        let provenance =
+            Provenance { other_work: Some(OtherWork::at(home, false)), ..Provenance::default() };
+        Opening { sandbox, notice: Some(notice), provenance }
+    })
 }
 
 /// Opens a scenario file, or a cluster file, which has no title.
@@ -35,28 +65,37 @@ pub(crate) fn data_file(text: &str) -> Result<Sandbox, Error> {
     Sandbox::new(setting(Source::File(text.to_owned())).into())
 }
 
+fn has_commands(sandbox: &Sandbox) -> bool {
+    sandbox.branches().iter().any(|branch| branch.commands > 0)
+}
+
 type Problem = Box<dyn std::error::Error>;
 
-fn requested(visit: &Visit) -> Result<(Sandbox, Option<Notice>), Problem> {
+fn requested(visit: &Visit) -> Result<Opening, Problem> {
     let Visit { address, saved, arrival, .. } = visit;
-    let (mut sandbox, mut notice) = match (arrival, saved, &address.link) {
-        (Arrival::Recovery, Some(saved), _) => return Ok((Sandbox::recover(saved)?, None)),
-        (Arrival::Reload, Some(saved), _) => return Ok((Sandbox::open(saved)?, None)),
-        (_, _, Some(link)) => return Ok((Sandbox::open_link(link)?, None)),
-        (_, Some(saved), _) if !visit.embedded => {
-            let sandbox = Sandbox::open(saved)?;
-            let has_work = sandbox.branches().iter().any(|branch| branch.commands > 0);
-            (sandbox, (has_work && address.step.is_none()).then_some(Notice::Resumed))
+    let mut opening = match (arrival, saved, &address.link) {
+        (Arrival::Recovery, Some(saved), _) => return Ok(Opening::kept(Sandbox::recover(saved)?)),
+        (Arrival::Reload, Some(saved), _) => return Ok(Opening::kept(Sandbox::open(saved)?)),
+        (Arrival::Missing, ..) => {
+            return Err("This address names saved work that this browser does not have. To pass \
+                        work on, use Share"
+                .into());
         }
-        _ => (fresh(address)?, None),
+        (_, Some(saved), link) => {
+            let sandbox = Sandbox::open(saved)?;
+            let is_resumed = link.is_some() || has_commands(&sandbox) && address.step.is_none();
+            Opening { notice: is_resumed.then_some(Notice::Resumed), ..Opening::kept(sandbox) }
+        }
+        (_, None, Some(link)) => return Ok(Opening::link(link)?),
+        (_, None, None) => Opening::kept(fresh(address)?),
     };
-    if let Some(step) = &address.step {
-        notice = match step.parse() {
-            Ok(step) => sandbox.go_to_step(step).err().map(Notice::from),
+    if let Some(step) = address.step.as_ref().filter(|_| address.link.is_none()) {
+        opening.notice = match step.parse() {
+            Ok(step) => opening.sandbox.go_to_step(step).err().map(Notice::from),
             Err(_) => Some(Notice::Problem(format!("The step “{step}” is not a number."))),
         };
     }
-    Ok((sandbox, notice))
+    Ok(opening)
 }
 
 fn fresh(address: &Address) -> Result<Sandbox, Problem> {

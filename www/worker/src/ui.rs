@@ -15,6 +15,13 @@ pub(crate) struct Ui {
     /// How many of the sandbox's notes have been dismissed.
     pub(crate) notes_read: usize,
     pub(crate) dismissed_rehearsal: Option<kdrill::Rehearsal>,
+    pub(crate) replay_notices_read: Vec<String>,
+    /// The share link in the page's address.
+    pub(crate) link: Option<String>,
+    /// It outlives its dialog, so that closing that loses no paste.
+    pub(crate) draft: crate::importing::Draft,
+    /// Input that was not run, because the user had moved on or reloaded before its turn.
+    pub(crate) withdrawn: Vec<String>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -30,7 +37,9 @@ pub(crate) enum Dialog {
     Files,
     Branches(Option<(BranchId, Box<kdrill::Comparison>)>),
     StartOver,
-    Import(Box<crate::importing::Draft>),
+    Import,
+    /// The saved work, and the id of the entry whose deletion is to be confirmed.
+    Work(Vec<kdrill_wire::Listed>, Option<String>),
     Rehearsal(std::rc::Rc<kdrill::Report>),
 }
 

@@ -9,6 +9,7 @@ use crate::action::Action;
 use crate::importing::ImportAction;
 use crate::views::icons::Icon;
 use crate::views::widgets::json;
+use crate::views::work;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Place {
@@ -33,6 +34,8 @@ pub(super) fn page(scenarios: &[Scenario], place: Place) -> Markup {
         (header(top, scenarios))
         noscript { p.notice.problem { "The sandbox needs JavaScript. The " a href={ (top) "scenarios/" } { "walkthroughs" } " can be read without it." } }
         (failure())
+        (work::unsaved_warning())
+        #replay role="status" {}
         #notice role="status" {}
         main {
             section #guide aria-label="Guide" {}
@@ -78,6 +81,7 @@ fn header(top: &str, scenarios: &[Scenario]) -> Markup {
                 h2 { "Clusters" }
                 @for name in kdrill::clusters() { a href={ (top) "?cluster=" (name) } { (name) } }
             }
+            (work::entrance())
             button.button.quiet.wide data-action=(json(Action::Import(ImportAction::Show))) { (Icon::Down) "Import" }
             button.button.quiet.wide data-action=(json(Action::ShowFiles)) { (Icon::File) "Files" }
             button.button data-action=(json(Action::ShowShare)) { (Icon::Share) span.label { "Share" } }
@@ -113,6 +117,7 @@ fn terminal() -> Markup {
                 p.wide { kbd { "Tab" } " completes " kbd { "Shift+Tab" } " leaves " kbd { "Ctrl+`" } " hides" }
                 button.button.quiet.square data-control=(json(Control::ToggleTerminal)) aria-label="Hide the terminal" { (Icon::Chevron) }
             }
+            #queue role="status" {}
             #terminal data-control=(json(Control::FocusTerminal)) {}
             .keys role="group" aria-label="Keys" {
                 @for (key, face, name) in keys { button data-control=(json(Control::Key(key))) aria-label=(name) { (face) } }
@@ -128,8 +133,8 @@ fn editor() -> Markup {
             #editor-text {}
             form.row method="dialog" {
                 p #editor-status role="status" {}
-                button.button value="discard" { "Discard" }
                 button.button.primary value="save" title="Ctrl+S" { "Save and close" }
+                button #editor-discard .button value="discard" { "Discard" }
             }
         }
     }

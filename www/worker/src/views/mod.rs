@@ -11,10 +11,12 @@ pub(crate) mod icons;
 pub(crate) mod markdown;
 mod notices;
 mod picture;
+pub(crate) mod queue;
 mod rehearsal;
 mod time;
 pub(crate) mod widgets;
 pub(crate) mod words;
+pub(crate) mod work;
 
 use kdrill::Sandbox;
 use maud::Markup;
@@ -22,12 +24,13 @@ use maud::Markup;
 use crate::ui::Ui;
 
 /// The contents of each region of the frame, by element id.
-pub(crate) fn regions(sandbox: &Sandbox, ui: &Ui) -> [(&'static str, Markup); 12] {
+pub(crate) fn regions(sandbox: &Sandbox, ui: &Ui) -> [(&'static str, Markup); 13] {
     let (cluster, timeline) = (sandbox.cluster(), sandbox.timeline());
     [
         ("title", guide::title(sandbox)),
         ("guide", guide::view(sandbox, ui)),
-        ("notice", notices::notice(ui.notice.as_ref().filter(|_| ui.dialog.is_none()))),
+        ("notice", notices::notice(ui.notice.as_ref().filter(|_| ui.dialog.is_none()), ui)),
+        ("replay", work::replay_notice(sandbox, ui)),
         ("notes", notices::notes(sandbox, ui)),
         ("rehearsal", rehearsal::panel(sandbox, ui)),
         ("advice", advice::view(sandbox)),

@@ -10,7 +10,7 @@ use crate::ui::{Notice, Ui};
 
 const NOTES_SHOWN: usize = 2;
 
-pub(super) fn notice(notice: Option<&Notice>) -> Markup {
+pub(super) fn notice(notice: Option<&Notice>, ui: &Ui) -> Markup {
     html! {
         @if let Some(notice) = notice {
             .notice.problem[matches!(notice, Notice::Problem(_))] {
@@ -19,7 +19,8 @@ pub(super) fn notice(notice: Option<&Notice>) -> Markup {
                     Notice::Problem(text) => { (Icon::Alert) p { (text) } },
                     Notice::Resumed => {
                         p { "This is where you left off." }
-                        (button("Start over", Action::ShowStartOver))
+                        @if ui.link.is_some() { (button("Open the link as it was sent", Action::ReopenLink)) }
+                        @else { (button("Start over", Action::ShowStartOver)) }
                     },
                 }
                 (icon_button(Icon::Close, "Dismiss", Action::DismissNotice))

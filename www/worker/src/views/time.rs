@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use kdrill::{MarkKind, Sandbox, Timeline};
+use kdrill::{MarkKind, ReplayChange, Sandbox, Timeline};
 use kdrill_sim::Timestamp;
 use maud::{Markup, html};
 
@@ -43,7 +43,7 @@ pub(super) fn view(sandbox: &Sandbox, timeline: &Timeline) -> Markup {
             }
         }
         .timeline {
-            (marks(timeline))
+            (marks(timeline, sandbox.replay_change()))
             input #seek type="range" min="0" max=(length) step="any" value=(elapsed) data-input=(json(Action::Seek))
                 aria-label="Timeline" aria-valuetext=(clock(now));
         }
@@ -63,7 +63,7 @@ pub(super) fn position(timeline: &Timeline, at: Timestamp) -> (u64, u64) {
     (from_start(at), from_start(timeline.end))
 }
 
-fn marks(timeline: &Timeline) -> Markup {
+fn marks(timeline: &Timeline, change: Option<&ReplayChange>) -> Markup {
     let mut taken = BTreeSet::new();
     html! {
         svg.marks aria-hidden="true" {
@@ -84,6 +84,10 @@ fn marks(timeline: &Timeline) -> Markup {
                         }
                     }
                 }
+            }
+            @if let Some(change) = change {
+                @let (elapsed, length) = position(timeline, change.at);
+                svg.change-mark x=(percent(elapsed, length)) { title { (change) } path d="m0 2 7 8-7 8-7-8z" {} }
             }
         }
     }

@@ -14,7 +14,7 @@ const COMMANDS: &str = "kafka-topics.sh --bootstrap-server $BS --describe
 kafka-log-dirs.sh --bootstrap-server $BS --describe
 kafka-broker-api-versions.sh --bootstrap-server $BS | grep 'id:'";
 
-pub(super) fn view(sandbox: &Sandbox, draft: &Draft) -> Markup {
+pub(super) fn view(draft: &Draft) -> Markup {
     let is_ready = matches!(draft.outcome, Some(Ok(_))) && draft.faults.is_empty();
     html! {
         .import {
@@ -22,6 +22,7 @@ pub(super) fn view(sandbox: &Sandbox, draft: &Draft) -> Markup {
                 p {
                     "Run these on your cluster, then paste their output or drop it here as files. The \
                      first is enough; the others add sizes and racks. Nothing leaves this browser."
+                    @if draft.amends { " Log dirs or brokers are added to the open import; a new describe begins another." }
                 }
                 pre { (COMMANDS) }
                 textarea #import-text data-input=(json(Action::Import(ImportAction::Paste)))
@@ -53,7 +54,8 @@ pub(super) fn view(sandbox: &Sandbox, draft: &Draft) -> Markup {
                 "Open this cluster"
             }
             p.aside {
-                @if is_imported(sandbox) { "It replaces the cluster that you imported before, and the work on it. " }
+                @if draft.amends { "Your commands and files are given again on the changed cluster. " }
+                "What you have open now stays in Your work. "
                 "A share link would hold its host and topic names."
             }
         }

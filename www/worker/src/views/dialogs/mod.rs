@@ -24,13 +24,16 @@ pub(super) fn view(sandbox: &Sandbox, ui: &Ui) -> Markup {
         Some(Dialog::Branches(compared)) => {
             ("Branches", branches::view(sandbox, compared.as_ref()))
         }
-        Some(Dialog::Import(draft)) => ("Import your cluster", import::view(sandbox, draft)),
+        Some(Dialog::Import) => ("Import your cluster", import::view(&ui.draft)),
+        Some(Dialog::Work(entries, doomed)) => {
+            ("Your work", super::work::list(entries, doomed.as_deref()))
+        }
         Some(Dialog::Rehearsal(report)) => ("Rehearsal", super::rehearsal::report(report)),
         Some(Dialog::StartOver) => ("Start over", start_over()),
     };
     html! {
         .panel-head { h2 #dialog-title { (title) } (icon_button(Icon::Close, "Close", Action::CloseDialog)) }
-        .dialog-body { (notices::notice(ui.notice.as_ref())) (body) }
+        .dialog-body { (notices::notice(ui.notice.as_ref(), ui)) (body) }
     }
 }
 
@@ -93,10 +96,9 @@ fn files(sandbox: &Sandbox) -> Markup {
 
 fn start_over() -> Markup {
     html! {
-        p { "This drops every branch, command and file of this sandbox, and cannot be undone." }
+        p { "This begins again from the start. What you have done so far stays in Your work." }
         .row {
-            button.button.primary data-action=(json(Action::StartOver)) { "Drop everything" }
-            (button("Download the session first", Action::DownloadSession))
+            button.button.primary data-action=(json(Action::StartOver)) { "Start afresh" }
         }
     }
 }
