@@ -24,6 +24,15 @@ const theme = EditorView.theme({
   ".cm-tooltip": { background: "var(--surface)", border: "1px solid var(--line)" },
 });
 
+// Left to type over several lines by itself, Chromium makes a span with an inline style, which the policy forbids.
+const typingOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || data === null || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
+
 const colours = HighlightStyle.define([
   { tag: tags.propertyName, color: "var(--accent)" },
   { tag: tags.string, color: "var(--good)" },
@@ -85,6 +94,7 @@ export function edit(path: string, text: string, problem: string, draftKey: stri
     root,
     extensions: [
       theme,
+      typingOverSelection,
       lineNumbers(),
       history(),
       bracketMatching(),

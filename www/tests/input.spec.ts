@@ -107,9 +107,9 @@ test("the editor drops pasted CRs, places a JSON error, and breaks no policy", a
   await expect(page.locator("#editor-status")).toHaveText("Line 3, column 23: JSON cannot have ] here.");
   await page.locator(".cm-lint-marker-error").hover();
   await expect(page.locator(".cm-tooltip")).toBeVisible();
-  await page.keyboard.press("Control+a");
-  await page.keyboard.type('{"a":\n"b"}');
-  for (const key of ["Shift+ArrowUp", "x", "Control+z", "Control+a", "Backspace"]) await page.keyboard.press(key);
+  for (const key of ["Control+Home", "ArrowDown", "End", "Shift+ArrowDown", "x"]) await page.keyboard.press(key);
+  await expect(page.locator(".cm-line").nth(1)).toContainText('"version": 1,x');
+  for (const key of ["Control+a", "Backspace"]) await page.keyboard.press(key);
   await paste(page, "[\r\n1]\r\n");
   await page.keyboard.press("Control+s");
   await drill.prompt();

@@ -195,7 +195,7 @@ export class Tab {
 
   /** JSON of `Listed` in `wire/src/work.rs`, the last used first. */
   async list(): Promise<string> {
-    const stored = await this.#writes.then(() => this.#openShelf()).then((shelf) => shelf.list()).catch(() => []);
+    const stored = await this.#writes.then(async () => (await this.#openShelf()).list()).catch((): Entry[] => []);
     const unstored = this.#all().filter((work) => work.unsaved === "Input" && stored.every(({ id }) => id !== work.entry.id));
     const entries = [...stored, ...unstored.map((work) => work.entry)].sort((a, b) => b.used - a.used);
     return JSON.stringify(
