@@ -9,7 +9,7 @@ use kdrill_sim::Cluster;
 
 use crate::complete::complete;
 use crate::host::KAFKA_HOME;
-use crate::{Command, Context, host, kafka, lab, unix};
+use crate::{Command, Context, Reading, host, kafka, lab, unix};
 
 /// The folder that a command comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,8 @@ struct Shared {
     is_strict: Cell<bool>,
     clock_stands: Cell<bool>,
     notes: RefCell<Vec<String>>,
+    /// `None` until the driver asks for them.
+    readings: RefCell<Option<Vec<Reading>>>,
     /// Each command that follows the cluster holds a clone.
     followers: Rc<()>,
 }
@@ -54,7 +56,7 @@ impl World {
         let commands = (lists.into_iter())
             .flat_map(|(family, list)| list.into_iter().map(move |command| (family, command)))
             .collect();
-        let (supervisor, clock_stands, notes, followers) = Default::default();
+        let (supervisor, clock_stands, notes, readings, followers) = Default::default();
         let is_strict = Cell::new(is_strict);
         Self(Rc::new(Shared {
             cluster,
@@ -63,6 +65,7 @@ impl World {
             is_strict,
             clock_stands,
             notes,
+            readings,
             followers,
         }))
     }
@@ -94,6 +97,17 @@ impl World {
         self.0.notes.take()
     }
 
+    /// From now on, keeps what Kafka's tools read for [`Self::take_readings`].
+    pub fn keep_readings(&self) {
+        self.0.readings.borrow_mut().get_or_insert_default();
+    }
+
+    /// What tools have read since the last call. One process runs at a time, so a supervisor that
+    /// calls this after each poll of a program gets that program's readings.
+    pub fn take_readings(&self) -> Vec<Reading> {
+        self.0.readings.borrow_mut().as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
     /// Whether a running command shows the cluster as time passes, rather than waiting for a time.
     pub fn is_followed(&self) -> bool {
         Rc::strong_count(&self.0.followers) > 1
@@ -113,6 +127,12 @@ impl World {
 
     pub(crate) fn note(&self, text: String) {
         self.0.notes.borrow_mut().push(text);
+    }
+
+    pub(crate) fn report(&self, reading: impl FnOnce() -> Reading) {
+        if let Some(readings) = &mut *self.0.readings.borrow_mut() {
+            readings.push(reading());
+        }
     }
 
     pub(crate) fn commands(&self) -> &[(Family, Command)] {

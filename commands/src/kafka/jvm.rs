@@ -13,7 +13,7 @@ use super::args::jopt;
 use super::failure::Failure;
 use super::java::Exception;
 use super::{Tool, bootstrap_servers};
-use crate::Context;
+use crate::{Context, Reading};
 
 /// What starting a JVM costs.
 const START_UP: Duration = Duration::from_secs(1);
@@ -49,6 +49,11 @@ impl Jvm {
 
     pub(super) fn note(&self, text: impl Into<String>) {
         self.cx.note(text);
+    }
+
+    /// Tells the driver of an input, if it has asked to know.
+    pub(super) fn has_read(&self, reading: impl FnOnce() -> Reading) {
+        self.cx.world.report(reading);
     }
 
     pub(super) fn now(&self) -> Timestamp {
@@ -100,7 +105,11 @@ impl Jvm {
 
     pub(super) async fn read_file(&self, path: &str) -> Result<Vec<u8>, Exception> {
         match self.cx.open(path) {
-            Ok(stream) => Ok(stream.read_to_end().await),
+            Ok(stream) => {
+                let bytes = stream.read_to_end().await;
+                self.has_read(|| Reading::File { path: path.to_owned(), bytes: bytes.clone() });
+                Ok(bytes)
+            }
             Err(FsError::NotFound) => {
                 Err(Exception::new("java.nio.file.NoSuchFileException", path))
             }

@@ -2,6 +2,7 @@
 
 use super::argparse_help::{self as help, Usage};
 use super::{Args, Arity, Need, Opt};
+use crate::Reading;
 use crate::kafka::failure::{Failure, Outcome};
 use crate::kafka::java::joined;
 use crate::kafka::jvm::Jvm;
@@ -50,6 +51,7 @@ impl<'a> Parser<'a> {
             _ => return Err(self.ambiguous("command", word, names().map(String::from).collect())),
         };
         let Subcommand { name, options, .. } = *subcommand;
+        self.jvm.has_read(|| Reading::Subcommand(name));
         let usage =
             Usage { subcommand: Some(name), purpose: "", options, subcommands: &[], ..self.usage };
         Ok((name, Self { jvm: self.jvm, usage }.parse(rest, self.jvm.assumed_servers())?))
@@ -99,6 +101,7 @@ impl<'a> Parser<'a> {
         if words.peek().is_some() {
             return Err(self.refuse(&format!("unrecognized arguments: '{}'", joined(words, " "))));
         }
+        args.report_as_read(self.jvm);
         args.assume_servers(servers);
         self.check_needs(&args)?;
         Ok(args)

@@ -32,6 +32,7 @@ pub(crate) fn parse_needing_only_servers(jvm: &Jvm, purpose: &str) -> Outcome<Ar
         jvm.println(VERSION);
         return Err(Failure::Exit(0));
     }
+    args.report_as_read(jvm);
     args.assume_servers(jvm.assumed_servers());
     Ok(args)
 }

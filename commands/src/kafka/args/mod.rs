@@ -12,6 +12,7 @@ use std::str::FromStr;
 use super::failure::{Failure, Outcome};
 use super::java::{Exception, parse_number};
 use super::jvm::Jvm;
+use crate::Reading;
 
 pub(super) const BOOTSTRAP_SERVER: Opt = Opt::text(
     "bootstrap-server",
@@ -221,6 +222,13 @@ impl Args {
                 "Option \"[{name}]\" can't be used with option \"[{other}]\""
             ))),
             None => Ok(()),
+        }
+    }
+
+    fn report_as_read(&self, jvm: &Jvm) {
+        for (option, value) in &self.given {
+            let value = value.as_ref().filter(|_| option.arity != Arity::Flag);
+            jvm.has_read(|| Reading::Option { name: option.name, value: value.cloned() });
         }
     }
 

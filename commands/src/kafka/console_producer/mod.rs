@@ -15,6 +15,7 @@ use super::client::{Contents, Delivery, Producer};
 use super::failure::{self, Failure, Outcome};
 use super::java::Exception;
 use super::jvm::Jvm;
+use crate::Reading;
 
 /// About the bytes that the cluster takes to keep a record, beyond its text.
 const RECORD_WEIGHT: u64 = 100;
@@ -73,6 +74,7 @@ impl Session<'_> {
             let Some(line) = self.while_sending(stdin.read_line()).await? else { return Ok(()) };
             self.jvm.cx.keep(RECORD_WEIGHT + line.len() as u64).await;
             let record = reader.record(&line)?;
+            self.jvm.has_read(|| Reading::Line(line.clone()));
             if let Err(error) = self.producer.send(&record).await {
                 self.failed(&record, &error)?;
             }

@@ -6,6 +6,7 @@ use std::fmt;
 use kdrill_sim::{BrokerId, TopicPartition};
 use serde::Serialize;
 
+use crate::Reading;
 use crate::kafka::java::json::Json;
 use crate::kafka::java::{Exception, duplicates, jackson, joined, listed};
 use crate::kafka::json_file;
@@ -54,6 +55,7 @@ impl Plan {
                 "This is the list of topics that `--generate` reads, not the plan that it prints.",
             );
         }
+        jvm.has_read(|| Reading::Plan(plan.targets.clone()));
         Ok(plan)
     }
 
