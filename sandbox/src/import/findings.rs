@@ -96,6 +96,7 @@ pub(super) struct Row<'a> {
 pub(super) struct Broker<'a> {
     pub(super) at: Line<'a>,
     pub(super) host: String,
+    pub(super) port: Option<u16>,
     /// `Some(None)` says that it has no rack.
     pub(super) rack: Option<Option<String>>,
     pub(super) is_live: bool,

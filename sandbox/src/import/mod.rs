@@ -76,6 +76,9 @@ pub struct Import {
     choices: Choices,
     pub(crate) plans: Vec<PlanFile>,
     warnings: Vec<String>,
+    /// Where the real cluster listens, if an export said so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) bootstrap_servers: Option<String>,
 }
 
 impl Import {
@@ -128,8 +131,9 @@ impl Import {
 
     fn from_findings(mut findings: Findings) -> Result<Self, Error> {
         let plans = formats::settle_plans(&mut findings)?;
+        let bootstrap_servers = formats::bootstrap_servers(&findings);
         let (survey, warnings) = reconcile::survey(findings)?;
-        Ok(Self { survey, choices: Choices::default(), plans, warnings })
+        Ok(Self { survey, choices: Choices::default(), plans, warnings, bootstrap_servers })
     }
 
     /// What the exports said, a line for each kind of fact.

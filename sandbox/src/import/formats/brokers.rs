@@ -2,7 +2,7 @@
 
 use kdrill_sim::throttle::{DIR_RATE, REPLICATION_RATES};
 
-use super::{Reader, broker_id, host_of, number};
+use super::{Reader, broker_id, host_and_port, number};
 use crate::Error;
 use crate::import::findings::Broker;
 
@@ -25,7 +25,8 @@ pub(super) fn api_versions(reader: &mut Reader) -> Result<bool, Error> {
         [id, "rack:", words @ ..] => (*id, rack(words), true),
         _ => return Err(at.fault("this broker's line is not whole")),
     };
-    let broker = Broker { at, host: host_of(address), rack: racked, is_live };
+    let (host, port) = host_and_port(address);
+    let broker = Broker { at, host, port, rack: racked, is_live };
     reader.findings.add_broker(broker_id(at, id)?, broker)?;
     reader.take_line();
     Ok(true)
@@ -49,7 +50,8 @@ pub(super) fn endpoints(reader: &mut Reader) -> Result<bool, Error> {
         _ if reader.findings.roll_call.is_none() => return Ok(false),
         _ => return Err(at.fault("this broker's line is not whole")),
     };
-    let broker = Broker { at, host: host.to_owned(), rack: rack(words), is_live };
+    let (host, port) = (host.to_owned(), port.parse().ok());
+    let broker = Broker { at, host, port, rack: rack(words), is_live };
     reader.findings.add_broker(broker_id(at, id)?, broker)?;
     reader.take_line();
     Ok(true)

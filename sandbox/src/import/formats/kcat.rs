@@ -4,7 +4,7 @@ use kdrill_sim::BrokerId;
 use serde::Deserialize;
 
 use super::json::Document;
-use super::{Reader, broker_id, broker_ids, excerpt, host_of, leader, listed, number};
+use super::{Reader, broker_id, broker_ids, excerpt, host_and_port, leader, listed, number};
 use crate::Error;
 use crate::import::findings::{self, Findings, Line, Row};
 use crate::import::survey::Leadership;
@@ -71,8 +71,8 @@ fn add_broker<'a>(
     id: BrokerId,
     address: &str,
 ) -> Result<(), Error> {
-    findings
-        .add_broker(id, findings::Broker { at, host: host_of(address), rack: None, is_live: true })
+    let (host, port) = host_and_port(address);
+    findings.add_broker(id, findings::Broker { at, host, port, rack: None, is_live: true })
 }
 
 fn add_topic<'a>(

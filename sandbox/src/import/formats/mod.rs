@@ -19,6 +19,8 @@ use crate::Error;
 
 /// More than any partition has, and few enough to compare each with each.
 const MOST_REPLICAS: usize = 1_000;
+/// Enough that one answers while another is restarted and a third has failed.
+const BOOTSTRAP_SERVERS: usize = 3;
 
 /// Takes what it knows from the start of the remaining text, and says whether it took anything.
 type Format = fn(&mut Reader) -> Result<bool, Error>;
@@ -136,9 +138,19 @@ fn leader(at: Line, text: &str) -> Result<Option<BrokerId>, Error> {
     }
 }
 
-/// The host of `broker-1:9092`.
-fn host_of(address: &str) -> String {
-    address.rsplit_once(':').map_or(address, |(host, _)| host).to_owned()
+/// The two parts of `broker-1:9092`.
+fn host_and_port(address: &str) -> (String, Option<u16>) {
+    let (host, port) = address.rsplit_once(':').unwrap_or((address, ""));
+    (host.to_owned(), port.parse().ok())
+}
+
+/// A few of the live brokers' addresses as the exports gave them, in the form of
+/// `--bootstrap-server`. The simulated brokers may have other hosts, and all have one port.
+pub(super) fn bootstrap_servers(findings: &Findings) -> Option<String> {
+    let live = findings.brokers.values().filter(|broker| broker.is_live);
+    let addresses = live.filter_map(|broker| Some(format!("{}:{}", broker.host, broker.port?)));
+    let addresses: Vec<_> = addresses.take(BOOTSTRAP_SERVERS).collect();
+    (!addresses.is_empty()).then(|| addresses.join(","))
 }
 
 /// As much of the user's text as a message can quote, with no control characters.
