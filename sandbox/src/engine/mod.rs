@@ -8,13 +8,13 @@ mod mending;
 mod setup;
 mod tour;
 
-use std::cell::{Cell, Ref, RefCell};
+use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::mem;
 use std::rc::Rc;
 use std::time::Duration;
 
 use kdrill_commands::World;
-use kdrill_shell::{Activity, Child, Output, Settings, Shell, Terminal, Time};
+use kdrill_shell::{Activity, Child, Output, Process, Program, Settings, Shell, Terminal, Time};
 use kdrill_sim::{Cluster, Timestamp};
 
 pub(crate) use self::mending::set_up_saved;
@@ -44,6 +44,18 @@ pub(crate) enum Happening {
     Action(String),
 }
 
+/// Is told what an engine runs, and has no part in its state.
+pub(crate) trait Observer {
+    /// The walkthrough begins this command of the step with this title.
+    fn action_begins(&self, title: &str, command: &str);
+
+    /// The walkthrough has just had the chance to put an earlier cluster in the present one's place.
+    fn may_have_rewound(&self, cluster: &Cluster);
+
+    /// A program is about to start. Gives the program to run in its place.
+    fn program_starts(&self, world: &World, process: &Process, program: Program) -> Program;
+}
+
 /// An engine in which nothing runs. Cheap to make and to keep.
 #[derive(Clone)]
 pub(crate) struct Snapshot {
@@ -64,6 +76,7 @@ pub(crate) struct Engine {
     /// The walkthrough's running command.
     action: Option<Child>,
     happenings: Vec<Happening>,
+    observer: Rc<OnceCell<Rc<dyn Observer>>>,
     /// A rough measure of the computing done so far. It is no part of the state.
     effort: u64,
 }
@@ -110,14 +123,21 @@ impl Engine {
         let world = World::new(Rc::new(RefCell::new(cluster)), setup.strict, commands);
         let tour = Rc::new(RefCell::new(tour));
         let (shared_tour, shared_setup) = (tour.clone(), setup.clone());
+        let observer = Rc::<OnceCell<Rc<dyn Observer>>>::default();
+        let shared_observer = observer.clone();
         world.supervise(move |world, process, program| {
             #[cfg(test)]
             let program = later_release::slowed(process, program);
+            let was_on_tour = shared_tour.borrow().holds_clock();
             let program = tour::supervise(&shared_tour, world, process, program);
             if shared_setup.is_fresh_import(&world.cluster().borrow()) {
                 world.set_clock_stands(true);
             }
-            program
+            let Some(observer) = shared_observer.get() else { return program };
+            if was_on_tour {
+                observer.may_have_rewound(&world.cluster().borrow());
+            }
+            observer.program_starts(world, process, program)
         });
         let shell = shell(&world);
         Self {
@@ -129,8 +149,15 @@ impl Engine {
             attempt,
             action: None,
             happenings: Vec::new(),
+            observer,
             effort: 0,
         }
+    }
+
+    /// Tells `observer` of all that runs from now on. An engine has one observer at most.
+    pub(crate) fn observe_with(&self, observer: Rc<dyn Observer>) {
+        assert!(self.observer.set(observer).is_ok(), "the engine already has an observer");
+        self.world.keep_readings();
     }
 
     pub(crate) fn snapshot(&self) -> Option<Snapshot> {
@@ -233,6 +260,10 @@ impl Engine {
                 None => return,
                 Some(Cue::Step(step)) => self.happenings.push(Happening::Step(step)),
                 Some(Cue::Run(command)) => {
+                    if let Some(observer) = self.observer.get() {
+                        let title = &self.setup.steps()[self.tour().step].title;
+                        observer.action_begins(title, &command);
+                    }
                     let Setup { host, cwd, .. } = &*self.setup;
                     self.action = Some(self.shell.start_script(host, cwd, &command));
                     self.happenings.push(Happening::Action(command));

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+const EXCERPT_LENGTH: usize = 160;
+
 /// Whether a character could hide or disguise what stands around it in a terminal or an editor.
 fn is_hidden(character: char) -> bool {
     let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
@@ -33,7 +35,19 @@ fn escaped(character: char) -> String {
 }
 
 pub(crate) fn comment(text: &str) -> String {
-    text.split('\n').map(|line| format!("# {}\n", line.replace(is_hidden, " "))).collect()
+    let line =
+        |line: &str| format!("# {}", line.replace(is_hidden, " ")).trim_end().to_owned() + "\n";
+    text.split('\n').map(line).collect()
+}
+
+/// The start of `text` on one line, for a comment that only has to identify it.
+pub(super) fn excerpt(text: &str) -> String {
+    let words: Vec<_> = text.split_whitespace().filter(|word| *word != "\\").collect();
+    let line = words.join(" ");
+    match line.char_indices().nth(EXCERPT_LENGTH) {
+        Some((end, _)) => format!("{}...", &line[..end]),
+        None => line,
+    }
 }
 
 /// Whole commands as lines after which the script goes on as if they were not there.

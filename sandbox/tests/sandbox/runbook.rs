@@ -1,71 +1,70 @@
-//! Exported runbooks, run in strict mode.
+//! Exported runbooks, run by the real bash against a second simulated cluster in strict mode.
+#![cfg(all(unix, feature = "cli"))]
 
-use kdrill::{Batch, Start};
-use kdrill_sim::Cluster;
+mod guards;
+pub(crate) mod production;
+mod took_effect;
+mod whole_jobs;
 
-use crate::driver::{DESCRIBE, User, assert_has, assert_lacks, execute, stdout};
+use kdrill::{OmissionReason, Sandbox, Setting, Source, Start};
 
-fn run_strictly(start: Start, runbook: &str) -> Batch {
-    let mut batch = Batch::new(&Start { strict: true, ..start }).unwrap();
-    stdout(&mut batch, &format!("set -e\n{runbook}"));
-    batch
+use self::production::Production;
+use crate::driver::User;
+
+/// Broker 4 holds 400 MB, which take 40 s to leave it at the throttle of [`EXECUTE`].
+const CLUSTER: &str = r#"
+version = 1
+config = { "min.insync.replicas" = "2" }
+broker = [{ id = 1 }, { id = 2 }, { id = 3 }, { id = 4 }]
+topic = [{ name = "orders", size = "600 MB", replicas = [[1, 2, 3], [2, 3, 4], [4, 3, 2]] }]
+"#;
+const FIRST: &str = "1,2,3 2,3,4 4,3,2";
+const DRAINED: &str = "1,2,3 2,3,1 1,3,2";
+
+const EXECUTE: &str =
+    "kafka-reassign-partitions --execute --reassignment-json-file plan.json --throttle 10000000";
+const VERIFY: &str = "kafka-reassign-partitions --verify --reassignment-json-file plan.json";
+
+fn start() -> Start {
+    Setting::Cluster(Source::File(CLUSTER.to_owned())).into()
 }
 
-/// Each partition's name, leader and replicas.
-fn layout(cluster: &Cluster) -> Vec<String> {
-    let states = cluster.partitions().map(|partition| (partition.name(), partition.state()));
-    states.map(|(name, state)| format!("{name} {:?} {:?}", state.leader, state.replicas)).collect()
+fn production() -> Production {
+    Production::of(start())
 }
 
-#[test]
-fn the_runbook_of_move_a_partition_does_the_same_in_strict_mode() {
-    let mut user = User::at("move-a-partition", 0);
-    for (number, step) in user.scenario().unwrap().steps.clone().iter().enumerate() {
-        user.go_to_step(number).unwrap();
-        for chip in &step.chips {
-            user.press(&chip.command);
-        }
-    }
-    let mut batch = run_strictly(Start::scenario("move-a-partition"), &user.runbook());
-    assert_eq!(layout(&batch.cluster()), layout(&user.cluster()));
-    let described = stdout(&mut batch, "kafka-topics --bootstrap-server broker-1:9092 --describe");
-    assert_lacks(&described, "throttled");
+/// A plan for partitions of `orders`, each with its replicas.
+fn plan(entries: &[(u32, &str)]) -> String {
+    let entry = |(index, replicas): &(u32, &str)| {
+        format!(r#"{{"topic":"orders","partition":{index},"replicas":[{replicas}]}}"#)
+    };
+    let entries: Vec<_> = entries.iter().map(entry).collect();
+    format!(r#"{{"version":1,"partitions":[{}]}}"#, entries.join(","))
 }
 
-#[test]
-fn an_action_that_the_user_repeated_is_exported_once() {
-    let mut user = User::at("move-a-partition", 2);
-    user.enter(&execute(1_000_000));
-    assert_lacks(&user.runbook(), "sleep");
-    user.enter("sleep 30");
-    assert_has(&user.enter(DESCRIBE), "Leader: 4");
-    let batch = run_strictly(Start::scenario("move-a-partition"), &user.runbook());
-    assert_eq!(layout(&batch.cluster()), layout(&user.cluster()));
-}
-
-#[test]
-fn what_was_typed_edited_or_dropped_arrives_as_the_same_text() {
-    let text = "it's $(date) `id` \\\nEOF\n";
-    let mut user = User::on("bare");
-    user.drop_file("it's $HOME", text.trim_end().as_bytes()).unwrap();
-    user.keys("vi edited\r");
-    user.finish_edit(Some(text)).unwrap();
-    user.keys(&format!("cat > typed\r{}\x04", text.replace('\n', "\r")));
-    user.keys("sleep 1000\r\x03");
-    for command in [
-        "fi",
-        "lab stop broker-3",
-        "ssh broker-2",
-        "cd /tmp",
-        "kafka-topics --list > 'a b'",
-        "exit",
-        "exit",
-    ] {
+/// Types `commands`, with a plan that empties broker 4 in `plan.json`.
+fn rehearse(commands: &[&str]) -> User {
+    let mut user = User(Sandbox::new(start()).unwrap());
+    user.drop_file("plan.json", plan(&[(1, "2,3,1"), (2, "1,3,2")]).as_bytes()).unwrap();
+    for command in commands {
         user.enter(command);
     }
-    let runbook = user.runbook();
-    assert_has(&runbook, "\n# lab stop broker-3\n");
-    let mut batch = run_strictly(Start::cluster("bare"), &format!("{runbook}echo > finished"));
-    let read = "cat edited typed it*; ssh broker-2 ls /tmp; ls finished";
-    assert_eq!(stdout(&mut batch, read), format!("{text}{text}{}a b\nfinished\n", text.trim_end()));
+    user
+}
+
+fn drain() -> User {
+    rehearse(&[EXECUTE, "sleep 60", VERIFY, "lab stop broker-4", "kafka-cluster unregister --id 4"])
+}
+
+/// The titles of the steps after the first, which is always the same.
+fn steps(user: &User) -> Vec<String> {
+    user.export_runbook().steps.split_off(1)
+}
+
+#[track_caller]
+fn assert_omitted(user: &User, command: &str, reason: OmissionReason) {
+    let runbook = user.export_runbook();
+    let found = runbook.omissions.iter().find(|it| it.command.contains(command));
+    assert_eq!(found.map(|it| it.reason), Some(reason), "{command} in {:#?}", runbook.omissions);
+    assert!(runbook.script.contains(&format!("# {reason}\n")), "{}", runbook.script);
 }

@@ -1,25 +1,15 @@
-//! Runbooks of hostile names and texts, run by the real bash with stubs for its tools.
+//! Runbooks of hostile names and texts: the real bash must take them as data.
 #![cfg(all(unix, feature = "cli"))]
 
-use std::fs;
-use std::process::{Command, Stdio};
-
-use kdrill::{Sandbox, Setting, Source};
+use kdrill::{Sandbox, Setting, Source, Start};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use shell_words::quote;
-use tempfile::TempDir;
 
 use crate::driver::User;
+use crate::runbook::production::{Production, Run};
 
 /// `escaped` is the command that must never run.
-const STUBS: &str = r#"
-escaped() { : > escaped; }
-cd() { :; }
-ssh() { shift; bash -c "$*"; }
-kafka-reassign-partitions.sh() { cat "$4" > plan; }
-"#;
-
 const PIECES: [&str; 32] = [
     "escaped",
     "\nescaped\n",
@@ -75,32 +65,13 @@ fn command(text: impl Into<String>) -> Value {
     json!({ "command": text.into() })
 }
 
-/// Runs it to its end, and gives the folder that it ran in.
-fn run_in_bash(runbook: &str) -> TempDir {
+/// Runs it to its end, on the cluster that it was rehearsed on.
+fn run_in_bash(runbook: &str, start: Start) -> (Production, Run) {
     let is_hidden = |c: char| c.is_control() && !"\n\t".contains(c) || c == '\u{202e}';
     assert!(!runbook.contains(is_hidden), "{runbook:?}");
-    let folder = TempDir::new().unwrap();
-    let script = runbook.replace("/tmp/kdrill-plan", "./kdrill-plan") + ": > finished\n";
-    fs::write(folder.path().join("stubs"), STUBS).unwrap();
-    fs::write(folder.path().join("runbook"), script).unwrap();
-    let mut bash = Command::new("bash");
-    bash.arg("runbook").env("BASH_ENV", "./stubs").env("HOME", folder.path());
-    let output = bash.current_dir(&folder).stdin(Stdio::null()).output().unwrap();
-    let report = format!("{runbook}\n{}", String::from_utf8_lossy(&output.stderr));
-    assert!(!folder.path().join("escaped").exists(), "{report}");
-    assert!(folder.path().join("finished").exists(), "{report}");
-    folder
-}
-
-fn contents(folder: &TempDir, name: &str) -> String {
-    fs::read_to_string(folder.path().join(name)).unwrap()
-}
-
-/// On the first host, and in an `ssh` session.
-fn on_each_host(inputs: &[Value], check: impl Fn(&TempDir)) {
-    for login in [None, Some(command("ssh broker-1"))] {
-        check(&run_in_bash(&runbook_of(login.into_iter().chain(inputs.iter().cloned()))));
-    }
+    let mut real = Production::of(start);
+    let run = real.succeeds(runbook);
+    (real, run)
 }
 
 /// No word can hold a NUL.
@@ -108,78 +79,60 @@ fn as_word(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
 }
 
+const CREATE: &str = "kafka-topics --create --topic t --replica-assignment 1";
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 48, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 32, failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn a_file_keeps_its_name_and_text(name in hostile_text(), text in hostile_text()) {
-        use base64::Engine;
-        let (name, text) = (format!("{name}."), as_word(&text));
-        let bytes = base64::engine::general_purpose::STANDARD.encode(&text);
-        let dropped = json!({ "file": { "path": name, "bytes": bytes } });
-        on_each_host(&[dropped, command("vi edited"), json!({ "edit": text })], |folder| {
-            assert_eq!(contents(folder, &as_word(&name)), text);
-            assert_eq!(contents(folder, "edited"), text);
-        });
+    fn records_and_plans_arrive_whole(text in hostile_text()) {
+        let text = as_word(&text);
+        // Kafka reads a plan only as far as its closing brace.
+        let plan = format!("{{\"partitions\":[{{\"topic\":\"t\",\"partition\":0,\"replicas\":[2]}}]}} {text}.\n");
+        let runbook = runbook_of([
+            command(CREATE),
+            command("kafka-console-producer --topic t"),
+            json!({ "line": format!("{}.", text.replace('\r', "")) }),
+            json!("end_of_file"),
+            command(format!("\nkafka-reassign-partitions --execute --reassignment-json {}", quote(&plan))),
+        ]);
+        let (mut real, run) = run_in_bash(&runbook, Start::cluster("bare"));
+        prop_assert_eq!(std::fs::read_to_string(run.work().join("plan-1.json")).unwrap(), plan);
+        let read = real.ask("kafka-console-consumer $B --topic t --from-beginning --timeout-ms 9000");
+        prop_assert_eq!(read, format!("{}.\n", text.replace('\r', "")));
     }
 
     #[test]
-    fn typed_lines_and_plans_arrive_whole(text in hostile_text()) {
-        let plan = format!("\nkafka-reassign-partitions --reassignment-json {}", quote(&format!(" {text}")));
-        let inputs = [command("cat > typed"), json!({ "line": text }), json!("end_of_file"), command(plan)];
-        on_each_host(&inputs, |folder| {
-            assert_eq!(contents(folder, "typed"), as_word(&text) + "\n");
-            assert_eq!(contents(folder, "plan").trim_end_matches('\n'), as_word(&format!(" {text}")).trim_end_matches('\n'));
-        });
+    fn an_options_value_arrives_whole(text in hostile_text()) {
+        let group = format!("{}.", as_word(&text));
+        let reset = "kafka-consumer-groups --topic t --reset-offsets --to-latest --execute";
+        let runbook = runbook_of([command(CREATE), command(format!("\n{reset} --group={}", quote(&group)))]);
+        let cluster = run_in_bash(&runbook, Start::cluster("bare")).0.cluster();
+        prop_assert_eq!(cluster.groups().map(|it| it.name()).collect::<Vec<_>>(), [&group]);
     }
 
     #[test]
-    fn what_becomes_a_comment_does_not_run(text in hostile_text()) {
+    fn what_is_left_out_does_not_run(text in hostile_text()) {
         let word = quote(&format!(" {text}")).into_owned();
         let commands = [
             format!("lab stop {word}; lab cli echo {word}; clear {word}"),
-            format!("bash -c {}", quote(&format!("lab stop {word}"))),
             format!("lab ps <<'END'\n{text}\nEND"),
             format!("fi {text}"),
+            format!("ssh broker-4 rm -rf {} meta.properties", quote(&word)),
+            "escaped".to_owned(),
         ];
-        on_each_host(&commands.map(|it| command(format!("\n{it}"))), |_| {});
+        run_in_bash(&runbook_of(commands.map(|it| command(format!("\n{it}")))), Start::cluster("bare"));
     }
 
     #[test]
-    fn a_step_cannot_reach_past_its_title_or_its_command(text in hostile_text()) {
-        let (title, unfinished) = (toml::Value::from(text.as_str()), toml::Value::from(format!("cat <<'END'\n{text}")));
+    fn a_step_cannot_reach_past_its_title(text in hostile_text()) {
+        let title = toml::Value::from(text.as_str());
         let file = include_str!("../../../fixtures/scenarios/move-a-partition.toml");
         let head = file.split("[[step]]").next().unwrap();
-        let file = format!("{head}[[step]]\ntitle = {title}\ntext = 'a'\nrun = [{unfinished}, 'echo a > ran']\n");
+        let file = format!("{head}[[step]]\ntitle = {title}\ntext = 'a'\nrun = ['{CREATE}']\n");
         let mut user = User(Sandbox::new(Setting::Scenario(Source::File(file)).into()).unwrap());
         user.go_to_step(0).unwrap();
-        prop_assert_eq!(contents(&run_in_bash(&user.runbook()), "ran"), "a\n");
+        let (real, _) = run_in_bash(&user.runbook(), Start::scenario("move-a-partition"));
+        prop_assert!(real.cluster().topic("t").is_some());
     }
-}
-
-#[test]
-fn a_here_document_ends_where_it_did_in_kdrill() {
-    let documents = [
-        "<<\"E'F\"\nEF\nescaped\nE'F",
-        "<<'E\\F'\nEF\nescaped\nE\\F",
-        "<<$'EF'\n$EF\nescaped\nEF",
-        "<<\"$E F\"\nE F\nescaped\n$E F",
-        "<<EF\na\\\nEF\nescaped\nEF",
-        "<<EF\nescaped\nE\\\nF",
-        "<<EF\n\tEF\nescaped; lab '\nEF",
-        "<<''\nescaped\n\n",
-    ];
-    for document in documents {
-        let typed = format!("cat > written {document}");
-        let mut batch = kdrill::Batch::new(&kdrill::Start::cluster("bare")).unwrap();
-        batch.run(&typed);
-        let written = crate::driver::stdout(&mut batch, "cat written");
-        on_each_host(&[command(&typed)], |folder| assert_eq!(contents(folder, "written"), written));
-    }
-}
-
-#[test]
-fn a_command_does_not_run_on_into_the_next() {
-    let inputs = [command("echo \\\n"), command("echo a > next")];
-    on_each_host(&inputs, |folder| assert_eq!(contents(folder, "next"), "a\n"));
 }

@@ -1,0 +1,179 @@
+//! Which calls a runbook repeats, and as what.
+
+use kdrill_commands::ADMIN_HOST;
+use kdrill_sim::{BrokerEvent, BrokerId, EventKind, PartitionEvent};
+
+use super::OmissionReason;
+use super::call::{Call, Ending};
+
+const SERVICE_MANAGERS: [&str; 4] = ["systemctl", "service", "docker", "docker-compose"];
+
+/// Something that the rehearsal did to its cluster, and that an operator would do to a real one.
+pub(super) enum Change {
+    Execute,
+    Cancel,
+    /// A `--verify` that found nothing moving.
+    RemoveThrottles,
+    Unregister(BrokerId),
+    Election,
+    /// Any other call of a Kafka tool.
+    Tool,
+    Brokers(Vec<BrokerChange>),
+    Consumers {
+        group: String,
+        are_started: bool,
+    },
+}
+
+pub(super) struct BrokerChange {
+    pub(super) id: BrokerId,
+    pub(super) is_stopped: bool,
+    /// After the stop, if there is one.
+    pub(super) is_started: bool,
+    pub(super) means: Means,
+}
+
+/// How a real broker is stopped or started.
+pub(super) enum Means {
+    /// With these words on its host.
+    Service(Vec<String>),
+    /// With these words where the script runs.
+    Container(Vec<String>),
+    /// The rehearsal does not tell: it used `lab`, or a path that only kdrill's hosts have.
+    ByHand,
+}
+
+/// Whether calls of this program can be changes.
+pub(super) fn may_act(program: &str) -> bool {
+    program.starts_with("kafka-") || program == "lab" || SERVICE_MANAGERS.contains(&program)
+}
+
+/// Whether a call is repeated even if it found nothing to do. Who leads depends on timing, and an
+/// import does not know every config, so these two may have work on the real cluster.
+pub(super) fn counts_without_effect(call: &Call) -> bool {
+    call.has_succeeded()
+        && match call.program.as_str() {
+            "kafka-configs" => call.inputs.has("alter"),
+            "kafka-leader-election" => call.inputs.has("election-type") && !is_unclean(call),
+            _ => false,
+        }
+}
+
+pub(super) fn is_unclean(call: &Call) -> bool {
+    call.inputs.value("election-type").is_some_and(|it| it.eq_ignore_ascii_case("unclean"))
+}
+
+pub(super) fn of(call: &Call) -> Result<Change, OmissionReason> {
+    if call.ending == Ending::TakenBack {
+        Err(OmissionReason::Repeated)
+    } else if call.before.is_none() {
+        // What changes the cluster by other means than these is `rm` in a log dir.
+        Err(if call.effect.is_some() { OmissionReason::Fault } else { why_idle(call) })
+    } else if call.program.starts_with("kafka-") && !call.program.starts_with("kafka-server-") {
+        of_tool(call)
+    } else {
+        of_machines(call)
+    }
+}
+
+fn why_idle(call: &Call) -> OmissionReason {
+    let is_waiting = matches!(call.program.as_str(), "sleep" | "watch");
+    match call.ending {
+        _ if is_waiting => OmissionReason::Waiting,
+        _ if !may_act(&call.program) => OmissionReason::OnlyInKdrill,
+        Ending::Exit(status) if !status.is_success() => OmissionReason::Failed,
+        Ending::Exit(_) if call.inputs.has("verify") => OmissionReason::Waiting,
+        Ending::Exit(_) => OmissionReason::NoChange,
+        Ending::None | Ending::TakenBack => OmissionReason::Unfinished,
+    }
+}
+
+fn of_tool(call: &Call) -> Result<Change, OmissionReason> {
+    let has = |option| call.inputs.has(option);
+    let change = match call.program.as_str() {
+        "kafka-reassign-partitions" if has("execute") => Change::Execute,
+        "kafka-reassign-partitions" if has("cancel") => Change::Cancel,
+        "kafka-reassign-partitions" => Change::RemoveThrottles,
+        "kafka-leader-election" => Change::Election,
+        "kafka-cluster" => {
+            let id = call.inputs.value("id").and_then(|id| id.parse().ok());
+            Change::Unregister(id.ok_or(OmissionReason::NoChange)?)
+        }
+        "kafka-console-consumer" => return Err(OmissionReason::Clients),
+        // Looking for a group's coordinator creates `__consumer_offsets`.
+        "kafka-consumer-groups" if !changes_groups(call) => return Err(OmissionReason::NoChange),
+        _ => Change::Tool,
+    };
+    let is_cut_short = match call.ending {
+        Ending::Exit(status) => status.0 > 128,
+        Ending::None | Ending::TakenBack => true,
+    };
+    let has_done_its_work = match change {
+        Change::Execute => call.events().iter().any(starts_a_move),
+        // Ctrl-C is the usual way to end it, and it still sends what it has read.
+        _ => call.program == "kafka-console-producer",
+    };
+    match call.has_succeeded() || is_cut_short && has_done_its_work {
+        true => Ok(change),
+        false => Err(OmissionReason::FailedPartway),
+    }
+}
+
+fn changes_groups(call: &Call) -> bool {
+    let is_asked = ["execute", "delete", "delete-offsets"].iter().any(|it| call.inputs.has(it));
+    is_asked && call.events().iter().any(|event| matches!(event, EventKind::Group(..)))
+}
+
+fn starts_a_move(event: &EventKind) -> bool {
+    use PartitionEvent::{DirMoveStarted, ReassignmentStarted, Reordered};
+    matches!(
+        event,
+        EventKind::Partition(
+            _,
+            ReassignmentStarted { .. } | Reordered { .. } | DirMoveStarted { .. }
+        )
+    )
+}
+
+fn of_machines(call: &Call) -> Result<Change, OmissionReason> {
+    match (call.program.as_str(), &call.args[..]) {
+        ("lab", [verb, ..]) if verb == "load" => return Err(OmissionReason::Clients),
+        ("lab", [verb, action, group]) if verb == "group" => {
+            return Ok(Change::Consumers { group: group.clone(), are_started: action == "start" });
+        }
+        _ => {}
+    }
+    let mut changes: Vec<BrokerChange> = Vec::new();
+    for event in call.events() {
+        let (id, is_stop) = match *event {
+            EventKind::Broker(id, BrokerEvent::ShutdownBegan | BrokerEvent::Stopped) => (id, true),
+            EventKind::Broker(id, BrokerEvent::Launched) => (id, false),
+            _ => continue,
+        };
+        let index = changes.iter().position(|it| it.id == id).unwrap_or_else(|| {
+            let means = means(call, id);
+            changes.push(BrokerChange { id, is_stopped: false, is_started: false, means });
+            changes.len() - 1
+        });
+        changes[index].is_stopped |= is_stop;
+        changes[index].is_started |= !is_stop;
+    }
+    if changes.is_empty() { Err(OmissionReason::Fault) } else { Ok(Change::Brokers(changes)) }
+}
+
+fn means(call: &Call, id: BrokerId) -> Means {
+    let sudo = call.is_under_sudo.then(|| "sudo".to_owned());
+    let words = sudo.into_iter().chain([call.program.clone()]).chain(call.args.iter().cloned());
+    match call.program.as_str() {
+        // A `restart` that was cut short has only stopped the broker, which its words do not say.
+        _ if !call.has_succeeded() => Means::ByHand,
+        "systemctl" | "service" => Means::Service(words.collect()),
+        "docker" | "docker-compose" if call.host == ADMIN_HOST => {
+            // Each broker gets a step of its own, so the other containers are left for theirs.
+            let hosts = call.before.iter().flat_map(|before| &before.situation.hosts);
+            let others: Vec<_> = hosts.filter(|(it, _)| **it != id).map(|(_, host)| host).collect();
+            Means::Container(words.filter(|word| !others.contains(&word)).collect())
+        }
+        _ => Means::ByHand,
+    }
+}
