@@ -33,6 +33,7 @@ pub use error::Error;
 pub use import::{Assumed, Assumption, Export, Import};
 pub use journal::BranchId;
 pub use rehearse::{BrokerReport, Concern, Ending, Moment, Rehearsal, Report, Verdict};
+pub use runbook::{Omission, OmissionReason, Runbook};
 pub use scenario::{Action, Check, ConfigNote, Kind, Level, Reading, Scenario, Step};
 pub use start::{Setting, Source, Start, scenarios};
 pub use terminal_guard::TerminalGuard;

@@ -1,4 +1,4 @@
-//! Keeping work and sharing it: saved sessions, links and runbooks.
+//! Keeping work and sharing it: saved sessions and links.
 
 use kdrill_commands::KAFKA_RELEASE;
 
@@ -7,7 +7,7 @@ use super::pace::Motion;
 use crate::engine::{Setup, set_up_saved};
 use crate::journal::{Bookmark, Journal, Opened, link, listing};
 use crate::timeline::Traveller;
-use crate::{Error, ReplayChange, Start, runbook};
+use crate::{Error, ReplayChange, Start};
 
 /// The saved work that a sandbox was opened from.
 pub(super) struct Origin {
@@ -152,14 +152,5 @@ impl Sandbox {
 
     pub fn open_link(fragment: &str) -> Result<Self, Error> {
         Self::open(&link::unpack(fragment)?)
-    }
-
-    /// This branch's commands up to the present moment, as a bash script for a real cluster.
-    pub fn runbook(&self) -> String {
-        runbook::export(
-            &self.traveller.setup,
-            self.traveller.branch(),
-            self.traveller.state.place(),
-        )
     }
 }

@@ -7,6 +7,7 @@ mod files;
 mod keeping;
 mod pace;
 mod queue;
+mod runbook;
 mod screen;
 mod time;
 

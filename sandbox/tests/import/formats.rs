@@ -107,7 +107,9 @@ fn a_proposal_becomes_a_file_and_reaches_the_runbook() {
     let import =
         read(&format!("{SMALL}Proposed partition reassignment configuration\n{proposal}")).unwrap();
     assert_eq!(stdout(&mut start(import.clone()), "cat plan.json"), format!("{proposal}\n"));
-    let sandbox = Sandbox::new(Setting::Import(Box::new(import)).into()).unwrap();
+    let mut sandbox = Sandbox::new(Setting::Import(Box::new(import)).into()).unwrap();
+    sandbox.type_in(b"kafka-reassign-partitions --execute --reassignment-json-file plan.json\r");
+    while sandbox.advance(std::time::Duration::ZERO) == kdrill::Progress::Working {}
     assert!(sandbox.runbook().contains(proposal));
 
     let files = [Export::new("work/swap.json", proposal), Export::new("topics", SMALL)];
