@@ -32,6 +32,8 @@ enum Task {
     Record(record::Program),
     /// Run random operations on real Kafka and on the simulator, and compare
     Differential(differential::Options),
+    /// Rehearse a drain, and run its exported runbook on real Kafka
+    CheckRunbook,
     /// Measure speed, size and memory against their targets
     Bench,
 }
@@ -43,6 +45,7 @@ fn main() -> anyhow::Result<()> {
         Task::Test => test::run(),
         Task::Record(program) => record::run(&program),
         Task::Differential(options) => differential::run(&options),
+        Task::CheckRunbook => record::kafka::runbook::check(),
         Task::Bench => bench::run(),
     }
 }

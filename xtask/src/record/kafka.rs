@@ -2,6 +2,7 @@
 
 mod distribution;
 mod reference;
+pub(crate) mod runbook;
 
 use std::fs;
 use std::path::{Path, PathBuf};
