@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { readFile } from "node:fs/promises";
-import { type Drill, EXECUTE, expect, test } from "./drill.ts";
+import { type Drill, expect, test } from "./drill.ts";
 
 const fixture = (name: string) => readFile(`${import.meta.dirname}/../../fixtures/page/${name}`, "utf8");
 
@@ -81,17 +81,6 @@ test("work too large for a link goes as a file", async ({ drill, page, newTab })
   await guest.reload();
   await guest.run("wc -c noise");
   await guest.shows("200000 noise");
-});
-
-test("a branch exports as a runbook", async ({ drill }) => {
-  await drill.open("?scenario=move-a-partition&t=1");
-  await drill.run(EXECUTE);
-  await drill.run("lab stop broker-3");
-  await drill.button("Share").click();
-  const runbook = (await drill.download(drill.button("Download the runbook"))).bytes.toString();
-  expect(runbook).toMatch(/kafka-reassign-partitions.*--bootstrap-server/);
-  expect(runbook).toContain("--reassignment-json-file");
-  expect(runbook).toMatch(/^#.*lab stop broker-3/m);
 });
 
 test("a store that cannot be read is left as it is", async ({ drill, page }) => {

@@ -35,6 +35,7 @@ pub(crate) enum Action {
     DismissNotice,
     DismissNotes,
     ShowShare,
+    ShowRunbook,
     ShowFiles,
     ShowBranches,
     ShowStartOver,
@@ -109,6 +110,7 @@ impl App {
                 let link = sandbox.link().map(|fragment| format!("{}#{fragment}", ui.site));
                 ui.dialog = Some(Dialog::Share(link.map_err(|error| error.to_string())));
             }
+            Action::ShowRunbook => ui.dialog = Some(Dialog::Runbook(sandbox.export_runbook())),
             Action::ShowFiles => ui.dialog = Some(Dialog::Files),
             Action::ShowBranches => ui.dialog = Some(Dialog::Branches(None)),
             Action::ShowStartOver => ui.dialog = Some(Dialog::StartOver),
@@ -153,7 +155,12 @@ impl App {
                 );
             }
             Action::DownloadSession => download(SESSION_FILE, sandbox.save().into_bytes()),
-            Action::DownloadRunbook => download("runbook.sh", sandbox.runbook().into_bytes()),
+            Action::DownloadRunbook => {
+                // The clock may have run on, and the file must be the script that was shown.
+                if let Some(Dialog::Runbook(runbook)) = &ui.dialog {
+                    download("runbook.sh", runbook.script.clone().into_bytes());
+                }
+            }
         }
         Ok(())
     }

@@ -34,6 +34,7 @@ pub(crate) enum Selection {
 pub(crate) enum Dialog {
     /// The link, or why there is none.
     Share(Result<String, String>),
+    Runbook(kdrill::Runbook),
     Files,
     Branches(Option<(BranchId, Box<kdrill::Comparison>)>),
     StartOver,

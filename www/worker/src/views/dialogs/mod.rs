@@ -2,6 +2,7 @@
 
 mod branches;
 mod import;
+mod runbook;
 
 use kdrill::Sandbox;
 use kdrill_sim::Bytes;
@@ -20,6 +21,7 @@ pub(super) fn view(sandbox: &Sandbox, ui: &Ui) -> Markup {
         Some(Dialog::Share(link)) => {
             ("Share", html! { (import::sharing_warning(sandbox)) (share(link)) })
         }
+        Some(Dialog::Runbook(exported)) => ("Runbook", runbook::view(exported)),
         Some(Dialog::Files) => ("Files", files(sandbox)),
         Some(Dialog::Branches(compared)) => {
             ("Branches", branches::view(sandbox, compared.as_ref()))
@@ -62,8 +64,8 @@ fn share(link: &Result<String, String>) -> Markup {
         }
         section {
             h3 { "As a runbook" }
-            p { "This branch’s commands as a bash script for a real cluster." }
-            (button("Download the runbook", Action::DownloadRunbook))
+            p { "What this branch did to the cluster, as a bash script for a real one." }
+            (button("Review the runbook…", Action::ShowRunbook))
         }
     }
 }
