@@ -284,24 +284,14 @@ by_hand() {
 
 # ---- Consumer groups ----
 
-stop_consumers() {
-  announce "YOUR TURN: stop the consumers of the group $1. The script goes on when it sees that."
-  wait_until "the group $1 has no members" group_is_empty "$1"
+# consumers_by_hand stop|start GROUP STATE: asks you to do it, and waits for the group's state.
+consumers_by_hand() {
+  announce "YOUR TURN: $1 the consumers of the group $2. The script goes on when it sees that."
+  wait_until "the state of the group $2 is $3" group_has_state "$2" "$3"
 }
 
-group_is_empty() {
+group_has_state() {
   try_tool kafka-consumer-groups --describe --state --group="$1" || return "$WRONG"
-  finding="The group $1 still has members."
-  grep -Eq ' Empty +0 *$' "$output"
-}
-
-start_consumers() {
-  announce "YOUR TURN: start the consumers of the group $1. The script goes on when it sees that."
-  wait_until "the group $1 is stable" group_is_stable "$1"
-}
-
-group_is_stable() {
-  try_tool kafka-consumer-groups --describe --state --group="$1" || return "$WRONG"
-  finding="The group $1 is empty or is rebalancing."
-  grep -Eq ' Stable +[0-9]+ *$' "$output"
+  finding="The group $1 is not yet $2."
+  grep -Eq " $2 +[0-9]+ *\$" "$output"
 }

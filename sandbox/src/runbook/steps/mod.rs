@@ -150,8 +150,10 @@ impl Writer<'_> {
                 changes.iter().for_each(|change| self.change_broker(change, it, later));
             }
             Change::Consumers { group, are_started } => {
-                let verb = if *are_started { "Start" } else { "Stop" };
-                let line = format!("{}_consumers {}", verb.to_lowercase(), word(group));
+                let (verb, state) =
+                    if *are_started { ("Start", "Stable") } else { ("Stop", "Empty") };
+                let line =
+                    format!("consumers_by_hand {} {} {state}", verb.to_lowercase(), word(group));
                 self.add_step(format!("{verb} the consumers of {group}"), vec![line]);
             }
             Change::Election | Change::Tool => self.run_tool(it, previous, later),

@@ -85,7 +85,7 @@ fn consumers_are_stopped_by_hand_before_their_offsets_are_reset() {
          --reset-offsets --to-latest --execute; lab group start {group}"
     ));
     let playground = || Production::of(Start::cluster("playground")).with("DEADLINE", "30");
-    assert!(!playground().stops(&user.runbook(), "still has members").has_called("--execute"));
+    assert!(!playground().stops(&user.runbook(), "is not yet Empty").has_called("--execute"));
     let mut real = playground()
         .before("sleep", &format!("lab group stop {group}"))
         .before("sleep", &format!("lab group start {group}"));
