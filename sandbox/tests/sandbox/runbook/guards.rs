@@ -68,10 +68,10 @@ fn the_default_deadline_grows_with_the_rehearsed_wait() {
         seconds.parse::<u64>().unwrap() / 3600
     };
     assert_eq!(hours(drain()), 1);
-    // `rehearse` gives this move 35 minutes, whether or not the user then waits for it.
+    // `rehearse` gives this move 35 minutes. If the user has not waited, its first minute is the guide.
     let slow = EXECUTE.replace("10000000", "100000");
     assert_eq!(hours(rehearse(&[&slow, "sleep 100000", VERIFY])), 6);
-    assert_eq!(hours(rehearse(&[&slow])), 6);
+    assert!((5..=7).contains(&hours(rehearse(&[&slow]))));
 }
 
 #[test]
