@@ -57,7 +57,8 @@ fn recall_brokers(
         if keeps_list {
             let host = broker.host.clone().unwrap_or_else(|| format!("broker-{}", broker.id));
             let (rack, is_live) = (Some(broker.rack.clone()), broker.presence == Presence::Up);
-            findings.add_broker(broker.id, Broker { at: EARLIER, host, rack, is_live })?;
+            findings
+                .add_broker(broker.id, Broker { at: EARLIER, host, port: None, rack, is_live })?;
         }
     }
     findings.throttles.entry(None).or_insert_with(|| survey.throttles.clone());

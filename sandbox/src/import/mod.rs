@@ -77,7 +77,6 @@ pub struct Import {
     pub(crate) plans: Vec<PlanFile>,
     warnings: Vec<String>,
     /// Where the real cluster listens, if an export said so.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) bootstrap_servers: Option<String>,
 }
 
@@ -97,6 +96,7 @@ impl Import {
         extending::recall(&self.survey, &mut findings)?;
         let mut import = Self::from_findings(findings)?;
         import.choices = self.choices.clone();
+        import.bootstrap_servers = import.bootstrap_servers.or(self.bootstrap_servers.clone());
         let doubtful = import.survey.brokers_that_are(Presence::Doubtful);
         import.choices.down.take_if(|down| down.iter().any(|id| !doubtful.contains(id)));
         // The earlier plans stay as they are, since the user's commands may have read them.

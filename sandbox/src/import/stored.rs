@@ -24,6 +24,8 @@ struct StoredImport {
     choices: Choices,
     plans: Vec<Plan>,
     warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    bootstrap_servers: Option<String>,
 }
 
 fn known_version<'de, D: Deserializer<'de>>(field: D) -> Result<Option<u32>, D::Error> {
@@ -122,17 +124,24 @@ struct Plan {
 
 impl Serialize for Import {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let Self { survey, choices, plans, warnings } = self.clone();
+        let Self { survey, choices, plans, warnings, bootstrap_servers } = self.clone();
         let (survey, choices, plans) = (survey.into(), choices.into(), each(plans));
-        StoredImport { version: Some(VERSION), survey, choices, plans, warnings }.serialize(out)
+        StoredImport { version: Some(VERSION), survey, choices, plans, warnings, bootstrap_servers }
+            .serialize(out)
     }
 }
 
 impl<'de> Deserialize<'de> for Import {
     fn deserialize<D: Deserializer<'de>>(text: D) -> Result<Self, D::Error> {
-        let StoredImport { survey, choices, plans, warnings, .. } =
+        let StoredImport { survey, choices, plans, warnings, bootstrap_servers, .. } =
             StoredImport::deserialize(text)?;
-        Ok(Self { survey: survey.into(), choices: choices.into(), plans: each(plans), warnings })
+        Ok(Self {
+            survey: survey.into(),
+            choices: choices.into(),
+            plans: each(plans),
+            warnings,
+            bootstrap_servers,
+        })
     }
 }
 
