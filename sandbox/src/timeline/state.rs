@@ -105,12 +105,6 @@ impl State {
         Timestamp(self.engine.now().0 - delay.as_millis() as u64)
     }
 
-    /// The entry that the next step towards `goal` will hand over, if that step is one.
-    pub(crate) fn due_entry<'b>(&self, branch: &'b Branch, goal: Place) -> Option<&'b Entry> {
-        let next = branch.entries[..goal.applied].get(self.record.applied);
-        next.filter(|entry| self.is_settled && matches!(self.turn_of(entry), Turn::Apply))
-    }
-
     fn turn_of(&self, entry: &Entry) -> Turn {
         turn_of(entry, &self.engine, self.running.as_ref().map(|running| running.timing))
     }
