@@ -17,6 +17,16 @@ impl Sandbox {
         findings
     }
 
+    /// The command that takes the prompt a step back towards the host and directory where it
+    /// began, for which a walkthrough's chips are written. `None` once it is there.
+    pub fn way_back(&self) -> Option<String> {
+        let (setup, files) = (&self.traveller.setup, self.traveller.state.engine.shell.files());
+        if files.host() != setup.host {
+            return Some("exit".to_owned());
+        }
+        (files.absolute(".") != setup.cwd).then(|| format!("cd {}", shell_words::quote(&setup.cwd)))
+    }
+
     pub fn drill(&self) -> Option<DrillState> {
         let engine = &self.traveller.state.engine;
         let state = DrillState { solved: engine.attempt.get().solved, silent: engine.is_silent() };
