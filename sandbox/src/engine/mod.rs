@@ -6,6 +6,7 @@ mod incident;
 pub(crate) mod later_release;
 mod mending;
 mod setup;
+mod step_files;
 mod tour;
 
 use std::cell::{Cell, OnceCell, Ref, RefCell};
@@ -256,6 +257,9 @@ impl Engine {
                 self.happenings.extend(surprise.map(Happening::Note));
             }
             let cue = self.tour.borrow_mut().cue(&self.setup, self.now(), self.action.is_some());
+            let files = self.shell.files_on(&self.setup.host);
+            let notes = self.tour.borrow_mut().tend_files(cue.as_ref(), &files, &self.setup.cwd);
+            self.happenings.extend(notes.into_iter().map(Happening::Note));
             match cue {
                 None => return,
                 Some(Cue::Step(step)) => self.happenings.push(Happening::Step(step)),

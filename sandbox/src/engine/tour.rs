@@ -4,9 +4,11 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use kdrill_commands::World;
+use kdrill_shell::fs::Files;
 use kdrill_shell::{Process, Program, Status};
 use kdrill_sim::{Cluster, Timestamp};
 
+use super::step_files::StepFiles;
 use super::{Engine, Setup};
 use crate::tool_name;
 
@@ -50,6 +52,7 @@ pub(crate) struct Tour {
     revision: u64,
     /// The command that runs is known to have stayed on the walkthrough, so it does not fork.
     is_held: bool,
+    files: StepFiles,
 }
 
 impl Tour {
@@ -64,6 +67,7 @@ impl Tour {
             rewinds,
             revision: 0,
             is_held: false,
+            files: StepFiles::default(),
         }
     }
 
@@ -104,6 +108,25 @@ impl Tour {
             self.phase = Phase::Standing;
             Cue::Stand
         })
+    }
+
+    /// Looks after the steps' files, as `cue` or the lack of one calls for. Gives notes for the reader.
+    pub(super) fn tend_files(
+        &mut self,
+        cue: Option<&Cue>,
+        files: &Files,
+        cwd: &str,
+    ) -> Vec<String> {
+        match cue {
+            Some(Cue::Step(_)) => self.files.begin_step(files),
+            Some(Cue::Run(_)) => {
+                self.files.begin_action(files, cwd);
+                Vec::new()
+            }
+            Some(Cue::Stand) => self.files.end_step(files, cwd),
+            None if self.phase == Phase::Standing => self.files.notice_changes(files),
+            None => Vec::new(),
+        }
     }
 
     /// A note, if the action that has just ended did not end as its author meant it to.
