@@ -101,6 +101,10 @@ pub struct Action {
 #[serde(deny_unknown_fields)]
 pub struct Check {
     pub run: String,
+    /// `run` is one of the step's chips, and is judged after the chips before it have been pressed.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub chip: bool,
     /// The whole output, but for white space around it.
     is: Option<String>,
     #[serde(default)]

@@ -25,7 +25,7 @@ fn for_each_step(test: impl Fn(&Scenario, usize, &Step) -> Vec<String>) {
 fn every_step_is_as_its_text_claims() {
     for_each_step(|scenario, number, step| {
         assert!(!step.checks.is_empty(), "{} step {number} has no check", scenario.id);
-        let faults = step.checks.iter().filter_map(|check| {
+        let faults = step.checks.iter().filter(|check| !check.chip).filter_map(|check| {
             let mut batch = Batch::at_step(&Start::scenario(&scenario.id), number).unwrap();
             let output = batch.run(&check.run);
             let [stdout, stderr] =
@@ -59,17 +59,137 @@ fn every_action_ends_in_time_and_as_meant_even_in_strict_mode() {
     }
 }
 
+/// What a chip prints, without the prompt, the command and any colours.
+fn output_of(user: &mut User, chip: &str) -> String {
+    let start = user.terminal_text().len();
+    user.press(chip);
+    let shown = user.terminal_text().split_off(start);
+    let mut pieces = shown.split('\x1b');
+    let first = pieces.next().into_iter();
+    let plain: String = first.chain(pieces.map(|piece| piece.split_once('m').unwrap().1)).collect();
+    plain.split_inclusive('\n').skip(chip.lines().count()).collect()
+}
+
+/// Presses a step's chips in order, with `pause` before each, and gives what is wrong.
+///
+/// Until one of them forks, a chip must print what it prints when it is pressed alone, at the moment
+/// that the text describes. After that the clock runs, so the step must say what the chip prints.
+fn press_in_order(user: &mut User, id: &str, number: usize, pause: Duration) -> Vec<String> {
+    let step = user.scenario().unwrap().steps[number].clone();
+    let mut faults = Vec::new();
+    for chip in &step.chips {
+        user.wait(pause);
+        let was_forked = user.is_forked();
+        let output = output_of(user, &chip.command);
+        let mut fault = |fault: &str| faults.push(format!("{}\n{fault}\n{output}", chip.command));
+        if user.enter("echo status=$?").contains("status=0\n") == chip.fails {
+            fault("it ended with the wrong exit code");
+        }
+        let claims =
+            step.checks.iter().filter(|it| it.run == chip.command && it.chip == was_forked);
+        if was_forked && claims.clone().count() == 0 {
+            fault("it follows a fork, and no check with `chip = true` says what it prints");
+        }
+        claims.filter_map(|check| check.fault(&output)).for_each(|it| fault(&it));
+        if !user.is_forked() && output != output_of(&mut User::at(id, number), &chip.command) {
+            fault("pressed alone, it prints something else");
+        }
+    }
+    faults
+}
+
+/// One reader goes through each walkthrough, and does `meddle` before leaving each step.
+fn read_every_walkthrough(pause: Duration, meddle: impl Fn(&mut User)) {
+    let mut faults = Vec::new();
+    for scenario in walkthroughs() {
+        let mut user = User::at(&scenario.id, 0);
+        for number in 0..scenario.steps.len() {
+            user.go_to_step(number).unwrap();
+            while let Some(command) = user.way_back() {
+                user.press(&command);
+            }
+            let found = press_in_order(&mut user, &scenario.id, number, pause).into_iter();
+            faults.extend(found.map(|fault| format!("{} step {number}: {fault}", scenario.id)));
+            user.go_to_step(number).unwrap();
+            meddle(&mut user);
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+}
+
 #[test]
-fn every_chip_works_when_pressed_in_order() {
-    for_each_step(|scenario, number, step| {
-        let mut user = User::at(&scenario.id, number);
-        let faults = step.chips.iter().filter_map(|chip| {
-            let shown = user.press(&chip.command);
-            let succeeded = user.enter("echo status=$?").contains("status=0\n");
-            (succeeded == chip.fails).then_some(shown)
-        });
-        faults.collect()
+fn chips_pressed_in_order_at_once_agree_with_the_text() {
+    read_every_walkthrough(Duration::ZERO, |_| {});
+}
+
+#[test]
+fn chips_pressed_in_order_after_pauses_agree_with_the_text() {
+    read_every_walkthrough(Duration::from_secs(400), |_| {});
+}
+
+#[test]
+fn chips_agree_with_the_text_for_a_reader_who_spoils_files_and_wanders_off() {
+    read_every_walkthrough(Duration::ZERO, |user| {
+        for file in user.files().iter().filter(|file| !file.path.contains(".yours")) {
+            user.enter(&format!("echo spoilt > {}", file.path));
+        }
+        let host = user.cluster().brokers().nth(1).unwrap().host().to_owned();
+        for command in ["cd /etc", &format!("ssh {host}"), "cd /tmp"] {
+            user.enter(command);
+        }
+        assert!(!user.is_forked() && user.way_back().is_some());
     });
+}
+
+#[test]
+fn a_check_of_a_chip_names_one() {
+    for_each_step(|_, _, step| {
+        let is_a_chip = |check: &Check| step.chips.iter().any(|chip| chip.command == check.run);
+        let strays = step.checks.iter().filter(|check| check.chip && !is_a_chip(check));
+        strays.map(|check| check.run.clone()).collect()
+    });
+}
+
+#[test]
+fn a_step_puts_its_plan_back_and_keeps_the_readers() {
+    let has_note = |user: &User, part| user.notes().iter().any(|note| note.text.contains(part));
+    for (change, kept) in [
+        ("sed -i s/2,4,3/4,3,2/ plan.json", Some("[4,3,2]")),
+        ("rm plan.json; mkdir plan.json; echo inside > plan.json/a", Some("inside")),
+        ("rm plan.json", None),
+    ] {
+        let mut user = User::at("reassign-by-hand", 1);
+        user.enter(change);
+        assert!(has_note(&user, "You have changed"), "{change}");
+        user.go_to_step(3).unwrap();
+        assert_has(&user.enter(DESCRIBE), "Leader: 2\tReplicas: 2,4,3\t");
+        assert!(has_note(&user, "has put its own"), "{change}");
+        let yours = user.enter("cat plan.json.yours plan.json.yours/a");
+        assert_has(&yours, kept.unwrap_or("plan.json.yours: No such file"));
+    }
+}
+
+#[test]
+fn a_plan_that_the_reader_has_edited_is_the_one_that_they_execute() {
+    for step in [1, 2] {
+        let mut user = User::at("reassign-by-hand", step);
+        user.keys("edit plan.json\r");
+        let plan = user.editing().unwrap().text.replace("2,4,3", "4,3,2");
+        user.finish_edit(Some(&plan)).unwrap();
+        user.enter(
+            "kafka-reassign-partitions --execute --reassignment-json-file plan.json; sleep 5",
+        );
+        assert_has(&user.enter(DESCRIBE), "Replicas: 4,3,2\t");
+        assert!(user.is_forked());
+    }
+}
+
+#[test]
+fn a_file_of_the_readers_that_a_step_overwrites_is_kept() {
+    let mut user = User::at("reassign-by-hand", 0);
+    user.enter("echo mine > plan.json; echo older > plan.json.yours");
+    user.go_to_step(1).unwrap();
+    assert_has(&user.enter("cat plan.json.yours plan.json.yours2"), "older\nmine\n");
 }
 
 #[test]
