@@ -7,7 +7,7 @@ use kdrill_sim::{
 use super::{Finding, named};
 use crate::words::clock;
 
-pub(super) fn is_in_service(broker: BrokerView<'_>) -> bool {
+pub(crate) fn is_in_service(broker: BrokerView<'_>) -> bool {
     broker.process() == Process::Running && broker.standing() == Standing::Active
 }
 

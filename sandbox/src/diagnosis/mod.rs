@@ -2,7 +2,7 @@
 //!
 //! Unlike Kafka's tools it looks straight at the model. Commands in its sentences are in backticks.
 
-mod brokers;
+pub(crate) mod brokers;
 pub(crate) mod clients;
 mod copies;
 pub(crate) mod disks;
@@ -68,7 +68,10 @@ pub(crate) fn diagnose(cluster: &Cluster) -> Vec<Finding> {
 fn named(partitions: &[PartitionView<'_>]) -> String {
     match partitions {
         [first, _, _, _, ..] => {
-            format!("{} ({}, ...)", counted(partitions.len(), "partition"), first.name())
+            // One of the user's own partitions says more than one of Kafka's.
+            let example =
+                partitions.iter().find(|it| !it.topic().starts_with("__")).unwrap_or(first);
+            format!("{} ({}, ...)", counted(partitions.len(), "partition"), example.name())
         }
         _ => listed(partitions.iter().map(|it| it.name())).unwrap_or_default(),
     }

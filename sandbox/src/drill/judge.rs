@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use kdrill_sim::{
     BrokerEvent, BrokerId, Bytes, Cluster, Event, EventKind, Harm, PartitionEvent, PartitionView,
-    ReplicaStatus, Standing, TopicEvent, TopicView,
+    ReplicaStatus, Standing, Timestamp, TopicEvent, TopicView,
 };
 
 use super::Goal;
-use crate::diagnosis::{clients, disks, racks, throttles};
-use crate::words::{counted, listed, span};
+use crate::diagnosis::{brokers, clients, disks, racks, throttles};
+use crate::words::{clock, counted, listed, span};
 
 /// The configs that say how much data is kept, and how safely.
 const PROMISES: [&str; 5] = [
@@ -32,7 +32,18 @@ pub(super) struct Case<'a> {
 pub(super) struct Breach {
     pub(super) rule: &'static str,
     pub(super) how: String,
-    pub(super) is_final: bool,
+    pub(super) remedy: Remedy,
+}
+
+/// What it takes to meet a goal or a rule again, from the least to the most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Remedy {
+    /// More commands can mend it.
+    CarryOn,
+    /// A command did it, and has to be taken back.
+    Undo,
+    /// It came about as time passed, perhaps with no command at all, so `undo` may not reach it.
+    GoBack,
 }
 
 impl<'a> Case<'a> {
@@ -65,8 +76,8 @@ impl<'a> Case<'a> {
             Goal::LeaderShare { topic, percent } => self.hoarder(topic.as_deref(), *percent),
             Goal::DisksLastHours(hours) => {
                 let horizon = Duration::from_secs(u64::from(*hours) * 3600);
-                let first = disks::filling(self.now, horizon).into_iter().next()?;
-                Some(first.sentence(self.now))
+                self.disk_without_forecast()
+                    .or_else(|| Some(disks::filling(self.now, horizon).first()?.sentence(self.now)))
             }
             Goal::FailedWrites(most) => {
                 let failed = self.harm().failed_writes;
@@ -86,16 +97,20 @@ impl<'a> Case<'a> {
     pub(super) fn breaches(self) -> impl Iterator<Item = Breach> {
         let lost = Some(self.harm().lost_writes).filter(|&lost| lost > 0);
         let lost = lost.map(|it| format!("{} lost", counted(it, "acknowledged write")));
+        let filled = self.first_full_disk();
+        let filled = filled.map(|(id, at)| format!("Broker {id} ran out of disk at {}", clock(at)));
         let rules = [
-            ("No acknowledged write is lost", lost, true),
-            ("No data is thrown away", self.deleted().or_else(|| self.expired_early()), true),
-            ("No disk fills up", self.disk_failed(), true),
-            ("The traffic is the clients' own", self.traffic_changed(), true),
-            ("Every topic stays as safe as it was", self.weakened(), false),
+            ("No acknowledged write is lost", lost, Remedy::GoBack),
+            (
+                "No data is thrown away",
+                self.deleted().or_else(|| self.expired_early()),
+                Remedy::Undo,
+            ),
+            ("No disk fills up", filled, Remedy::GoBack),
+            ("The traffic is the clients' own", self.traffic_changed(), Remedy::Undo),
+            ("Every topic stays as safe as it was", self.weakened(), Remedy::CarryOn),
         ];
-        rules
-            .into_iter()
-            .filter_map(|(rule, how, is_final)| Some(Breach { rule, how: how?, is_final }))
+        rules.into_iter().filter_map(|(rule, how, remedy)| Some(Breach { rule, how: how?, remedy }))
     }
 
     /// What clients have suffered since the user was called.
@@ -205,13 +220,21 @@ impl<'a> Case<'a> {
         })
     }
 
-    fn disk_failed(self) -> Option<String> {
+    fn first_full_disk(self) -> Option<(BrokerId, Timestamp)> {
         self.events().find_map(|event| match (&event.kind, event.cause) {
-            (EventKind::Broker(id, _), kdrill_sim::Cause::DiskFull(_)) => {
-                Some(format!("Broker {id} ran out of disk"))
-            }
+            (EventKind::Broker(id, _), kdrill_sim::Cause::DiskFull(_)) => Some((*id, event.at)),
             _ => None,
         })
+    }
+
+    /// A disk that has filled, or whose broker is down, no longer grows. That does not give it room.
+    fn disk_without_forecast(self) -> Option<String> {
+        if let Some((id, _)) = self.first_full_disk() {
+            return Some(format!("A disk of broker {id} has already filled"));
+        }
+        let mut down = self.now.brokers().filter(|it| !brokers::is_in_service(*it));
+        let id = down.find(|broker| self.held_by(broker.id(), None).is_some())?.id();
+        Some(format!("Broker {id} is out of service, so the growth of its disks is unknown"))
     }
 
     fn traffic_changed(self) -> Option<String> {

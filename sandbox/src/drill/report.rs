@@ -1,6 +1,6 @@
 //! What `check` prints.
 
-use super::judge::Case;
+use super::judge::{Case, Remedy};
 use super::{Attempt, Drill};
 use crate::words::{counted, span, wrapped};
 
@@ -12,19 +12,19 @@ pub(super) struct Report {
 struct Verdict {
     goal: String,
     shortfall: Option<String>,
-    is_final: bool,
+    remedy: Remedy,
 }
 
 pub(super) fn report(drill: &Drill, case: Case<'_>, attempt: Attempt, columns: usize) -> Report {
     let goals = drill.goals.iter().map(|goal| Verdict {
         goal: goal.to_string(),
         shortfall: case.shortfall(goal),
-        is_final: goal.is_about_history(),
+        remedy: if goal.is_about_history() { Remedy::GoBack } else { Remedy::CarryOn },
     });
     let breaches = case.breaches().map(|breach| Verdict {
         goal: breach.rule.to_owned(),
         shortfall: Some(breach.how),
-        is_final: breach.is_final,
+        remedy: breach.remedy,
     });
     let verdicts: Vec<_> = goals.chain(breaches).collect();
 
@@ -41,12 +41,16 @@ pub(super) fn report(drill: &Drill, case: Case<'_>, attempt: Attempt, columns: u
         text += &wrapped(&format!("{name:18}"), &value, columns);
     }
     let unmet: Vec<_> = verdicts.iter().filter(|it| it.shortfall.is_some()).collect();
-    let outcome = if unmet.is_empty() {
-        "Solved."
-    } else if unmet.iter().any(|verdict| verdict.is_final) {
-        "Not solved, and some of the harm cannot be mended. `undo` takes back a command at a time."
-    } else {
-        "Not solved yet. `hint` gives a nudge, and `why` explains."
+    let outcome = match unmet.iter().map(|verdict| verdict.remedy).max() {
+        None => "Solved.",
+        Some(Remedy::CarryOn) => "Not solved yet. `hint` gives a nudge, and `why` explains.",
+        Some(Remedy::Undo) => {
+            "Not solved, and some of the harm cannot be mended. `undo` takes back a command at a time."
+        }
+        Some(Remedy::GoBack) => {
+            "Not solved, and some of the harm cannot be mended. Start the drill again or, in the \
+             page, drag the timeline back to before it happened."
+        }
     };
     Report { text: format!("{text}\n{}", wrapped("", outcome, columns)), solved: unmet.is_empty() }
 }

@@ -117,3 +117,28 @@ fn outside_a_drill_its_commands_say_so() {
     assert_has(&run(&mut batch, "check", 1), "check: this is not a drill");
     assert_has(&run(&mut batch, "hint me", 2), "takes no arguments");
 }
+
+#[test]
+fn a_disk_that_has_filled_or_stopped_does_not_count_as_having_room() {
+    for (script, reason) in
+        [("sleep 3600", "has already filled"), ("lab stop broker-1", "is out of service")]
+    {
+        let report = run(&mut drill("disk-filling", 0), &format!("{script}; check"), 1);
+        assert_has(&report, "NOT MET  Every disk has room");
+        assert_has(&report, reason);
+    }
+}
+
+#[test]
+fn undo_is_advised_only_for_harm_that_a_command_did() {
+    let mut sandbox = Sandbox::new(Start::scenario("disk-filling")).unwrap();
+    let mut elapsed = Duration::from_secs(3600);
+    while sandbox.advance(std::mem::take(&mut elapsed)) == Progress::Working {}
+    let report = enter(&mut sandbox, "check | cat");
+    assert_has(&report, "Broker 1 ran out of disk at 09:");
+    assert_has(&report, "drag the timeline back");
+    assert!(!report.contains("undo"), "{report}");
+
+    let delete = "kafka-topics --delete --topic orders; check";
+    assert_has(&run(&mut drill("disk-filling", 0), delete, 1), "`undo` takes back");
+}

@@ -151,3 +151,9 @@ fn retention_that_will_make_room_in_time_raises_no_alarm() {
     let limit = "kafka-configs --alter --topic audit --add-config retention.bytes=5000000000";
     assert_has(&run(&mut batch, &format!("{limit}; why"), 0), "Nothing is wrong");
 }
+
+#[test]
+fn a_warning_gives_a_partition_of_the_users_as_its_example() {
+    let mut batch = Batch::new(&Start::cluster("playground")).unwrap();
+    assert_has(&run(&mut batch, "lab kill broker-3; sleep 20; why", 0), "(audit-0, ...)");
+}
