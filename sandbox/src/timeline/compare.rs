@@ -6,12 +6,14 @@ use kdrill_sim::{BrokerId, Cluster, Process, Standing};
 
 use super::view::deeds;
 use super::{Sample, Traveller};
+use crate::words::{ids, span};
 use crate::{BranchId, Error};
 
 #[derive(Clone, Debug)]
 pub struct Comparison {
     pub sides: [Side; 2],
-    /// Brokers first, then topics with their partitions.
+    /// What clients suffered first, then brokers, then topics with their partitions. Kafka's
+    /// internal topics come last.
     pub differences: Vec<Difference>,
 }
 
@@ -24,7 +26,7 @@ pub struct Side {
     pub commands: Vec<String>,
 }
 
-/// A broker, topic or partition, and its state on each side.
+/// A kind of harm, a group, a broker, a topic or a partition, and its state on each side.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Difference {
     pub subject: String,
@@ -33,9 +35,15 @@ pub struct Difference {
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Subject {
+    Harm(&'static str),
+    Group(String),
     Broker(BrokerId),
     /// A topic, or one of its partitions.
-    Topic(String, Option<i32>),
+    Topic {
+        is_internal: bool,
+        name: String,
+        partition: Option<i32>,
+    },
 }
 
 impl Traveller {
@@ -63,16 +71,32 @@ impl Traveller {
 }
 
 impl Subject {
+    fn topic(name: &str, partition: Option<i32>) -> Self {
+        Self::Topic { is_internal: name.starts_with("__"), name: name.to_owned(), partition }
+    }
+
     fn name(self) -> String {
         match self {
+            Self::Harm(name) => name.to_owned(),
+            Self::Group(name) => format!("group {name}"),
             Self::Broker(id) => format!("broker {id}"),
-            Self::Topic(topic, None) => format!("topic {topic}"),
-            Self::Topic(topic, Some(partition)) => format!("{topic}-{partition}"),
+            Self::Topic { name, partition: None, .. } => format!("topic {name}"),
+            Self::Topic { name, partition: Some(index), .. } => format!("{name}-{index}"),
         }
     }
 }
 
 fn facts(cluster: &Cluster) -> impl Iterator<Item = (Subject, String)> {
+    let harm = cluster.harm();
+    let harms = [
+        ("failed writes", harm.failed_writes.to_string()),
+        ("lost acknowledged writes", harm.lost_writes.to_string()),
+        ("time without a leader", span(harm.unavailable)),
+    ];
+    let harms = harms.into_iter().map(|(name, amount)| (Subject::Harm(name), amount));
+    let groups = cluster
+        .groups()
+        .map(|group| (Subject::Group(group.name().to_owned()), format!("lag {}", group.unread())));
     let brokers = cluster.brokers().map(|broker| {
         let mut state = format!("{}, {}", process(broker.process()), standing(broker.standing()));
         for (direction, link) in [("out", broker.outgoing()), ("in", broker.incoming())] {
@@ -83,19 +107,20 @@ fn facts(cluster: &Cluster) -> impl Iterator<Item = (Subject, String)> {
     let topics = cluster.topics().map(|topic| {
         let mut state = format!("partitions: {}", topic.partitions().len());
         state.extend(topic.overrides().iter().map(|(name, value)| format!("; {name}={value}")));
-        (Subject::Topic(topic.name().to_owned(), None), state)
+        (Subject::topic(topic.name(), None), state)
     });
     let partitions = cluster.partitions().map(|partition| {
-        let list =
-            |ids: &[BrokerId]| ids.iter().map(BrokerId::to_string).collect::<Vec<_>>().join(",");
         let state = partition.state();
         let leader = state.leader.map_or_else(|| "none".to_owned(), |id| id.to_string());
-        let (replicas, isr) = (list(&state.replicas), list(&state.isr));
+        // The order of the replicas chooses leaders. That of the ISR means nothing.
+        let mut isr = state.isr.clone();
+        isr.sort();
+        let (replicas, isr) = (ids(&state.replicas), ids(&isr));
         let moving = if state.is_moving() { "; moving" } else { "" };
-        let subject = Subject::Topic(partition.topic().to_owned(), Some(partition.index().0));
+        let subject = Subject::topic(partition.topic(), Some(partition.index().0));
         (subject, format!("leader {leader}; replicas {replicas}; ISR {isr}{moving}"))
     });
-    brokers.chain(topics).chain(partitions)
+    harms.chain(groups).chain(brokers).chain(topics).chain(partitions)
 }
 
 fn process(process: Process) -> &'static str {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kdrill::{BranchId, MarkKind};
+use kdrill::{BranchId, MarkKind, Sandbox, Start};
 use kdrill_sim::Timestamp;
 
 use crate::driver::{User, assert_has, assert_lacks};
@@ -111,4 +111,33 @@ fn the_timeline_marks_steps_commands_and_events_and_keeps_an_outage_in_its_sampl
 
     user.seek(Timestamp::START);
     assert_eq!(user.timeline(), timeline);
+}
+
+#[test]
+fn a_comparison_puts_what_clients_suffered_first_and_ignores_the_order_of_an_isr() {
+    let differences = |script: &str| {
+        let mut user = User::on("playground");
+        for command in ["sleep 900", "undo", script] {
+            user.enter(command);
+        }
+        let differences = user.compare(BranchId(0), BranchId(1)).unwrap().differences;
+        differences.into_iter().map(|it| it.subject).collect::<Vec<_>>()
+    };
+    let restart = "lab stop broker-1; sleep 20; lab start broker-1; sleep 880";
+    assert_eq!(differences(restart), [""; 0]);
+
+    let outage = differences("for id in 1 2 3; do lab kill broker-$id; done; sleep 900");
+    assert_eq!(outage[..3], ["failed writes", "time without a leader", "broker 1"]);
+    assert!(outage.last().unwrap().starts_with("__consumer_offsets"), "{outage:?}");
+}
+
+#[test]
+fn a_comparison_tells_of_a_group_that_lags() {
+    let mut user = User(Sandbox::new(Start::scenario("groups-have-no-coordinator")).unwrap());
+    for command in ["sleep 600", "undo", "solution > s.sh; bash s.sh; sleep 600"] {
+        user.enter(command);
+    }
+    let differences = user.compare(BranchId(0), BranchId(1)).unwrap().differences;
+    let lag = differences.iter().find(|it| it.subject == "group billing").unwrap();
+    assert_eq!(lag.sides[1], "lag 0");
 }
