@@ -19,6 +19,9 @@ pub(super) struct Screen {
     /// The text as it was drawn, and where in that the cursor stands.
     shown: String,
     cursor: usize,
+    /// Set when a resize has cut or moved the drawn line: the cursor is at least this many rows
+    /// below the line's start.
+    rows_after_resize: Option<usize>,
 }
 
 /// `text` with control characters as `^C`, so that none acts on the terminal.
@@ -57,9 +60,18 @@ impl Screen {
         Self { columns: columns.into(), ..Self::default() }
     }
 
-    /// Terminals wrap their lines anew, and so positions are worked out anew at each drawing.
+    /// Some terminals wrap the cursor's line anew. Others, xterm.js among them, keep its rows and
+    /// cut them short. So the line is drawn again from the lower of the two rows where it may start:
+    /// that can leave a piece of it behind, but never erases the output above it.
     pub(super) fn resize(&mut self, columns: u16) {
+        let places = |it: &Self| [it.cursor_cell(it.cursor), it.cursor_cell(it.shown.len())];
+        let before = places(self);
         self.columns = columns.into();
+        let after = places(self);
+        if before != after || self.rows_after_resize.is_some() {
+            let rows = self.rows_after_resize.unwrap_or(before[0].row);
+            self.rows_after_resize = Some(rows.min(after[0].row));
+        }
     }
 
     pub(super) fn columns(&self) -> usize {
@@ -101,6 +113,9 @@ impl Screen {
 
     /// Brings the terminal up to date. Typing at the end sends just the new characters.
     pub(super) fn draw(&mut self, prompt: &str, text: &str, cursor: usize, out: &mut String) {
+        if self.rows_after_resize.is_some() {
+            self.wipe(out);
+        }
         let (shown, cursor) = (visible(text), visible(&text[..cursor]).len());
         let is_at_end =
             self.cursor == self.shown.len() && self.cell_after(self.cursor).column < self.columns();
@@ -131,7 +146,10 @@ impl Screen {
     }
 
     pub(super) fn wipe(&mut self, out: &mut String) {
-        if !self.prompt.is_empty() || !self.shown.is_empty() {
+        if let Some(row) = self.rows_after_resize {
+            Self::travel(Cell { row, column: 0 }, Cell::default(), out);
+            *out += "\r\x1b[J";
+        } else if !self.prompt.is_empty() || !self.shown.is_empty() {
             Self::travel(self.cursor_cell(self.cursor), Cell::default(), out);
             *out += "\x1b[J";
         }

@@ -132,3 +132,24 @@ fn the_terminal_shows_the_line_and_its_cursor() {
         assert_eq!(display(&type_in(keys).1), expected, "{keys:?}");
     }
 }
+
+#[test]
+fn a_resize_never_erases_the_output_above_the_line() {
+    // The line is drawn for 80 columns. This terminal keeps it on one row, and cuts that short.
+    let (mut editor, mut drawn) = (LineEditor::new(80), String::new());
+    editor.begin_command("$ ", &mut String::new());
+    editor.set_line("0123456789abc", &mut String::new());
+    editor.resize(COLUMNS as u16);
+    editor.push(b"\x7f");
+    editor.poll(&Fixed, &mut drawn);
+    let shown = display(&format!("output\r\n$ 0123456789{drawn}"));
+    assert_eq!(shown, "output\n$ 0123456789\nab|");
+
+    // The line is drawn on three rows of 6 columns. This terminal wraps it anew, on two.
+    let (mut editor, mut drawn) = (LineEditor::new(6), String::new());
+    editor.begin_command("$ ", &mut String::new());
+    editor.set_line("0123456789abc", &mut String::new());
+    editor.resize(COLUMNS as u16);
+    editor.hide(&mut drawn);
+    assert_eq!(display(&format!("output\r\n$ 0123456789abc{drawn}")), "output\n|");
+}
