@@ -92,7 +92,8 @@ impl Terminal {
         let refit = callback(move |_: JsValue| fit.fit());
         ResizeObserver::new(&refit).unwrap_throw().observe(&pane);
         self.leave_keys_to_browser();
-        self.set_shown(!matches_media(PHONE));
+        // A narrow embed has no room for both the guide and the terminal.
+        self.set_shown(!(crate::address::is_embedded() && matches_media(PHONE)));
     }
 
     /// Copy, paste, Ctrl+` and Shift+Tab, the way out for keyboard users, are not the shell's.
