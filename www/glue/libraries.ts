@@ -2,6 +2,7 @@
 
 import { Idiomorph } from "idiomorph";
 import type { Terminal } from "@xterm/xterm";
+import { guardEmbed, scrollByTouch } from "./scrolling.ts";
 
 /** Patches a region to new markup, leaving alone what the user has opened or is changing. */
 export function morph(region: Element, html: string): void {
@@ -48,4 +49,6 @@ export function openTerminal(terminal: Terminal, pane: HTMLElement): void {
   Object.defineProperty(document, "createElement", { value, configurable: true });
   terminal.open(pane);
   Reflect.deleteProperty(document, "createElement");
+  scrollByTouch(terminal, pane);
+  guardEmbed();
 }
