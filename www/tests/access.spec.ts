@@ -63,6 +63,18 @@ test("the keyboard leads out of the terminal, to every control, and back", async
   await expect(page.locator(".xterm-helper-textarea")).toBeFocused();
 });
 
+test("the focus is handed on when the control that has it goes", async ({ drill, page }) => {
+  await drill.open("?scenario=move-a-partition&t=5");
+  for (const opener of [drill.broker(4), drill.button(/^payments\s?-0$/)]) {
+    await opener.press("Enter");
+    await drill.button("Close the details").press("Enter");
+    await expect(opener).toBeFocused();
+  }
+  await drill.button("Next").press("Enter");
+  await expect(drill.button("Next")).toBeDisabled();
+  await expect(page.locator("#guide")).toBeFocused();
+});
+
 test("screen-reader mode and the theme are on offer, and remembered", async ({ drill, page }) => {
   await drill.open();
   await drill.menu("Screen-reader mode");
@@ -84,9 +96,10 @@ test("copies move only for those who allow motion", async ({ drill, page }) => {
 test.describe("on a phone", () => {
   test.use({ viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true });
 
-  test("the terminal opens from the menu and has a row of keys", async ({ drill, page }) => {
+  test("the terminal can be put away, and has a row of keys", async ({ drill, page }) => {
     await page.goto("./");
     await expect(drill.broker(1)).toBeVisible();
+    await drill.button("Show or hide the terminal").tap();
     await expect(drill.terminal).toBeHidden();
     expect(await page.locator("main").evaluate((main) => main.scrollWidth)).toBe(390);
     await audit(page);

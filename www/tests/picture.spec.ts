@@ -1,4 +1,5 @@
 import { expect, test } from "./drill.ts";
+import { isUncovered } from "./sight.ts";
 
 test("brokers stand by rack, with state, disk and network", async ({ drill, page }) => {
   await drill.open();
@@ -24,7 +25,6 @@ test("a selected broker can be killed, which the picture, charts and events show
   await drill.chip("lab start alpha-b3");
   await drill.run("sleep 60");
   await expect(page.locator("#health")).toHaveText("42 partitions in sync");
-  await drill.button("Close the details").click();
   await expect(page.locator("#events").getByText("Broker 103 is unfenced")).toBeVisible();
 });
 
@@ -58,4 +58,49 @@ test("internal topics are folded away until asked for", async ({ drill, page }) 
   await expect(page.locator("tr.partition")).toHaveCount(50);
   await page.getByRole("searchbox").clear();
   await expect(page.locator("tr.partition")).toHaveCount(24);
+});
+
+test("the legend has every mark", async ({ drill, page }) => {
+  await drill.open();
+  const marks = ["leader", "in sync", "catching up", "waiting", "offline", "being removed", "preferred", "throttled"];
+  await expect(page.locator(".legend li")).toHaveText(marks);
+});
+
+test("narrowing the window under a long line erases no output", async ({ drill, page }) => {
+  await drill.open("?cluster=bare");
+  await drill.run("seq 101 105");
+  await page.keyboard.type(`echo ${"x".repeat(90)}`);
+  await drill.shows(/x{90}/);
+  await page.setViewportSize({ width: 800, height: 1100 });
+  await expect(drill.terminal).not.toContainText(/x{90}/);
+  await page.keyboard.press("Backspace");
+  await drill.shows(/101102103104105[^$]*\$ echo x{89}\s*$/);
+});
+
+test.describe("on a small laptop, after a kill", () => {
+  test.use({ viewport: { width: 1366, height: 660 } });
+  test.beforeEach(async ({ drill }) => {
+    await drill.open();
+    await drill.run("lab kill broker-3; sleep 20");
+    await drill.button("Pause").click();
+  });
+
+  test("partitions and the cause are in sight, with or without details", async ({ drill, page }) => {
+    const rowsInSight = async () => (await Promise.all((await page.locator(".partition th button").all()).map(isUncovered))).filter(Boolean).length;
+    const cause = page.locator("#events").getByText(/^Broker 3 (crashed|was fenced)/);
+    await expect(cause).toHaveCount(2);
+    expect(await rowsInSight()).toBeGreaterThanOrEqual(6);
+    await drill.broker(3).click();
+    await expect(page.locator("#details")).toBeVisible();
+    expect(await rowsInSight()).toBeGreaterThanOrEqual(4);
+    for (const line of await cause.all()) await expect(line).toBeInViewport({ ratio: 1 });
+  });
+
+  test("a row that has the focus is never under the heading", async ({ page }) => {
+    await page.locator(".partition th button").last().focus();
+    for (let row = 1; row < 24; row++) {
+      await page.keyboard.press("Shift+Tab");
+      expect(await isUncovered(page.locator(".partition :focus"))).toBe(true);
+    }
+  });
 });

@@ -116,3 +116,14 @@ for (const [address, complaint] of [
     await expect(page.locator("#notice")).toContainText(complaint);
   });
 }
+
+test("after an ssh that was not left, the first chip leads back", async ({ drill, page }) => {
+  await drill.open("?scenario=reassign-by-hand");
+  await drill.run("ssh broker-4");
+  await next(drill, 1);
+  await expect(page.locator("#guide .chip").first()).toHaveText("exit");
+  await drill.chip("exit");
+  await expect(page.locator("#guide .chip").first()).toHaveText("jq . plan.json");
+  await drill.chip("jq . plan.json");
+  await drill.shows('"topic": "orders"');
+});

@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 
 use wasm_bindgen::prelude::*;
-use web_sys::{Element, HtmlDialogElement};
+use web_sys::{Element, HtmlDialogElement, HtmlElement};
 
-use crate::dom::{after, part, window};
+use crate::dom::{after, document, part, window};
 
 #[wasm_bindgen(raw_module = "../glue/libraries.ts")]
 extern "C" {
@@ -14,6 +14,9 @@ extern "C" {
 
 /// Milliseconds to wait for a frame. A page that is out of sight gets none.
 const FRAME_PATIENCE: u32 = 200;
+
+/// In pixels, as in `styles/picture.css`.
+const ARROW_HEIGHT: f64 = 28.0;
 
 /// Markup, by element id.
 type Changes = Vec<(String, String)>;
@@ -52,6 +55,8 @@ fn patch(id: &str, html: &str) {
     let to_reveal = || region.query_selector("[data-reveal]").ok().flatten();
     let reason = |element: Element| element.get_attribute("data-reveal");
     let revealed = to_reveal().and_then(reason);
+    let focused = document().active_element().filter(|it| region.contains(Some(it)));
+    let successor = focused.as_ref().and_then(named_successor);
     morph(&region, html);
     if let Some(element) = to_reveal().filter(|element| reason(element.clone()) != revealed) {
         // Later, since a region that is patched next may take some of this one's room.
@@ -60,17 +65,47 @@ fn patch(id: &str, html: &str) {
     match region.dyn_ref::<HtmlDialogElement>() {
         Some(dialog) if html.is_empty() => dialog.close(),
         Some(dialog) if !dialog.open() => dialog.show_modal().unwrap_throw(),
+        // A dialog that closes gives the focus back by itself.
+        _ if focused.is_some_and(|it| !it.is_connected() || it.has_attribute("disabled")) => {
+            hand_on_focus(&region, successor);
+        }
         _ => {}
     }
 }
 
-/// Scrolls its own panel to an element. `scrollIntoView` would also scroll a page that embeds us.
+/// The element that a view has chosen to get the focus when `focused` goes.
+fn named_successor(focused: &Element) -> Option<Element> {
+    let selector =
+        focused.closest("[data-focus-after]").ok()??.get_attribute("data-focus-after")?;
+    document().query_selector(&selector).ok()?
+}
+
+/// Keeps a keyboard user's place after the control that they pressed has gone. With no successor the
+/// region takes the focus, or what surrounds an empty one: another control would act on their next key.
+fn hand_on_focus(region: &Element, successor: Option<Element>) {
+    let heir: HtmlElement = match successor {
+        Some(successor) => successor.unchecked_into(),
+        None => {
+            let around = region.parent_element().filter(|_| !region.has_child_nodes());
+            let place: HtmlElement = around.unwrap_or_else(|| region.clone()).unchecked_into();
+            place.set_tab_index(-1);
+            place
+        }
+    };
+    let _ = heir.focus();
+}
+
+/// Scrolls its own panel, or a phone's column of panels, to an element.
+/// `scrollIntoView` would also scroll a page that embeds us.
 fn reveal(element: &Element) {
-    let Ok(Some(panel)) = element.closest(".scroller") else { return };
+    let Ok(Some(panel)) = element.closest(".scroller, main") else { return };
     let below = element.get_bounding_client_rect().top() - panel.get_bounding_client_rect().top();
     let height = f64::from(panel.client_height());
-    // The panel's heading covers its top, and a row may have an arrow under it.
-    if !(110.0..height - 60.0).contains(&below) {
-        panel.scroll_by_with_x_and_y(0.0, below - height * 0.6);
+    // The table's heading covers the panel's top, and a row may have an arrow under it.
+    let heading = panel.query_selector(":scope > table > thead").ok().flatten();
+    let top = heading.map_or(0.0, |heading| heading.get_bounding_client_rect().height());
+    let lowest = top.max(height - element.get_bounding_client_rect().height() - ARROW_HEIGHT);
+    if !(top..=lowest).contains(&below) {
+        panel.scroll_by_with_x_and_y(0.0, below - top.midpoint(lowest));
     }
 }

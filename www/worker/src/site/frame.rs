@@ -45,8 +45,8 @@ pub(super) fn page(scenarios: &[Scenario], place: Place) -> Markup {
                 section #advice aria-label="Warnings" {}
                 section #picture aria-label="Cluster" {}
                 section #details aria-label="Details" {}
-                section #charts aria-label="Charts" {}
                 section.events aria-label="Events" tabindex="0" { h2 { "Events" } ol #events {} }
+                section #charts aria-label="Charts" {}
             }
             section #time aria-label="Time" {}
             // Last, because Tab belongs to the shell: only Shift+Tab leads out of the terminal.
@@ -84,6 +84,7 @@ fn header(top: &str, scenarios: &[Scenario]) -> Markup {
             (work::entrance())
             button.button.quiet.wide data-action=(json(Action::Import(ImportAction::Show))) { (Icon::Down) "Import" }
             button.button.quiet.wide data-action=(json(Action::ShowFiles)) { (Icon::File) "Files" }
+            button.button.terminal-toggle data-control=(json(Control::ToggleTerminal)) aria-label="Show or hide the terminal" { (Icon::Terminal) span.label { "Terminal" } }
             button.button data-action=(json(Action::ShowShare)) { (Icon::Share) span.label { "Share" } }
             button #more .button.quiet.square popovertarget="menu" aria-label="More" { (Icon::More) }
             #menu .menu popover {

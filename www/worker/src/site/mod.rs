@@ -44,7 +44,7 @@ impl maud::Render for Document<'_> {
     fn render(&self) -> Markup {
         html! {
             (DOCTYPE)
-            html lang="en" data-embedded[self.embedded] {
+            html lang="en" data-embedded[self.embedded] data-idle[self.embedded] {
                 head {
                     meta charset="utf-8";
                     meta http-equiv="Content-Security-Policy" content=(POLICY);

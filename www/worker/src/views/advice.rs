@@ -20,7 +20,7 @@ pub(super) fn view(sandbox: &Sandbox) -> Markup {
                     (Icon::Alert) span { (with_code(&finding.text)) }
                 }
             }
-            .row {
+            .row.why {
                 (chips(["why"]))
                 span.aside {
                     "says what would help"

@@ -21,8 +21,13 @@ pub(super) fn view(cluster: &Cluster, ui: &Ui) -> Markup {
     details.unwrap_or_default()
 }
 
-fn heading(title: Markup) -> Markup {
-    html! { .panel-head { h2 { (title) } (icon_button(Icon::Close, "Close the details", Action::Deselect)) } }
+/// `opener` selects the button in the picture that gets the focus back when the details close.
+fn heading(title: Markup, opener: String) -> Markup {
+    html! {
+        .panel-head data-reveal=(opener) data-focus-after=(opener) {
+            h2 { (title) } (icon_button(Icon::Close, "Close the details", Action::Deselect))
+        }
+    }
 }
 
 fn fact(name: &str, value: impl maud::Render) -> Markup {
@@ -32,7 +37,7 @@ fn fact(name: &str, value: impl maud::Render) -> Markup {
 fn partition(cluster: &Cluster, partition: PartitionView) -> Markup {
     let state = partition.state();
     html! {
-        (heading(html! { (partition.name()) }))
+        (heading(html! { (partition.name()) }, format!("#picture [data-partition='{}'] button", partition.name())))
         dl.facts {
             (fact("Leader", state.leader.map_or("none".into(), |leader| leader.to_string())))
             (fact("Replicas", ids(&state.replicas)))
@@ -62,7 +67,7 @@ fn broker(cluster: &Cluster, broker: BrokerView) -> Markup {
     let disk = cluster.disk_use().remove(&broker.id()).unwrap_or_default();
     let load = Load::of_each(cluster.partitions()).remove(&broker.id()).unwrap_or_default();
     html! {
-        (heading(html! { "Broker " (broker.id()) span.aside { (broker.host()) } }))
+        (heading(html! { "Broker " (broker.id()) span.aside { (broker.host()) } }, format!("#picture .broker[data-broker='{}']", broker.id())))
         dl.facts {
             (fact("State", broker_state(broker).word))
             (fact("Rack", broker.rack().unwrap_or("none")))

@@ -10,6 +10,9 @@ use crate::action::Action;
 use crate::ui::Ui;
 use kdrill::suggestions;
 
+/// How many steps the pager offers where a finger needs the room.
+const NEAR_STEPS: usize = 5;
+
 pub(super) fn title(sandbox: &Sandbox) -> Markup {
     let title = match (sandbox.scenario(), &sandbox.start().setting) {
         (Some(scenario), _) => &scenario.title,
@@ -24,7 +27,7 @@ pub(super) fn view(sandbox: &Sandbox, ui: &Ui) -> Markup {
         return super::drill::view(scenario, state, sandbox.start(), ui);
     }
     match sandbox.scenario().zip(sandbox.walkthrough()) {
-        Some((scenario, place)) => walkthrough(scenario, &place, &sandbox.start().setting, ui),
+        Some((scenario, place)) => walkthrough(sandbox, scenario, &place, ui),
         None => welcome(sandbox, ui),
     }
 }
@@ -38,14 +41,21 @@ fn welcome(sandbox: &Sandbox, ui: &Ui) -> Markup {
         .guide-body {
             p.prose { "Type in the terminal as you would in production, or press a command to run it." }
             @let plans = match &sandbox.start().setting { Setting::Import(import) => import.plan_files(), _ => Vec::new() };
+            @if !plans.is_empty() { (way_back(sandbox)) }
             (chips(plans.iter().map(|plan| format!("rehearse {plan} --throttle 50000000")).chain(suggestions::first_steps(&sandbox.cluster()))))
         }
     }
 }
 
-fn walkthrough(scenario: &Scenario, place: &Walkthrough, setting: &Setting, ui: &Ui) -> Markup {
+fn walkthrough(sandbox: &Sandbox, scenario: &Scenario, place: &Walkthrough, ui: &Ui) -> Markup {
     let (number, last) = (place.step, scenario.steps.len() - 1);
     let step = &scenario.steps[number];
+    // The step's own action forks, and the clock then runs on from what the text describes.
+    let repeats = step.chips.iter().rev().take_while(|chip| step.actions.contains(chip)).count();
+    let (looks, repeats) = step.chips.split_at(step.chips.len() - repeats);
+    let first_near =
+        number.saturating_sub(NEAR_STEPS / 2).min((last + 1).saturating_sub(NEAR_STEPS));
+    let near = first_near..first_near + NEAR_STEPS;
     html! {
         .guide-head {
             h2 aria-live="polite" { span.eyebrow { "Step " (number) " " } (step.title) }
@@ -53,7 +63,7 @@ fn walkthrough(scenario: &Scenario, place: &Walkthrough, setting: &Setting, ui: 
                 button.button.quiet.square data-action=(json(Action::GoToStep(number.saturating_sub(1))))
                     aria-label="Previous step" disabled[number == 0] { (Icon::Back) }
                 @for (index, step) in scenario.steps.iter().enumerate() {
-                    button.step.done[index < number] data-action=(json(Action::GoToStep(index)))
+                    button.step.done[index < number].far[!near.contains(&index)] data-action=(json(Action::GoToStep(index)))
                         aria-current=[(index == number).then_some("step")]
                         aria-label={ "Step " (index) ": " (step.title) } title=(step.title) { (index) }
                 }
@@ -65,7 +75,7 @@ fn walkthrough(scenario: &Scenario, place: &Walkthrough, setting: &Setting, ui: 
             @if place.forked {
                 .fork {
                     (Icon::Branch)
-                    p { strong { "You have forked." } " This branch is yours, and the later steps will not happen in it." }
+                    p { strong { "You have forked." } " This branch is yours: its clock runs on from this step, and the later steps will not happen in it." }
                     (button("Back to the walkthrough", Action::GoToStep(number)))
                 }
             }
@@ -75,14 +85,33 @@ fn walkthrough(scenario: &Scenario, place: &Walkthrough, setting: &Setting, ui: 
                 @if number == 0 { (markdown::render(&scenario.opening)) }
                 (markdown::render(&step.text))
             }
-            (chips(step.chips.iter().map(|chip| &chip.command)))
+            (way_back(sandbox))
+            @if !looks.is_empty() { (chips(looks.iter().map(|chip| &chip.command))) }
+            @if !repeats.is_empty() {
+                .row {
+                    span.aside { "Or take over, and do this step yourself:" }
+                    (chips(repeats.iter().map(|chip| &chip.command)))
+                }
+            }
             @if number == last {
                 .takeaway.prose {
                     (markdown::render(&scenario.takeaway))
-                    @if let Setting::Scenario(Source::BuiltIn(_)) = setting {
+                    @if let Setting::Scenario(Source::BuiltIn(_)) = sandbox.start().setting {
                         p { a href={ (ui.site) "scenarios/" (scenario.id) "/" } { "Configs and further reading" } }
                     }
                 }
+            }
+        }
+    }
+}
+
+/// Chips name files by relative paths, so they need the prompt to be where it began.
+fn way_back(sandbox: &Sandbox) -> Markup {
+    html! {
+        @if let Some(command) = sandbox.way_back() {
+            .row.away {
+                span { "These commands are written for the host and directory where the terminal began. Go back first:" }
+                (chips([command]))
             }
         }
     }

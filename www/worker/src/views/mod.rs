@@ -9,6 +9,7 @@ mod events;
 mod guide;
 pub(crate) mod icons;
 pub(crate) mod markdown;
+mod notes;
 mod notices;
 mod picture;
 pub(crate) mod queue;
@@ -31,7 +32,7 @@ pub(crate) fn regions(sandbox: &Sandbox, ui: &Ui) -> [(&'static str, Markup); 13
         ("guide", guide::view(sandbox, ui)),
         ("notice", notices::notice(ui.notice.as_ref().filter(|_| ui.dialog.is_none()), ui)),
         ("replay", work::replay_notice(sandbox, ui)),
-        ("notes", notices::notes(sandbox, ui)),
+        ("notes", notes::view(sandbox, &timeline, ui)),
         ("rehearsal", rehearsal::panel(sandbox, ui)),
         ("advice", advice::view(sandbox)),
         ("picture", picture::view(&cluster, ui)),
@@ -41,4 +42,20 @@ pub(crate) fn regions(sandbox: &Sandbox, ui: &Ui) -> [(&'static str, Markup); 13
         ("time", time::view(sandbox, &timeline)),
         ("dialog", dialogs::view(sandbox, ui)),
     ]
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use kdrill::{Progress, Sandbox};
+
+    /// Runs a command at the prompt, to its end.
+    pub(super) fn enter(sandbox: &mut Sandbox, command: &str) {
+        sandbox.press_chip(command);
+        while sandbox.advance(Duration::ZERO) == Progress::Working {}
+        while sandbox.is_busy() {
+            sandbox.advance(Duration::from_millis(50));
+        }
+    }
 }

@@ -1,14 +1,11 @@
-//! Messages from the page, and the sandbox's notes on what a command ran into.
+//! Messages from the page.
 
-use kdrill::Sandbox;
 use maud::{Markup, html};
 
 use super::icons::Icon;
-use super::widgets::{button, icon_button, with_code};
+use super::widgets::{button, icon_button};
 use crate::action::Action;
 use crate::ui::{Notice, Ui};
-
-const NOTES_SHOWN: usize = 2;
 
 pub(super) fn notice(notice: Option<&Notice>, ui: &Ui) -> Markup {
     html! {
@@ -24,22 +21,6 @@ pub(super) fn notice(notice: Option<&Notice>, ui: &Ui) -> Markup {
                     },
                 }
                 (icon_button(Icon::Close, "Dismiss", Action::DismissNotice))
-            }
-        }
-    }
-}
-
-pub(super) fn notes(sandbox: &Sandbox, ui: &Ui) -> Markup {
-    let notes = sandbox.notes();
-    // Fewer notes than were read means another branch, whose notes are new.
-    let read = if ui.notes_read > notes.len() { 0 } else { ui.notes_read };
-    let unread = &notes[read.max(notes.len().saturating_sub(NOTES_SHOWN))..];
-    html! {
-        @if !unread.is_empty() {
-            .notice.note {
-                (Icon::Alert)
-                div { @for note in unread { p { (with_code(&note.text)) } } }
-                (icon_button(Icon::Close, "Dismiss the notes", Action::DismissNotes))
             }
         }
     }

@@ -22,9 +22,9 @@ pub(super) fn view(sandbox: &Sandbox, compared: Option<&(BranchId, Box<Compariso
                 @for branch in sandbox.branches() {
                     tr {
                         th scope="row" { (branch.label) }
-                        td { (clock(branch.from)) }
-                        td.number { (branch.commands) }
-                        td.number {
+                        td.from { (clock(branch.from)) }
+                        td.number.count { (branch.commands) }
+                        td.number.choices {
                             @if branch.current { span.badge.accent { "You are here" } } @else {
                                 (button("Switch", Action::SwitchTo(branch.id.0))) " "
                                 button.button data-action=(json(Action::CompareWith(branch.id.0)))
@@ -44,7 +44,7 @@ fn comparison(Comparison { sides, differences, .. }: &Comparison) -> Markup {
         differences.iter().map(|difference| difference.subject.as_str()).collect();
     html! {
         .comparison { @for one in sides { (side(one, &subjects)) } }
-        @if differences.is_empty() { p.empty { "Both end with the same brokers and partitions." } } @else {
+        @if differences.is_empty() { p.empty { "Both end with the same brokers and partitions, and clients fared the same." } } @else {
             table.list.differences {
                 thead {
                     tr { th { (counted(differences.len(), "difference")) } @for one in sides { th { (one.label) } } }
@@ -55,6 +55,7 @@ fn comparison(Comparison { sides, differences, .. }: &Comparison) -> Markup {
                     }
                 }
             }
+            @if differences.len() > DIFFERENCES_SHOWN { p.aside { "The first " (DIFFERENCES_SHOWN) " are shown." } }
         }
     }
 }
@@ -67,7 +68,8 @@ fn side(side: &Side, subjects: &BTreeSet<&str>) -> Markup {
             h3 { (label) }
             p.aside {
                 "At " (clock(sample.at)) ": " (sample.under_replicated) " under-replicated, "
-                (sample.offline) " offline, " (cluster.bytes_copied()) " copied"
+                (sample.offline) " offline, " (counted(sample.failed_writes, "failed write")) ", "
+                (counted(sample.consumer_lag, "record")) " of lag, " (cluster.bytes_copied()) " copied"
             }
             (picture::excerpt(cluster, |name| subjects.contains(name)))
             @if skipped > 0 { p.aside { "After " (counted(skipped, "earlier command")) ":" } }

@@ -23,7 +23,7 @@ const MOST_ROWS: usize = 300;
 const FEW_ROWS: usize = 6;
 
 /// How the names of Kafka's own topics begin. They are folded away while nothing of them moves.
-const INTERNAL: &str = "__";
+pub(super) const INTERNAL: &str = "__";
 
 pub(super) fn view(cluster: &Cluster, ui: &Ui) -> Markup {
     let total = cluster.partitions().count();
@@ -65,7 +65,9 @@ pub(super) fn view(cluster: &Cluster, ui: &Ui) -> Markup {
 /// Both ends of a comparison, each with the partitions that differ.
 pub(super) fn excerpt(cluster: &Cluster, is_wanted: impl Fn(&str) -> bool) -> Markup {
     let wanted = cluster.partitions().filter(|partition| is_wanted(&partition.name().to_string()));
-    let shown: Vec<_> = wanted.take(MOST_ROWS).collect();
+    let mut shown: Vec<_> = wanted.collect();
+    shown.sort_by_key(|partition| partition.topic().starts_with(INTERNAL));
+    shown.truncate(MOST_ROWS);
     html! { .scroller tabindex="0" { div inert { (grid::view(cluster, &shown, None)) } } }
 }
 

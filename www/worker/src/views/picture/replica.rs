@@ -63,14 +63,15 @@ pub(super) fn tile(partition: PartitionView, replica: &ReplicaView) -> Markup {
 }
 
 pub(super) fn legend() -> Markup {
-    use ReplicaStatus::{CatchingUp, InSync, Leader, Offline};
+    use ReplicaStatus::{CatchingUp, InSync, Leader, Offline, Waiting};
     html! {
         ul.legend aria-label="Legend" {
-            @for (class, icon, name) in [Leader, InSync, CatchingUp, Offline].map(look) {
+            @for (class, icon, name) in [Leader, InSync, CatchingUp, Waiting, Offline].map(look) {
                 li { span.replica.(class) { (icon) } (name) }
             }
             li { span.replica.in-sync.removing { (Icon::Leaving) } "being removed" }
             li { span.preferred { (Icon::Star) } "preferred" }
+            li { span.throttled { (Icon::Gauge) } "throttled" }
         }
     }
 }

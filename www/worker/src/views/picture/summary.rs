@@ -16,8 +16,8 @@ pub(super) fn view(
         table.list.summary aria-label="What each broker holds" {
             thead {
                 tr {
-                    th { "Rack" }
                     th { "Broker, disk, network" }
+                    th { "Rack" }
                     @for name in ["Replicas", "Leaders", "Behind", "In", "Out"] { th.number { (name) } }
                 }
             }
@@ -25,8 +25,8 @@ pub(super) fn view(
                 @for (broker, disk) in broker::by_rack(cluster) {
                     @let load = loads.remove(&broker.id()).unwrap_or_default();
                     tr {
-                        td { (broker.rack().unwrap_or("none")) }
                         th scope="row" { (broker::card(broker, disk, selection)) }
+                        td { (broker.rack().unwrap_or("none")) }
                         td.number { (load.replicas) }
                         td.number { (load.leaders) }
                         td.number.warn[load.out_of_sync > 0] { (load.out_of_sync) }
