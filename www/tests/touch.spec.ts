@@ -114,7 +114,13 @@ for (const width of [390, 1000]) {
       const scrolled = () => page.evaluate(() => scrollY);
       const scrolledInside = () => embed.frame.locator("main, main *").evaluateAll((all) => all.some((it) => it.scrollTop > 0));
       const overPicture = { x: width * 0.8, y: 470 };
+      // The browser routes a gesture by what it last drew, so a change of style needs a frame to take hold.
+      const drawnWith = async (overflow: string) => {
+        await expect(embed.frame.locator("#scroller")).toHaveCSS("overflow-y", overflow);
+        await page.screenshot();
+      };
       const hostTakesBoth = async () => {
+        await drawnWith("hidden");
         for (const place of [overPicture, { x: width * 0.2, y: 470 }]) {
           await page.mouse.move(place.x, place.y);
           for (const gesture of [() => page.mouse.wheel(0, 60), () => swipe(page, place, -60)]) {
@@ -129,6 +135,7 @@ for (const width of [390, 1000]) {
       expect(await scrolledInside()).toBe(false);
 
       await embed.frame.locator("#guide h2").click();
+      await drawnWith("auto");
       await swipe(page, overPicture, -60);
       await expect.poll(scrolledInside).toBe(true);
       expect(await scrolled()).toBe(0);
