@@ -67,6 +67,24 @@ impl fmt::Display for TopicPartition {
     }
 }
 
+/// Reads `orders-0`. A topic's name may hold dashes, so the number follows the last one, as in
+/// the name of a replica's directory. Whether such a topic can exist is not checked.
+impl FromStr for TopicPartition {
+    type Err = ParseTopicPartitionError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        (text.rsplit_once('-'))
+            .and_then(|(topic, number)| Some(Self::new(topic, number.parse().ok()?)))
+            .ok_or_else(|| ParseTopicPartitionError(text.to_owned()))
+    }
+}
+
+/// Text that does not end in a dash and a partition's number.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0:?} is not the name of a partition")]
+#[non_exhaustive]
+pub struct ParseTopicPartitionError(String);
+
 /// The id of a cluster, topic or log directory; displays as 22 characters of base64.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
@@ -98,4 +116,21 @@ impl fmt::Display for Uuid {
 /// Broker ids as Kafka's tools list them: `4,2,3`.
 pub fn broker_list(ids: &[BrokerId]) -> String {
     ids.iter().map(BrokerId::to_string).collect::<Vec<_>>().join(",")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_partitions_number_follows_the_last_dash() {
+        for (topic, number) in [("orders", 0), ("clicks-1", 12), ("ends-", i32::MAX)] {
+            let name = TopicPartition::new(topic, PartitionIndex(number));
+            assert_eq!(name.to_string().parse(), Ok(name));
+        }
+        for text in ["", "orders", "orders-", "orders-x", "orders-1 ", "orders-2147483648"] {
+            let error = text.parse::<TopicPartition>().unwrap_err();
+            assert_eq!(error.to_string(), format!("{text:?} is not the name of a partition"));
+        }
+    }
 }

@@ -43,7 +43,10 @@ pub use event::{
     BrokerEvent, Cause, Event, EventKind, GroupEvent, History, PartitionEvent, Severity, TopicEvent,
 };
 pub use forecast::{Finish, Forecast, Task};
-pub use ids::{BrokerId, LeaderEpoch, Offset, PartitionIndex, TopicPartition, Uuid, broker_list};
+pub use ids::{
+    BrokerId, LeaderEpoch, Offset, ParseTopicPartitionError, PartitionIndex, TopicPartition, Uuid,
+    broker_list,
+};
 pub use log::{Batch, Record, Segment, StoredRecord};
 pub use spec::Acks;
 pub use topic::{OFFSETS_TOPIC, check_topic_name};

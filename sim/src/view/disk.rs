@@ -108,9 +108,8 @@ impl<'a> LogDirView<'a> {
             return Some(self.leftover(old));
         }
         let future_of = name.strip_suffix("-future").and_then(|rest| rest.rsplit_once('.'));
-        let (topic, index) = future_of.map_or(name, |(partition, _)| partition).rsplit_once('-')?;
-        let partition = self.cluster.partition(&TopicPartition::new(topic, index.parse().ok()?))?;
-        self.dirs_of(partition).filter(|dir| dir.name == name)
+        let partition = future_of.map_or(name, |(partition, _)| partition).parse().ok()?;
+        self.dirs_of(self.cluster.partition(&partition)?).filter(|dir| dir.name == name)
     }
 
     /// A dir holds a partition's current replica or its future one, never both.
