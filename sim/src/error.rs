@@ -10,6 +10,8 @@ pub struct ApiError {
     pub message: String,
 }
 
+/// The first two are failures that a client finds for itself. Each of the others is an answer in
+/// Kafka's protocol, named after its exception.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -19,6 +21,7 @@ pub enum ErrorKind {
     Unreachable(BrokerId, ConnectError),
     BrokerIdNotRegistered,
     CoordinatorNotAvailable,
+    DuplicateBrokerRegistration,
     ElectionNotNeeded,
     EligibleLeadersNotAvailable,
     GroupIdNotFound,
@@ -35,6 +38,8 @@ pub enum ErrorKind {
     LeaderNotAvailable,
     LogDirNotFound,
     NoReassignmentInProgress,
+    NotController,
+    NotCoordinator,
     NotEnoughReplicas,
     NotEnoughReplicasAfterAppend,
     NotLeaderOrFollower,
@@ -63,6 +68,50 @@ pub enum ConnectError {
 }
 
 impl ErrorKind {
+    /// The `error_code` that a response carries, from Kafka's `protocol.Errors`. There is none
+    /// where no response came.
+    pub fn code(self) -> Option<i16> {
+        Some(match self {
+            Self::NoSuchNode | Self::Unreachable(..) => return None,
+            Self::UnknownServer => -1,
+            Self::OffsetOutOfRange => 1,
+            Self::UnknownTopicOrPartition => 3,
+            Self::LeaderNotAvailable => 5,
+            Self::NotLeaderOrFollower => 6,
+            Self::ReplicaNotAvailable => 9,
+            Self::RecordTooLarge => 10,
+            Self::CoordinatorNotAvailable => 15,
+            Self::NotCoordinator => 16,
+            Self::InvalidTopic => 17,
+            Self::NotEnoughReplicas => 19,
+            Self::NotEnoughReplicasAfterAppend => 20,
+            Self::UnknownMemberId => 25,
+            Self::TopicExists => 36,
+            Self::InvalidPartitions => 37,
+            Self::InvalidReplicationFactor => 38,
+            Self::InvalidReplicaAssignment => 39,
+            Self::InvalidConfiguration => 40,
+            Self::NotController => 41,
+            Self::InvalidRequest => 42,
+            Self::PolicyViolation => 44,
+            Self::KafkaStorage => 56,
+            Self::LogDirNotFound => 57,
+            Self::GroupNotEmpty => 68,
+            Self::GroupIdNotFound => 69,
+            Self::TopicDeletionDisabled => 73,
+            Self::OffsetNotAvailable => 78,
+            Self::PreferredLeaderNotAvailable => 80,
+            Self::EligibleLeadersNotAvailable => 83,
+            Self::ElectionNotNeeded => 84,
+            Self::NoReassignmentInProgress => 85,
+            Self::GroupSubscribedToTopic => 86,
+            Self::InvalidRecord => 87,
+            Self::UnknownTopicId => 100,
+            Self::DuplicateBrokerRegistration => 101,
+            Self::BrokerIdNotRegistered => 102,
+        })
+    }
+
     /// The name of Kafka's exception class, without its package.
     pub fn exception(self) -> String {
         match self {
@@ -80,6 +129,8 @@ impl ErrorKind {
                 | Self::CoordinatorNotAvailable
                 | Self::KafkaStorage
                 | Self::LeaderNotAvailable
+                | Self::NotController
+                | Self::NotCoordinator
                 | Self::NotEnoughReplicas
                 | Self::NotEnoughReplicasAfterAppend
                 | Self::NotLeaderOrFollower
@@ -116,6 +167,9 @@ impl From<ErrorKind> for ApiError {
             }
             K::InvalidReplicaAssignment => "Replica assignment is invalid.",
             K::NoReassignmentInProgress => "No partition reassignment is in progress.",
+            K::DuplicateBrokerRegistration => "This broker ID is already in use.",
+            K::NotController => "This is not the correct controller for this cluster.",
+            K::NotCoordinator => "This is not the correct coordinator.",
             K::NotEnoughReplicas => {
                 "Messages are rejected since there are fewer in-sync replicas than required."
             }
