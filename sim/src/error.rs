@@ -1,5 +1,7 @@
 //! How requests, faults and cluster files are refused.
 
+use std::fmt::Display;
+
 use crate::BrokerId;
 
 /// A refusal from a broker or the controller, or a failure to reach one.
@@ -227,3 +229,20 @@ pub enum FaultError {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct SpecError(pub(crate) String);
+
+/// Refuses a description, in the words of `fault`, unless something holds.
+pub(crate) fn ensure(holds: bool, fault: impl FnOnce() -> String) -> Result<(), SpecError> {
+    if holds { Ok(()) } else { Err(SpecError(fault())) }
+}
+
+impl SpecError {
+    /// For a description that asks for what Kafka would refuse.
+    pub(crate) fn refused(error: ApiError) -> Self {
+        Self(error.message)
+    }
+
+    /// Says which part of the description is at fault: `topic orders: …`.
+    pub(crate) fn within(self, kind: &str, name: impl Display) -> Self {
+        Self(format!("{kind} {name}: {self}"))
+    }
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::limits::END_OF_TIME;
-use crate::partition::Progress;
+use crate::replication::Progress;
 use crate::{
     BrokerId, Bytes, Cluster, Event, EventKind, PartitionEvent, PartitionView, Timestamp,
     TopicPartition,
@@ -53,8 +53,9 @@ fn tasks_of(view: PartitionView<'_>) -> Vec<Task> {
     }
     let outside_isr = state.replicas.iter().filter(|id| !state.isr.contains(id));
     tasks.extend(outside_isr.map(|&id| Task::CatchUp(view.name(), id)));
-    let changing_dir = view.partition.replicas.iter().filter(|replica| replica.future.is_some());
-    tasks.extend(changing_dir.map(|replica| Task::DirMove(view.name(), replica.broker)));
+    let changing_dir =
+        view.partition.replicas().iter().filter(|replica| replica.future().is_some());
+    tasks.extend(changing_dir.map(|replica| Task::DirMove(view.name(), replica.broker())));
     tasks
 }
 
@@ -79,10 +80,10 @@ impl Cluster {
         let tasks: BTreeMap<_, _> = tasks.map(|task| (task, None)).collect();
         let mut forecast = Forecast {
             fork: self.clone(),
-            began: self.now,
+            began: self.now(),
             open: tasks.len(),
             tasks,
-            next_review: self.now + PATIENCE,
+            next_review: self.now() + PATIENCE,
             best_deficits: BTreeMap::new(),
         };
         forecast.any_copy_gained();
@@ -102,21 +103,21 @@ impl Forecast {
         );
         for task in self.fork.events().newer_than(seen).flat_map(tasks_ended_by) {
             if let Some(finish @ None) = self.tasks.get_mut(&task) {
-                *finish = Some(Finish::At(self.fork.now));
+                *finish = Some(Finish::At(self.fork.now()));
                 self.open -= 1;
             }
         }
-        if self.fork.now == self.next_review.min(END_OF_TIME) {
+        if self.fork.now() == self.next_review.min(END_OF_TIME) {
             self.review();
         }
         self.open > 0
     }
 
     fn review(&mut self) {
-        self.next_review = self.fork.now + PATIENCE;
+        self.next_review = self.fork.now() + PATIENCE;
         let verdict = if !self.any_copy_gained() {
             Finish::Never
-        } else if self.fork.now.since(self.began) > HORIZON {
+        } else if self.fork.now().since(self.began) > HORIZON {
             Finish::BeyondHorizon
         } else {
             return;
@@ -132,18 +133,18 @@ impl Forecast {
     fn any_copy_gained(&mut self) -> bool {
         let mut deficits = BTreeMap::new();
         for view in self.fork.partitions() {
-            for replica in &view.partition.replicas {
-                let written = || view.partition.log.end(self.fork.now).position;
-                if let Progress::Behind(lag) = &replica.progress {
+            for replica in view.partition.replicas() {
+                let written = || view.partition.log().end(self.fork.now()).position;
+                if let Progress::Behind(lag) = replica.progress() {
                     deficits.insert(
-                        Task::CatchUp(view.name(), replica.broker),
-                        written() - lag.fetched,
+                        Task::CatchUp(view.name(), replica.broker()),
+                        written() - lag.fetched(),
                     );
                 }
-                if let Some(future) = &replica.future {
+                if let Some(future) = replica.future() {
                     deficits.insert(
-                        Task::DirMove(view.name(), replica.broker),
-                        written() - future.position,
+                        Task::DirMove(view.name(), replica.broker()),
+                        written() - future.position(),
                     );
                 }
             }

@@ -3,41 +3,57 @@
 //! The model does no I/O and reads no clock. Build a [`Cluster`] from a [`spec::ClusterSpec`], act
 //! on it through [`Cluster::admin`] and the fault methods, and let time pass with
 //! [`Cluster::advance_to`].
+//!
+//! # How the parts fit
+//!
+//! Each part keeps its state to itself and imports only from the rows below its own, which
+//! `tests/sim/layers.rs` checks. A part that needs something of a higher one returns a value that
+//! says so, and `cluster` carries it there.
+//!
+//! | part | owns | does not know |
+//! |---|---|---|
+//! | `admin`, `forecast`, `view` | the ways in and out | |
+//! | `cluster` | the parts, and the order in which they hear of a change | Kafka's rules |
+//! | `clients` | steady traffic, consumer groups, what quotas hold back | disks |
+//! | `replication` | each partition's log and replicas; fetchers, networks and throttles | clients |
+//! | `node` | a machine: its log dirs, its process and its config | other nodes |
+//! | `controller` | the metadata: requests in, decisions out | disks, logs, traffic |
+//! | `config`, `log` | catalogues and checks; runs and segments | the cluster |
+//! | `env` and the rest | the clock, chance, timers, events, names, units and errors | all of the above |
 
 mod admin;
-mod broker;
 mod clients;
 mod cluster;
 mod config;
 mod controller;
+mod env;
 mod error;
 mod event;
 mod forecast;
 mod ids;
 mod limits;
 mod log;
-mod partition;
+mod node;
 mod random;
 mod replication;
-mod setup;
+mod resource;
+mod roster;
 pub mod spec;
 mod timers;
 mod topic;
 mod units;
 mod view;
 
-pub use admin::{
-    Admin, Endpoint, LogDirDescription, Node, OffsetSpec, Receipt, ReplicaInfo, TopicDescription,
-    propose_placement,
-};
-pub use broker::{Process, Standing};
-pub use clients::{Harm, QuotaEntity, QuotaName};
-pub use cluster::Cluster;
+pub use admin::{Admin, LogDirDescription, Node, ReplicaInfo, TopicDescription, propose_placement};
+pub use clients::Harm;
+pub use cluster::{Cluster, Endpoint};
 pub use config::{
-    ConfigChange, ConfigEntry, ConfigResource, ConfigSource, ConfigSynonym, broker_config_names,
+    ConfigChange, ConfigEntry, ConfigSource, ConfigSynonym, broker_config_names,
     check_topic_config, throttle, topic_config_names,
 };
-pub use controller::{ElectionType, NewTopic, PartitionState, Placement};
+pub use controller::{ElectionType, NewTopic, PartitionState, Placement, RegistrationState};
+// The released name.
+pub use controller::RegistrationState as Standing;
 pub use error::{ApiError, ConnectError, ErrorKind, FaultError, SpecError};
 pub use event::{
     BrokerEvent, Cause, Event, EventKind, GroupEvent, History, PartitionEvent, Severity, TopicEvent,
@@ -48,10 +64,13 @@ pub use ids::{
     broker_list,
 };
 pub use log::{Batch, Record, Segment, StoredRecord};
+pub use node::Process;
+pub use replication::{Bottleneck, Limit, NetworkUse, OffsetSpec, Receipt};
+pub use resource::{ConfigResource, QuotaEntity, QuotaName};
 pub use spec::Acks;
 pub use topic::{OFFSETS_TOPIC, check_topic_name};
 pub use units::{ByteRate, Bytes, Timestamp};
 pub use view::{
-    Bottleneck, BrokerView, DirKind, GroupView, Health, Limit, LogDirView, MemberView, NetworkUse,
-    PartitionDir, PartitionView, ReplicaStatus, ReplicaView, TopicView,
+    BrokerView, DirKind, GroupView, Health, LogDirView, MemberView, PartitionDir, PartitionView,
+    ReplicaStatus, ReplicaView, TopicView,
 };

@@ -9,16 +9,27 @@ use crate::{BrokerId, Timestamp};
 /// Timers that fall due together fire in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Timer {
+    /// The controller fences a broker whose heartbeats have stopped.
     SessionExpiry(BrokerId),
     /// The next stage of a broker's start or shutdown.
     LifeCycle(BrokerId),
+    /// A broker that found no active controller tries again.
+    Heartbeat(BrokerId),
+    /// Replicas that are behind fetch a round.
     Fetch,
+    /// Networks and quotas are shared out anew among the steady clients.
     Reshare,
+    /// Leaders look for followers that have lagged for too long.
     LagCheck,
+    /// The controller hands partitions back to their preferred leaders.
     LeaderRebalance,
+    /// The controller holds unclean elections where a topic allows them.
     UncleanElection,
+    /// Brokers delete old segments.
     Retention,
+    /// A broker removes the `-delete` directories whose time is up.
     DirCleanup(BrokerId),
+    /// A disk may be full by now.
     DiskCheck,
 }
 
@@ -26,6 +37,7 @@ pub(crate) enum Timer {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Timers {
     due: BTreeMap<Timer, Timestamp>,
+    /// The same pairs as `due`, soonest first.
     queue: BTreeSet<(Timestamp, Timer)>,
 }
 

@@ -2,8 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Admin, Endpoint};
-use crate::{ApiError, ConfigChange, ConfigEntry, ConfigResource, QuotaEntity};
+use super::Admin;
+use crate::controller::Via;
+use crate::{
+    ApiError, ConfigChange, ConfigEntry, ConfigResource, Endpoint, ErrorKind, QuotaEntity,
+    check_topic_name,
+};
 
 impl Admin<'_> {
     /// Every config of a topic or broker, or the dynamic defaults for all brokers; sorted by name.
@@ -11,10 +15,21 @@ impl Admin<'_> {
         &self,
         resource: &ConfigResource,
     ) -> Result<Vec<ConfigEntry>, ApiError> {
-        if let ConfigResource::Broker(id) = resource {
-            self.reach(*id)?;
+        let (metadata, shared) =
+            (self.cluster.metadata(), self.cluster.controller().config_levels());
+        match resource {
+            ConfigResource::Topic(name) => {
+                check_topic_name(name)?;
+                let topic = metadata.topic_named(name).ok_or(ErrorKind::UnknownTopicOrPartition)?;
+                Ok(shared.describe_topic(topic.overrides()))
+            }
+            &ConfigResource::Broker(id) => {
+                self.send_to(id)?;
+                let fixed = self.cluster.nodes()[id].static_config();
+                Ok(metadata.configs().levels(id, &fixed).describe_broker())
+            }
+            ConfigResource::BrokerDefaults => Ok(shared.describe_defaults()),
         }
-        self.cluster.describe_configs(resource)
     }
 
     /// Makes all of the changes, or none.
@@ -23,15 +38,20 @@ impl Admin<'_> {
         resource: &ConfigResource,
         changes: &[ConfigChange],
     ) -> Result<(), ApiError> {
-        if let (ConfigResource::Broker(id), Endpoint::Broker(_)) = (resource, self.endpoint) {
-            self.reach(*id)?;
+        if self.endpoint == Endpoint::Controller {
+            return self
+                .cluster
+                .ask_controller(|it, _| it.alter_configs(resource, changes, Via::Directly));
         }
-        self.cluster.alter_configs(resource, changes, self.endpoint)
+        if let &ConfigResource::Broker(id) = resource {
+            self.send_to(id)?;
+        }
+        self.cluster.forward_configs(resource, changes)
     }
 
     /// Every entity that has a quota, with its values.
     pub fn describe_quotas(&self) -> &BTreeMap<QuotaEntity, BTreeMap<String, f64>> {
-        &self.cluster.clients.quotas
+        self.cluster.metadata().quotas()
     }
 
     /// Sets quotas or, with no value, deletes them: all, or none.
@@ -40,6 +60,6 @@ impl Admin<'_> {
         entity: &QuotaEntity,
         changes: &[(String, Option<f64>)],
     ) -> Result<(), ApiError> {
-        self.cluster.alter_quotas(entity, changes)
+        self.cluster.ask_controller(|controller, _| controller.alter_quotas(entity, changes))
     }
 }

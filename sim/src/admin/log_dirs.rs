@@ -25,7 +25,7 @@ pub struct ReplicaInfo {
 
 impl Admin<'_> {
     pub fn describe_log_dirs(&self, broker: BrokerId) -> Result<Vec<LogDirDescription>, ApiError> {
-        self.reach(broker)?;
+        self.send_to(broker)?;
         let dirs = self.cluster.broker(broker).into_iter().flat_map(|broker| broker.log_dirs());
         Ok(dirs.map(|dir| describe(dir, dir.entries())).collect())
     }
@@ -36,7 +36,7 @@ impl Admin<'_> {
         broker: BrokerId,
         partitions: &[&TopicPartition],
     ) -> Result<Vec<LogDirDescription>, ApiError> {
-        self.reach(broker)?;
+        self.send_to(broker)?;
         let dirs = self.cluster.broker(broker).into_iter().flat_map(|broker| broker.log_dirs());
         let views = || partitions.iter().filter_map(|name| self.cluster.partition(name));
         Ok(dirs.map(|dir| describe(dir, views().filter_map(|it| dir.dirs_of(it)))).collect())
@@ -50,7 +50,7 @@ impl Admin<'_> {
         partition: &TopicPartition,
         path: &str,
     ) -> Result<(), ApiError> {
-        self.reach(broker)?;
+        self.send_to(broker)?;
         self.cluster.move_between_dirs(broker, partition, path)
     }
 }

@@ -1,5 +1,9 @@
 //! The interface through which tools reach the cluster, shaped like Kafka's own.
 //!
+//! Every call is addressed to a node. That node answers from the metadata, or forwards the call to
+//! the controller, unless the call is one for a particular broker: a partition's leader, a group's
+//! coordinator, or the owner of some disks or configs.
+//!
 //! Calls return at once. Where a real client would wait and try again, the error is
 //! [retriable](crate::ErrorKind::is_retriable), and the waiting is left to the caller.
 
@@ -11,19 +15,13 @@ mod records;
 mod topics;
 
 pub use log_dirs::{LogDirDescription, ReplicaInfo};
-pub use records::{OffsetSpec, Receipt};
 pub use topics::{TopicDescription, propose_placement};
 
-use crate::broker::{Broker, Standing};
-use crate::spec::{CONTROLLER_HOST, CONTROLLER_PORT, PORT};
-use crate::{ApiError, BrokerId, Cluster, ConnectError, ErrorKind, Uuid};
-
-/// What a client has bootstrapped from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Endpoint {
-    Broker(BrokerId),
-    Controller,
-}
+use crate::controller::Registration;
+use crate::spec::{CONTROLLER_HOST, CONTROLLER_ID, CONTROLLER_PORT, PORT};
+use crate::{
+    ApiError, BrokerId, Cluster, ConnectError, Endpoint, ErrorKind, RegistrationState, Uuid,
+};
 
 /// A broker as clients see it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,57 +38,110 @@ pub struct Node {
 pub struct Admin<'a> {
     cluster: &'a mut Cluster,
     endpoint: Endpoint,
+    routing: Routing,
+}
+
+/// What becomes of a call that is for a particular broker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Routing {
+    /// It goes to that broker, as from a client whose metadata is fresh.
+    ByMetadata,
+    /// It goes to the endpoint like any other, and is refused if that is the wrong node.
+    ToEndpoint,
 }
 
 impl Cluster {
     /// Finds what answers at an address.
     pub fn connect(&self, host: &str, port: u16) -> Result<Endpoint, ConnectError> {
-        if host == CONTROLLER_HOST {
-            return (port == CONTROLLER_PORT)
-                .then_some(Endpoint::Controller)
-                .ok_or(ConnectError::Refused);
-        }
-        let mut machines = self.brokers.iter();
-        let broker =
-            machines.find(|broker| broker.host == host).ok_or(ConnectError::UnknownHost)?;
-        if port != PORT {
+        let (endpoint, listens_on) = match self.broker_at(host) {
+            Some(broker) => (Endpoint::Broker(broker.id()), PORT),
+            None if host == CONTROLLER_HOST => (Endpoint::Controller, CONTROLLER_PORT),
+            None => return Err(ConnectError::UnknownHost),
+        };
+        if port != listens_on {
             return Err(ConnectError::Refused);
         }
-        broker.answers().map(|()| Endpoint::Broker(broker.id))
+        self.answers_at(endpoint).map(|()| endpoint)
     }
 
-    /// A client that bootstrapped from `endpoint`, as [`Cluster::connect`] returned it.
+    /// A client that bootstrapped from `endpoint`, as [`Cluster::connect`] returned it. It finds
+    /// leaders and coordinators by itself.
     pub fn admin(&mut self, endpoint: Endpoint) -> Admin<'_> {
-        Admin { cluster: self, endpoint }
+        Admin { cluster: self, endpoint, routing: Routing::ByMetadata }
+    }
+
+    /// A connection to one node, which gets every call, as a socket would bring it. One that is
+    /// for another broker is refused with Kafka's error, such as
+    /// [`ErrorKind::NotLeaderOrFollower`].
+    pub fn admin_at(&mut self, endpoint: Endpoint) -> Result<Admin<'_>, ConnectError> {
+        self.answers_at(endpoint)?;
+        Ok(Admin { cluster: self, endpoint, routing: Routing::ToEndpoint })
+    }
+
+    fn answers_at(&self, endpoint: Endpoint) -> Result<(), ConnectError> {
+        match endpoint {
+            Endpoint::Broker(id) => {
+                self.nodes().get(id).ok_or(ConnectError::UnknownHost)?.answers()
+            }
+            Endpoint::Controller => Ok(()),
+        }
     }
 }
 
 impl Admin<'_> {
     pub fn cluster_id(&self) -> Uuid {
-        self.cluster.id
+        self.cluster.id()
     }
 
     /// The registered brokers, fenced ones included, by id.
     pub fn nodes(&self) -> Vec<Node> {
-        let registered = |broker: &&Broker| broker.standing != Standing::Unregistered;
-        let node = |broker: &Broker| Node {
-            id: broker.id,
-            host: broker.host.clone(),
+        let node = |(id, registration): (BrokerId, &Registration)| Node {
+            id,
+            host: registration.listing().host.clone(),
             port: PORT,
-            rack: broker.rack.clone(),
-            fenced: broker.standing == Standing::Fenced,
+            rack: registration.listing().rack.clone(),
+            fenced: registration.state() == RegistrationState::Fenced,
         };
-        self.cluster.brokers.iter().filter(registered).map(node).collect()
+        self.cluster.metadata().brokers().map(node).collect()
     }
 
     /// Checks that a call addressed to one broker would get an answer.
     pub fn reach(&self, id: BrokerId) -> Result<(), ApiError> {
-        let broker = self.cluster.brokers.get(id).filter(|broker| broker.standing.is_listed());
-        let answer = broker.ok_or(ErrorKind::NoSuchNode)?.answers();
-        answer.map_err(|why| ErrorKind::Unreachable(id, why).into())
+        if !self.cluster.metadata().state_of(id).is_listed() {
+            return Err(ErrorKind::NoSuchNode.into());
+        }
+        self.cluster.nodes()[id].answers().map_err(|why| ErrorKind::Unreachable(id, why).into())
     }
 
     pub fn unregister_broker(&mut self, id: BrokerId) -> Result<(), ApiError> {
-        self.cluster.unregister(id)
+        self.cluster.ask_controller(|controller, _| controller.unregister_broker(id))
+    }
+
+    /// Gets a call to the broker that has some role. It fails as `vacant` if the client can see
+    /// that none has, and as `misdirected` if it comes to a node that has not.
+    fn send_to_holder(
+        &self,
+        holder: Option<BrokerId>,
+        vacant: ErrorKind,
+        misdirected: ErrorKind,
+    ) -> Result<(), ApiError> {
+        match self.routing {
+            Routing::ByMetadata => self.reach(holder.ok_or(vacant)?),
+            Routing::ToEndpoint if holder.map(Endpoint::Broker) == Some(self.endpoint) => Ok(()),
+            Routing::ToEndpoint => Err(misdirected.into()),
+        }
+    }
+
+    /// Gets a call about a broker's own disks or configs to that broker.
+    fn send_to(&self, id: BrokerId) -> Result<(), ApiError> {
+        let own_id = match (self.routing, self.endpoint) {
+            (Routing::ByMetadata, _) => return self.reach(id),
+            (_, Endpoint::Broker(own_id)) if own_id == id => return Ok(()),
+            (_, Endpoint::Broker(own_id)) => own_id,
+            (_, Endpoint::Controller) => CONTROLLER_ID,
+        };
+        // `ConfigAdminManager.validateResourceNameIsCurrentNodeId`
+        let message = format!("Unexpected broker id, expected {own_id}, but received {id}");
+        Err(ErrorKind::InvalidRequest.saying(message))
     }
 }

@@ -1,7 +1,7 @@
 //! Reassigning partitions and electing their leaders.
 
 use super::Admin;
-use crate::{ApiError, BrokerId, Cause, ElectionType, ErrorKind, PartitionState, TopicPartition};
+use crate::{ApiError, BrokerId, ElectionType, PartitionState, TopicPartition};
 
 impl Admin<'_> {
     /// Starts a move, or gives a new target to one in flight.
@@ -11,11 +11,13 @@ impl Admin<'_> {
         target: &[BrokerId],
         allow_replication_factor_change: bool,
     ) -> Result<(), ApiError> {
-        self.cluster.reassign(partition, target, allow_replication_factor_change)
+        self.cluster.ask_controller(|controller, _| {
+            controller.reassign(partition, target, allow_replication_factor_change)
+        })
     }
 
     pub fn cancel_reassignment(&mut self, partition: &TopicPartition) -> Result<(), ApiError> {
-        self.cluster.cancel_reassignment(partition)
+        self.cluster.ask_controller(|controller, _| controller.cancel_reassignment(partition))
     }
 
     /// Every move in flight, sorted by topic and partition.
@@ -29,14 +31,7 @@ impl Admin<'_> {
         partition: &TopicPartition,
         election: ElectionType,
     ) -> Result<(), ApiError> {
-        let topics = &self.cluster.topics;
-        let key = topics.key(partition).ok_or_else(|| {
-            ErrorKind::UnknownTopicOrPartition.saying(match topics.named(&partition.topic) {
-                Some(_) => format!("No such partition as {partition}"),
-                None => format!("No such topic as {}", partition.topic),
-            })
-        })?;
-        self.cluster.elect(key, election, Cause::Operator)
+        self.cluster.ask_controller(|controller, _| controller.elect_leader(partition, election))
     }
 
     /// Holds an election for every partition. As in Kafka, those that needed none are left out.
@@ -45,10 +40,12 @@ impl Admin<'_> {
         &mut self,
         election: ElectionType,
     ) -> Vec<(TopicPartition, Result<(), ApiError>)> {
-        let cluster = &mut *self.cluster;
-        let mut keys = cluster.topics.keys_where(|partition| election.is_needed(&partition.state));
-        keys.sort();
-        let elect = |key| (cluster.topics.name(key), cluster.elect(key, election, Cause::Operator));
-        keys.into_iter().map(elect).collect()
+        let needing = self.cluster.controller().needing(election).iter();
+        let names: Vec<_> = needing.map(|key| self.cluster.metadata().name(key)).collect();
+        let elect = |name| {
+            let result = self.elect_leader(&name, election);
+            (name, result)
+        };
+        names.into_iter().map(elect).collect()
     }
 }

@@ -3,30 +3,12 @@
 use std::time::Duration;
 
 use super::Admin;
+use crate::replication::Partition;
 use crate::topic::PartitionKey;
 use crate::{
-    Acks, ApiError, Batch, Bytes, ErrorKind, LeaderEpoch, Offset, StoredRecord, Timestamp,
+    Acks, ApiError, Batch, Bytes, ErrorKind, Offset, OffsetSpec, Receipt, StoredRecord,
     TopicPartition,
 };
-
-/// Where a leader appended some records.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Receipt {
-    pub base_offset: Offset,
-    end: Offset,
-    epoch: LeaderEpoch,
-    acks: Acks,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OffsetSpec {
-    Earliest,
-    /// The high watermark, not the end of the log.
-    Latest,
-    MaxTimestamp,
-    /// The first record written at or after this time.
-    At(Timestamp),
-}
 
 impl Admin<'_> {
     /// Appends `count` batches like `batch`. The write is only done once it is
@@ -38,23 +20,10 @@ impl Admin<'_> {
         count: u64,
         acks: Acks,
     ) -> Result<Receipt, ApiError> {
-        let key = self.reach_leader(partition)?;
-        let (topic, held) = self.cluster.topics.get(key);
-        if batch.size() > topic.settings.max_message {
-            return Err(ErrorKind::RecordTooLarge.into());
-        }
-        if topic.settings.compacted && !batch.is_keyed() {
-            return Err(ErrorKind::InvalidRecord.saying(format!(
-                "Compacted topic cannot accept message without key in topic partition {partition}"
-            )));
-        }
-        if acks == Acks::All && held.is_under_min_isr() {
-            return Err(ErrorKind::NotEnoughReplicas.into());
-        }
-        held.check_room_for(batch.size_times(count), self.cluster.now)?;
-        let epoch = held.state.leader_epoch;
-        let written = self.cluster.append(key, batch, count);
-        Ok(Receipt { base_offset: written.start, end: written.end, epoch, acks })
+        let (key, leader) = self.send_to_leader(partition)?;
+        let settings = self.cluster.metadata().topic(key.topic).settings();
+        leader.check_write(partition, settings, batch, count, acks, self.cluster.now())?;
+        Ok(self.cluster.append(key, batch, count, acks))
     }
 
     /// The leader's answer to a write, or `None` while it still waits for its followers.
@@ -63,20 +32,9 @@ impl Admin<'_> {
         partition: &TopicPartition,
         receipt: Receipt,
     ) -> Option<Result<(), ApiError>> {
-        if receipt.acks != Acks::All {
-            return Some(Ok(()));
-        }
-        let Some(key) = self.cluster.topics.key(partition) else {
-            return Some(Err(ErrorKind::UnknownTopicOrPartition.into()));
-        };
-        let (held, now) = (self.cluster.topics.partition(key), self.cluster.now);
-        let last = Offset(receipt.end.0.saturating_sub(1));
-        if held.log.epoch_at(last, now).is_some_and(|epoch| epoch != receipt.epoch)
-            || held.log.end(now).offset < receipt.end
-        {
-            return Some(Err(ErrorKind::NotLeaderOrFollower.into()));
-        }
-        (held.high_watermark(now) >= receipt.end).then_some(Ok(()))
+        let key = self.cluster.metadata().key(partition);
+        let partition = key.map(|key| self.cluster.replication().partition(key));
+        receipt.acknowledgement(partition, self.cluster.now())
     }
 
     /// Counts a write against its client's quota, and returns how long the client must now leave
@@ -97,13 +55,8 @@ impl Admin<'_> {
         partition: &TopicPartition,
         from: Offset,
     ) -> Result<impl Iterator<Item = StoredRecord>, ApiError> {
-        let held = self.cluster.topics.partition(self.reach_leader(partition)?);
-        let now = self.cluster.now;
-        if from < held.log.start().offset || from > held.log.end(now).offset {
-            return Err(ErrorKind::OffsetOutOfRange.into());
-        }
-        Ok((from.0..held.high_watermark(now).0)
-            .filter_map(|offset| held.log.record(Offset(offset))))
+        let (_, leader) = self.send_to_leader(partition)?;
+        leader.read(from, self.cluster.now())
     }
 
     /// `None` when no committed record matches.
@@ -112,30 +65,20 @@ impl Admin<'_> {
         partition: &TopicPartition,
         spec: OffsetSpec,
     ) -> Result<Option<Offset>, ApiError> {
-        let held = self.cluster.topics.partition(self.reach_leader(partition)?);
-        let now = self.cluster.now;
-        let (start, high_watermark) = (held.log.start().offset, held.high_watermark(now));
-        match spec {
-            OffsetSpec::Earliest => Ok(Some(start)),
-            OffsetSpec::Latest if high_watermark < held.epoch_start => {
-                Err(ErrorKind::OffsetNotAvailable.into())
-            }
-            OffsetSpec::Latest => Ok(Some(high_watermark)),
-            OffsetSpec::MaxTimestamp => {
-                let newest = held.log.end(now).offset;
-                Ok((start < newest && newest <= high_watermark).then(|| Offset(newest.0 - 1)))
-            }
-            OffsetSpec::At(time) => {
-                let first = held.log.first_written_from(time, now).offset;
-                Ok((first < high_watermark).then_some(first))
-            }
-        }
+        let (_, leader) = self.send_to_leader(partition)?;
+        leader.list_offset(spec, self.cluster.now())
     }
 
-    fn reach_leader(&self, partition: &TopicPartition) -> Result<PartitionKey, ApiError> {
-        let key = self.cluster.topics.key(partition).ok_or(ErrorKind::UnknownTopicOrPartition)?;
-        let held = self.cluster.topics.partition(key);
-        self.reach(held.state.leader.ok_or(ErrorKind::LeaderNotAvailable)?)?;
-        held.working_leader.map(|_| key).ok_or(ErrorKind::KafkaStorage.into())
+    /// A leader that answers and yet is not at work has lost the replica's disk.
+    fn send_to_leader(
+        &self,
+        name: &TopicPartition,
+    ) -> Result<(PartitionKey, &Partition), ApiError> {
+        let key = self.cluster.metadata().key(name).ok_or(ErrorKind::UnknownTopicOrPartition)?;
+        let leader = self.cluster.metadata().partition(key).leader;
+        self.send_to_holder(leader, ErrorKind::LeaderNotAvailable, ErrorKind::NotLeaderOrFollower)?;
+        let partition = self.cluster.replication().partition(key);
+        partition.working_leader().ok_or(ErrorKind::KafkaStorage)?;
+        Ok((key, partition))
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::Admin;
+use crate::controller::TopicMetadata;
 use crate::controller::placement::{Candidate, place};
-use crate::topic::Topic;
 use crate::{
     ApiError, BrokerId, Cause, ErrorKind, NewTopic, Node, PartitionState, Placement, Uuid,
 };
@@ -18,13 +18,17 @@ pub struct TopicDescription {
     pub partitions: Vec<PartitionState>,
 }
 
-impl From<&Topic> for TopicDescription {
-    fn from(topic: &Topic) -> Self {
+impl TopicDescription {
+    fn of(topic: &TopicMetadata) -> Self {
         Self {
-            name: topic.name.clone(),
-            id: topic.id,
+            name: topic.name().to_owned(),
+            id: topic.id(),
             internal: topic.is_internal(),
-            partitions: topic.partitions.iter().map(|partition| partition.state.clone()).collect(),
+            partitions: topic
+                .partitions()
+                .iter()
+                .map(|state| PartitionState::clone(state))
+                .collect(),
         }
     }
 }
@@ -32,32 +36,32 @@ impl From<&Topic> for TopicDescription {
 impl Admin<'_> {
     /// Topic names, sorted.
     pub fn list_topics(&self, include_internal: bool) -> Vec<String> {
-        let topics = self.cluster.topics.iter();
-        let wanted = topics.filter(|topic| include_internal || !topic.is_internal());
-        wanted.map(|topic| topic.name.clone()).collect()
+        let wanted = self.topics().filter(|topic| include_internal || !topic.is_internal());
+        wanted.map(|topic| topic.name().to_owned()).collect()
     }
 
     pub fn describe_topic(&self, name: &str) -> Result<TopicDescription, ApiError> {
-        Ok(self.cluster.topics.named(name).ok_or(ErrorKind::UnknownTopicOrPartition)?.into())
+        let topic = self.cluster.metadata().topic_named(name);
+        Ok(TopicDescription::of(topic.ok_or(ErrorKind::UnknownTopicOrPartition)?))
     }
 
     pub fn describe_topic_by_id(&self, id: Uuid) -> Result<TopicDescription, ApiError> {
-        let topic = self.cluster.topics.iter().find(|topic| topic.id == id);
-        Ok(topic.ok_or(ErrorKind::UnknownTopicId)?.into())
+        let topic = self.topics().find(|topic| topic.id() == id);
+        Ok(TopicDescription::of(topic.ok_or(ErrorKind::UnknownTopicId)?))
     }
 
     pub fn create_topic(&mut self, topic: &NewTopic) -> Result<(), ApiError> {
-        self.cluster.create_topic(topic, Cause::Operator)
+        self.create_for(topic, Cause::Operator)
     }
 
-    /// What a producer's request for a missing topic does: create it, if the brokers allow that.
+    /// What a producer's request for a missing topic does: create it, if the broker allows that.
     pub fn auto_create_topic(&mut self, name: &str) -> Result<(), ApiError> {
-        if !self.cluster.settings.auto_create_topics {
+        if !self.cluster.settings_at(self.endpoint).auto_create_topics {
             return Err(ErrorKind::UnknownTopicOrPartition.into());
         }
         let placement = Placement::Automatic { partitions: None, replication_factor: None };
         let topic = NewTopic { name: name.to_owned(), placement, config: BTreeMap::new() };
-        self.cluster.create_topic(&topic, Cause::AutoCreation)
+        self.create_for(&topic, Cause::AutoCreation)
     }
 
     /// Grows a topic to `count` partitions; `assignment` covers the new ones only.
@@ -67,11 +71,20 @@ impl Admin<'_> {
         count: i32,
         assignment: Option<&[Vec<BrokerId>]>,
     ) -> Result<(), ApiError> {
-        self.cluster.grow_topic(topic, count, assignment)
+        self.cluster.ask_controller(|it, env| it.create_partitions(topic, count, assignment, env))
     }
 
     pub fn delete_topic(&mut self, name: &str) -> Result<(), ApiError> {
-        self.cluster.delete_topic(name)
+        self.cluster.ask_controller(|controller, _| controller.delete_topic(name))
+    }
+
+    fn create_for(&mut self, topic: &NewTopic, cause: Cause) -> Result<(), ApiError> {
+        self.cluster.ask_controller(|controller, env| controller.create_topic(topic, cause, env))
+    }
+
+    fn topics(&self) -> impl Iterator<Item = &TopicMetadata> {
+        let metadata = self.cluster.metadata();
+        metadata.slots().map(|slot| metadata.topic(slot))
     }
 }
 

@@ -41,24 +41,26 @@ impl Sum for Harm {
 
 /// The amounts are as of `since`; the rates have held from then on.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Inflow {
+pub(super) struct Inflow {
     since: Timestamp,
     /// What is offered and does not get in.
     shortfall: ByteRate,
     leaderless: bool,
     /// How much may wait before the oldest of it times out.
-    patience: Bytes,
-    pub waiting: Bytes,
+    most_waiting: Bytes,
+    /// What the producer holds and is retrying.
+    waiting: Bytes,
+    /// What it has given up on.
     failed: Bytes,
-    pub lost_records: u64,
+    lost_records: u64,
     unavailable: Duration,
 }
 
 impl Inflow {
-    pub(crate) fn at(mut self, now: Timestamp) -> Self {
+    pub(super) fn at(mut self, now: Timestamp) -> Self {
         let elapsed = now.since(self.since);
         let owed = self.waiting + self.shortfall.over(elapsed);
-        self.waiting = owed.min(self.patience);
+        self.waiting = owed.min(self.most_waiting);
         self.failed += owed - self.waiting;
         if self.leaderless {
             self.unavailable += elapsed;
@@ -66,7 +68,7 @@ impl Inflow {
         Self { since: now, ..self }
     }
 
-    pub(crate) fn set_terms(
+    pub(super) fn set_terms(
         &mut self,
         offered: ByteRate,
         accepted: ByteRate,
@@ -75,15 +77,28 @@ impl Inflow {
     ) {
         self.shortfall = offered - accepted;
         self.leaderless = leaderless;
-        self.patience = if retries { offered.over(DELIVERY_TIMEOUT) } else { Bytes(0) };
+        self.most_waiting = if retries { offered.over(DELIVERY_TIMEOUT) } else { Bytes(0) };
     }
 
-    pub(crate) fn shortfall(self) -> ByteRate {
+    /// Lets in what has been waiting, if that is a batch or more, and returns how many batches.
+    pub(super) fn take_backlog(&mut self, batch_size: Bytes) -> u64 {
+        let batches = self.waiting.0 / batch_size.0;
+        if batches > 0 {
+            self.waiting = Bytes(0);
+        }
+        batches
+    }
+
+    pub(super) fn lose(&mut self, records: u64) {
+        self.lost_records += records;
+    }
+
+    pub(super) fn shortfall(self) -> ByteRate {
         self.shortfall
     }
 
     /// Steady traffic has one record in each batch.
-    pub(crate) fn harm(self, batch_size: Bytes) -> Harm {
+    pub(super) fn harm(self, batch_size: Bytes) -> Harm {
         Harm {
             failed_writes: self.failed.0 / batch_size.0,
             lost_writes: self.lost_records,

@@ -1,48 +1,53 @@
-//! Working out a config's value from all the places that can set it.
+//! Configs as `DescribeConfigs` reports them (`ConfigHelper`).
+
+use std::collections::BTreeSet;
 
 use super::catalogue::{self, Definition};
-use super::{BrokerConfigs, ConfigEntry, ConfigResource, ConfigSource, ConfigSynonym, Properties};
-use crate::topic::check_topic_name;
-use crate::{ApiError, BrokerId, Cluster, ErrorKind};
+use super::{ConfigSource, Levels, Properties};
 
-/// The levels of broker config that apply to one broker, or to none in particular.
-#[derive(Clone, Copy)]
-pub(super) struct Levels<'a> {
-    own: Option<&'a Properties>,
-    defaults: &'a Properties,
-    fixed: &'a Properties,
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ConfigEntry {
+    pub name: String,
+    /// `None` if it is unset or sensitive.
+    pub value: Option<String>,
+    pub source: ConfigSource,
+    pub sensitive: bool,
+    /// Every place that sets it, strongest first.
+    pub synonyms: Vec<ConfigSynonym>,
 }
 
-impl BrokerConfigs {
-    pub(super) fn levels(&self, broker: Option<BrokerId>) -> Levels<'_> {
-        Levels {
-            own: broker.and_then(|id| self.per_broker.get(&id)),
-            defaults: &self.defaults,
-            fixed: &self.shared_static,
-        }
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ConfigSynonym {
+    pub source: ConfigSource,
+    pub name: String,
+    pub value: Option<String>,
+}
+
+impl Levels<'_> {
+    /// Every config of a topic with these overrides.
+    pub(crate) fn describe_topic(self, overrides: &Properties) -> Vec<ConfigEntry> {
+        let listed = (catalogue::TOPIC.iter())
+            .filter(|config| !config.hidden || overrides.contains_key(config.name));
+        listed.map(|config| self.topic_entry(config, overrides)).collect()
     }
-}
 
-impl<'a> Levels<'a> {
-    fn at(self, source: ConfigSource, name: &str) -> Option<&'a str> {
-        let properties = match source {
-            ConfigSource::DynamicBroker => self.own?,
-            ConfigSource::DynamicDefaultBroker => self.defaults,
-            ConfigSource::StaticBroker => self.fixed,
-            _ => return catalogue::broker(name)?.default,
+    /// Every config of the broker.
+    pub(crate) fn describe_broker(self) -> Vec<ConfigEntry> {
+        let set = [self.own, self.defaults, self.fixed].into_iter().flat_map(Properties::keys);
+        let shown = catalogue::BROKER.iter().filter(|config| !config.hidden);
+        let names: BTreeSet<&str> =
+            shown.map(|config| config.name).chain(set.map(String::as_str)).collect();
+        names.into_iter().map(|name| self.broker_entry(name)).collect()
+    }
+
+    /// The dynamic defaults for all brokers, and nothing else.
+    pub(crate) fn describe_defaults(self) -> Vec<ConfigEntry> {
+        let default_entry = |name: &String| {
+            let mut entry = self.broker_entry(name);
+            entry.synonyms.retain(|at| at.source == ConfigSource::DynamicDefaultBroker);
+            entry
         };
-        properties.get(name).map(String::as_str)
-    }
-
-    const SOURCES: [ConfigSource; 4] = [
-        ConfigSource::DynamicBroker,
-        ConfigSource::DynamicDefaultBroker,
-        ConfigSource::StaticBroker,
-        ConfigSource::Default,
-    ];
-
-    pub(super) fn value(self, name: &str) -> Option<&'a str> {
-        Self::SOURCES.into_iter().find_map(|source| self.at(source, name))
+        self.defaults.keys().map(default_entry).collect()
     }
 
     /// Kafka lists synonyms from the first that bears the name asked for, so a config that is set
@@ -50,32 +55,13 @@ impl<'a> Levels<'a> {
     fn synonyms(self, name: &str) -> Vec<ConfigSynonym> {
         let alone = [(name, 1)];
         let family = catalogue::family(name).unwrap_or(&alone);
-        let places = Self::SOURCES.into_iter().flat_map(|source| {
+        let places = ConfigSource::OF_BROKERS.into_iter().flat_map(|source| {
             family.iter().filter_map(move |&(name, _)| {
                 let value = Some(self.at(source, name)?.to_owned());
                 Some(ConfigSynonym { source, name: name.to_owned(), value })
             })
         });
         places.skip_while(|synonym| synonym.name != name).collect()
-    }
-
-    /// The value of a topic config, given the topic's overrides.
-    pub(super) fn topic_value(self, config: &Definition, overrides: &Properties) -> Option<String> {
-        let inherited = || {
-            let synonym = config.broker_synonym()?;
-            let Some(family) = catalogue::family(synonym) else {
-                return self.value(synonym).map(str::to_owned);
-            };
-            family.iter().find_map(|&(name, factor)| {
-                let amount: i64 = self.value(name)?.trim().parse().ok()?;
-                Some(amount.saturating_mul(factor).max(-1).to_string())
-            })
-        };
-        let raw = overrides.get(config.name).cloned().or_else(inherited);
-        match raw {
-            Some(raw) => Some(config.parse(&raw).unwrap_or(raw)),
-            None => config.default.map(str::to_owned),
-        }
     }
 
     fn topic_entry(self, config: &Definition, overrides: &Properties) -> ConfigEntry {
@@ -105,51 +91,4 @@ impl<'a> Levels<'a> {
 fn entry(name: &str, value: Option<String>, synonyms: Vec<ConfigSynonym>) -> ConfigEntry {
     let source = synonyms.first().map_or(ConfigSource::Default, |synonym| synonym.source);
     ConfigEntry { name: name.to_owned(), value, source, sensitive: false, synonyms }
-}
-
-impl Cluster {
-    /// The dynamic configs set on the resource itself.
-    pub(crate) fn overrides(&self, resource: &ConfigResource) -> Option<&Properties> {
-        match resource {
-            ConfigResource::Topic(name) => self.topics.named(name).map(|topic| &topic.overrides),
-            ConfigResource::Broker(id) => self.configs.per_broker.get(id),
-            ConfigResource::BrokerDefaults => Some(&self.configs.defaults),
-        }
-    }
-
-    pub(crate) fn describe_configs(
-        &self,
-        resource: &ConfigResource,
-    ) -> Result<Vec<ConfigEntry>, ApiError> {
-        let shared = self.configs.levels(None);
-        match resource {
-            ConfigResource::Topic(name) => {
-                check_topic_name(name)?;
-                let overrides =
-                    self.overrides(resource).ok_or(ErrorKind::UnknownTopicOrPartition)?;
-                let listed = (catalogue::TOPIC.iter())
-                    .filter(|config| !config.hidden || overrides.contains_key(config.name));
-                Ok(listed.map(|config| shared.topic_entry(config, overrides)).collect())
-            }
-            ConfigResource::Broker(id) => {
-                let broker = self.brokers.get(*id).ok_or(ErrorKind::NoSuchNode)?;
-                let fixed = &self.configs.static_for(broker);
-                let levels = Levels { fixed, ..self.configs.levels(Some(*id)) };
-                let set = [levels.own, Some(levels.defaults), Some(fixed)].into_iter().flatten();
-                let shown = catalogue::BROKER.iter().filter(|config| !config.hidden);
-                let names: std::collections::BTreeSet<&str> = (shown.map(|config| config.name))
-                    .chain(set.flat_map(|properties| properties.keys().map(String::as_str)))
-                    .collect();
-                Ok(names.into_iter().map(|name| levels.broker_entry(name)).collect())
-            }
-            ConfigResource::BrokerDefaults => {
-                let default_entry = |name: &String| {
-                    let mut entry = shared.broker_entry(name);
-                    entry.synonyms.retain(|at| at.source == ConfigSource::DynamicDefaultBroker);
-                    entry
-                };
-                Ok(self.configs.defaults.keys().map(default_entry).collect())
-            }
-        }
-    }
 }

@@ -1,36 +1,52 @@
-//! The configs that the model acts on, as typed values.
+//! The configs that the model acts on, as typed values. The functions at the end say which
+//! config is behind each field.
 
 use std::collections::BTreeSet;
 use std::str::FromStr;
 use std::time::Duration;
 
 use super::value::list_items;
-use super::{BrokerConfigs, CORDONED_DIRS, MIN_ISR, Properties, catalogue, throttle};
-use crate::broker::Broker;
+use super::{CORDONED_DIRS, Levels, MIN_ISR, Properties, catalogue, throttle};
 use crate::log::RollPolicy;
 use crate::{BrokerId, ByteRate, Bytes, PartitionIndex};
 
-/// What the controller and the brokers read from `server.properties`.
+/// What a broker reads from its `server.properties`.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct ClusterSettings {
+pub(crate) struct BrokerSettings {
     pub heartbeat_interval: Duration,
-    pub session_timeout: Duration,
     pub registration_timeout: Duration,
+    /// How long a follower may go without catching up before its leader drops it from the ISR.
     pub max_lag: Duration,
-    /// `None` when automatic rebalancing is off.
-    pub rebalance_interval: Option<Duration>,
-    pub unclean_election_interval: Duration,
     pub retention_interval: Duration,
+    /// The most that a follower asks for of one partition, and in one fetch.
     pub fetch_size: Bytes,
     pub response_size: Bytes,
-    pub default_partitions: i32,
-    pub default_replication_factor: i16,
     pub offsets_partitions: i32,
     pub offsets_replication_factor: i16,
     pub auto_create_topics: bool,
+}
+
+/// What a controller reads from its `server.properties`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ControllerSettings {
+    pub session_timeout: Duration,
+    /// `None` when automatic rebalancing is off.
+    pub rebalance_interval: Option<Duration>,
+    pub unclean_election_interval: Duration,
+    pub default_partitions: i32,
+    pub default_replication_factor: i16,
     pub delete_topics: bool,
 }
 
+/// A broker's limits on copying. `None` is no limit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Throttles {
+    pub leader: Option<ByteRate>,
+    pub follower: Option<ByteRate>,
+    pub between_dirs: Option<ByteRate>,
+}
+
+/// A topic's overrides, laid over the cluster-wide defaults.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct TopicSettings {
     pub min_isr: usize,
@@ -38,6 +54,7 @@ pub(crate) struct TopicSettings {
     pub compacted: bool,
     pub max_message: Bytes,
     pub roll: RollPolicy,
+    /// Both are `None` if the cleanup policy does not delete.
     pub retention_time: Option<Duration>,
     pub retention_size: Option<Bytes>,
     pub file_delete_delay: Duration,
@@ -45,6 +62,7 @@ pub(crate) struct TopicSettings {
     pub throttled_followers: ThrottleList,
 }
 
+/// The replicas of a topic to which a broker's throttle applies (KIP-73).
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum ThrottleList {
     All,
@@ -79,36 +97,50 @@ fn typed<T: FromStr>(value: Option<impl AsRef<str>>) -> Option<T> {
 /// No timer of the model runs faster than this, whatever a config says.
 const SHORTEST_PERIOD: Duration = Duration::from_millis(100);
 
-impl BrokerConfigs {
-    pub(crate) fn cluster_settings(&self) -> ClusterSettings {
-        let levels = self.levels(None);
-        let number = |name| typed::<u64>(levels.value(name)).unwrap_or(0);
-        let enabled = |name| typed(levels.value(name)) == Some(true);
-        let period = |name| Duration::from_millis(number(name)).max(SHORTEST_PERIOD);
-        ClusterSettings {
-            heartbeat_interval: period("broker.heartbeat.interval.ms"),
-            session_timeout: period("broker.session.timeout.ms"),
-            registration_timeout: period("initial.broker.registration.timeout.ms"),
-            max_lag: period("replica.lag.time.max.ms"),
-            rebalance_interval: enabled("auto.leader.rebalance.enable")
-                .then(|| Duration::from_secs(number("leader.imbalance.check.interval.seconds"))),
-            unclean_election_interval: period("unclean.leader.election.interval.ms"),
-            retention_interval: period("log.retention.check.interval.ms"),
-            fetch_size: Bytes(number("replica.fetch.max.bytes")),
-            response_size: Bytes(number("replica.fetch.response.max.bytes")),
-            default_partitions: typed(levels.value("num.partitions")).unwrap_or(1),
-            default_replication_factor: typed(levels.value("default.replication.factor"))
+impl Levels<'_> {
+    fn number(self, name: &str) -> u64 {
+        typed(self.value(name)).unwrap_or(0)
+    }
+
+    fn period(self, name: &str) -> Duration {
+        Duration::from_millis(self.number(name)).max(SHORTEST_PERIOD)
+    }
+
+    fn is_enabled(self, name: &str) -> bool {
+        typed(self.value(name)) == Some(true)
+    }
+
+    pub(super) fn broker_settings(self) -> BrokerSettings {
+        BrokerSettings {
+            heartbeat_interval: self.period("broker.heartbeat.interval.ms"),
+            registration_timeout: self.period("initial.broker.registration.timeout.ms"),
+            max_lag: self.period("replica.lag.time.max.ms"),
+            retention_interval: self.period("log.retention.check.interval.ms"),
+            fetch_size: Bytes(self.number("replica.fetch.max.bytes")),
+            response_size: Bytes(self.number("replica.fetch.response.max.bytes")),
+            offsets_partitions: typed(self.value("offsets.topic.num.partitions")).unwrap_or(1),
+            offsets_replication_factor: typed(self.value("offsets.topic.replication.factor"))
                 .unwrap_or(1),
-            offsets_partitions: typed(levels.value("offsets.topic.num.partitions")).unwrap_or(1),
-            offsets_replication_factor: typed(levels.value("offsets.topic.replication.factor"))
-                .unwrap_or(1),
-            auto_create_topics: enabled("auto.create.topics.enable"),
-            delete_topics: enabled("delete.topic.enable"),
+            auto_create_topics: self.is_enabled("auto.create.topics.enable"),
         }
     }
 
-    pub(crate) fn topic_settings(&self, overrides: &Properties) -> TopicSettings {
-        let value = |name| self.levels(None).topic_value(catalogue::topic(name)?, overrides);
+    pub(super) fn controller_settings(self) -> ControllerSettings {
+        let rebalance_seconds = self.number("leader.imbalance.check.interval.seconds");
+        ControllerSettings {
+            session_timeout: self.period("broker.session.timeout.ms"),
+            rebalance_interval: (self.is_enabled("auto.leader.rebalance.enable"))
+                .then(|| Duration::from_secs(rebalance_seconds)),
+            unclean_election_interval: self.period("unclean.leader.election.interval.ms"),
+            default_partitions: typed(self.value("num.partitions")).unwrap_or(1),
+            default_replication_factor: typed(self.value("default.replication.factor"))
+                .unwrap_or(1),
+            delete_topics: self.is_enabled("delete.topic.enable"),
+        }
+    }
+
+    pub(crate) fn topic_settings(self, overrides: &Properties) -> TopicSettings {
+        let value = |name| self.topic_value(catalogue::topic(name)?, overrides);
         let text = |name| value(name).unwrap_or_default();
         let size = |name| typed(value(name)).map(Bytes);
         let time = |name| typed(value(name)).map(Duration::from_millis);
@@ -133,18 +165,23 @@ impl BrokerConfigs {
         }
     }
 
-    /// Hands a broker the dynamic configs that it acts on.
-    pub(crate) fn configure(&self, broker: &mut Broker) {
-        let levels = self.levels(Some(broker.id));
-        let rate = |name| typed(levels.value(name)).map(ByteRate);
-        broker.outgoing.quota.limit = rate(throttle::LEADER_RATE);
-        broker.incoming.quota.limit = rate(throttle::FOLLOWER_RATE);
-        broker.dir_moves.limit = rate(throttle::DIR_RATE);
-        let delay = typed(levels.value("log.segment.delete.delay.ms"));
-        broker.delete_delay = Duration::from_millis(delay.unwrap_or(0));
-        let cordoned = levels.value(CORDONED_DIRS).unwrap_or_default();
-        for dir in &mut broker.dirs {
-            dir.cordoned = list_items(cordoned).any(|item| item == "*" || item == dir.path);
+    pub(crate) fn throttles(self) -> Throttles {
+        let rate = |name| typed(self.value(name)).map(ByteRate);
+        Throttles {
+            leader: rate(throttle::LEADER_RATE),
+            follower: rate(throttle::FOLLOWER_RATE),
+            between_dirs: rate(throttle::DIR_RATE),
         }
+    }
+
+    /// How long a `-delete` directory stays on disk.
+    pub(crate) fn delete_delay(self) -> Duration {
+        Duration::from_millis(self.number("log.segment.delete.delay.ms"))
+    }
+
+    /// Whether a log dir is to get no new replicas (KIP-1066).
+    pub(crate) fn cordons(self, path: &str) -> bool {
+        let cordoned = self.value(CORDONED_DIRS).unwrap_or_default();
+        list_items(cordoned).any(|item| item == "*" || item == path)
     }
 }

@@ -1,45 +1,69 @@
-//! The one procedure by which a partition's state changes, whatever the trigger.
+//! The one procedure by which a partition's state changes, whatever the trigger: Kafka's
+//! `PartitionChangeBuilder`.
 
 use super::state::{PartitionState, in_hash_order, without};
-use crate::topic::PartitionKey;
-use crate::{BrokerId, Cause, Cluster, ElectionType, LeaderEpoch, PartitionEvent, Standing};
+use crate::{BrokerId, ElectionType, LeaderEpoch, PartitionEvent};
 
-/// What a trigger asks for. The procedure works out all that follows from it.
+/// What a trigger asks for. [`decide`] works out all that follows from it.
 #[derive(Clone, Debug)]
-pub(crate) enum Proposal {
-    /// Look for a leader if there is none.
+pub(super) enum Proposal {
+    /// Nothing in particular, which finds a leader if there is none and there can be one.
     Reconsider,
     Elect(ElectionType),
     Reassign(Vec<BrokerId>),
+    /// Reverts the move in flight.
     Cancel,
     /// The leader has seen a follower catch up.
-    Admit(BrokerId),
+    ExpandIsr(BrokerId),
     /// The leader has seen followers lag.
-    Expel(Vec<BrokerId>),
-    /// A broker or its disk is out of service.
-    Remove(BrokerId),
-    /// A broker may have lost data, so it is no longer eligible either.
-    Distrust(BrokerId),
+    ShrinkIsr(Vec<BrokerId>),
+    /// A replica's broker or log dir is out of service, with its data intact as far as anyone knows.
+    Offline(BrokerId),
+    /// A broker may have lost data, so it leaves the ELR as well as the ISR.
+    UncleanShutdown(BrokerId),
+    /// The minimum ISR has been set anew, which voids the promise that made replicas eligible.
+    ClearElr,
 }
 
-struct Rules<'a> {
-    min_isr: usize,
-    unclean_election_enabled: bool,
-    can_lead: &'a dyn Fn(BrokerId) -> bool,
+/// What [`decide`] needs to know besides the partition's state.
+pub(super) struct Rules<'a> {
+    pub min_isr: usize,
+    pub unclean_election_enabled: bool,
+    /// Whether a replica's broker is active and its log dir is online.
+    pub can_lead: &'a dyn Fn(BrokerId) -> bool,
 }
 
-struct Outcome {
-    state: PartitionState,
-    completed: bool,
-    unclean: bool,
+pub(super) struct Outcome {
+    pub state: PartitionState,
+    completed_move: bool,
+    unclean_election: bool,
 }
 
-fn decide(old: &PartitionState, proposal: &Proposal, rules: &Rules<'_>) -> Option<Outcome> {
+/// The state that follows from a proposal, or `None` if nothing changes.
+///
+/// The steps are in the order of `PartitionChangeBuilder.build`, and the order shows. A move is
+/// tested for completion before the election, so the leader comes from the replicas that remain,
+/// and a move whose last missing replica wins an election completes only with the next change.
+pub(super) fn decide(
+    old: &PartitionState,
+    proposal: &Proposal,
+    rules: &Rules<'_>,
+) -> Option<Outcome> {
     let mut new = old.clone();
-    propose(&mut new, proposal);
-    let completed = complete_move(&mut new);
-    new.elr = eligible_leaders(old, &new.isr, proposal, rules.min_isr);
-    let unclean = choose_leader(&mut new, proposal, rules) || is_imposed(old, &new, proposal);
+    let (mut completed_move, mut unclean_election) = (false, false);
+    if let Proposal::ClearElr = proposal {
+        // Kafka has a record for just this, `ClearElrRecord`, which brings no election with it.
+        new.elr.clear();
+        new.last_known_leader = None;
+    } else {
+        propose(&mut new, proposal);
+        completed_move = complete_move(&mut new);
+        new.elr = eligible_leaders(old, &new.isr, proposal, rules.min_isr);
+        let winner = choose_leader(&new, proposal, rules);
+        install_leader(&mut new, winner);
+        unclean_election =
+            matches!(winner, Some(Winner::Unclean(_))) || is_imposed(old, &new, proposal);
+    }
 
     let replica_left = old.replicas.iter().any(|id| !new.replicas.contains(id));
     if new.leader != old.leader || replica_left {
@@ -49,12 +73,16 @@ fn decide(old: &PartitionState, proposal: &Proposal, rules: &Rules<'_>) -> Optio
         return None;
     }
     new.partition_epoch += 1;
-    Some(Outcome { state: new, completed, unclean })
+    debug_assert!(new.is_consistent(), "{proposal:?} turned {old:?} into {new:?}");
+    debug_assert!(new.elr.iter().all(|id| !new.isr.contains(id)), "ELR and ISR overlap: {new:?}");
+    Some(Outcome { state: new, completed_move, unclean_election })
 }
 
+/// Makes the edit that the proposal itself asks for.
 fn propose(state: &mut PartitionState, proposal: &Proposal) {
     match proposal {
-        Proposal::Reconsider | Proposal::Elect(_) => {}
+        Proposal::Reconsider | Proposal::Elect(_) | Proposal::ClearElr => {}
+        // `PartitionReassignmentReplicas`
         Proposal::Reassign(target) => {
             let mut adding = without(target, &state.replicas);
             let mut removing = without(&state.replicas, target);
@@ -68,6 +96,7 @@ fn propose(state: &mut PartitionState, proposal: &Proposal) {
                 }
             }
         }
+        // `PartitionReassignmentRevert`
         Proposal::Cancel => {
             state.replicas = without(&state.replicas, &state.adding);
             state.isr = without(&state.isr, &state.adding);
@@ -78,17 +107,21 @@ fn propose(state: &mut PartitionState, proposal: &Proposal) {
             state.removing.clear();
         }
         // The leader keeps its ISR in a hash set, whose table is small while the set is.
-        Proposal::Admit(id) => {
+        Proposal::ExpandIsr(id) => {
             let grown = [state.isr.as_slice(), &[*id]].concat();
             let buckets = if grown.len() <= 5 { 8 } else { 16 };
             state.isr = in_hash_order(grown, buckets);
         }
-        Proposal::Expel(ids) => state.isr = in_hash_order(without(&state.isr, ids), 16),
-        Proposal::Remove(id) | Proposal::Distrust(id) => state.isr.retain(|member| member != id),
+        Proposal::ShrinkIsr(ids) => state.isr = in_hash_order(without(&state.isr, ids), 16),
+        Proposal::Offline(id) | Proposal::UncleanShutdown(id) => {
+            state.isr.retain(|member| member != id)
+        }
     }
 }
 
-/// The size of the ISR plays no part, unless the replication factor falls.
+/// Ends a move once the replicas that it adds are in sync, and returns whether it did. The size of
+/// the ISR plays no part, unless the replication factor falls: then the whole target must be in
+/// sync (`PartitionReassignmentReplicas.maybeCompleteReassignment`).
 fn complete_move(state: &mut PartitionState) -> bool {
     let (target, isr) = (state.target(), without(&state.isr, &state.removing));
     let awaited = if state.adding.len() < state.removing.len() { &target[..] } else { &[] };
@@ -103,6 +136,8 @@ fn complete_move(state: &mut PartitionState) -> bool {
     complete
 }
 
+/// The high watermark stands still while the ISR is under its minimum. So a replica that leaves an
+/// ISR which is then that small has all that is committed, and stays eligible to lead (KIP-966).
 fn eligible_leaders(
     old: &PartitionState,
     isr: &[BrokerId],
@@ -113,37 +148,75 @@ fn eligible_leaders(
         return Vec::new();
     }
     let mut elr = without(&[old.elr.as_slice(), &old.isr].concat(), isr);
-    if let Proposal::Distrust(id) = proposal {
+    if let Proposal::UncleanShutdown(id) = proposal {
         elr.retain(|member| member != id);
     }
     in_hash_order(elr, 16)
 }
 
-/// Returns whether the election was unclean.
-fn choose_leader(state: &mut PartitionState, proposal: &Proposal, rules: &Rules<'_>) -> bool {
-    let can_lead = |id: &BrokerId| (rules.can_lead)(*id);
-    let trusted = if state.isr.is_empty() { &state.elr } else { &state.isr };
+#[derive(Clone, Copy)]
+enum Winner {
+    /// It is known to have all that is committed.
+    Clean(BrokerId),
+    Unclean(BrokerId),
+}
+
+/// Holds an election, as `PartitionChangeBuilder.electLeader` does. Of the replicas that can lead,
+/// the first of these wins:
+///
+/// 1. the preferred replica, if it is clean and the election is a preferred one;
+/// 2. the present leader, if it is still clean, so that leadership moves only for a reason;
+/// 3. the first clean replica in the order of the replica list, not that of the ISR;
+/// 4. the last known leader, once the ISR and the ELR are both empty. It may have lost records in
+///    a crash, so this is an unclean election, but it needs nobody's permission (KIP-966);
+/// 5. the first replica of all, if the operator or the topic's config allows an unclean election.
+///
+/// A replica is clean if it is in the ISR or, when that is empty, in the ELR.
+fn choose_leader(state: &PartitionState, proposal: &Proposal, rules: &Rules<'_>) -> Option<Winner> {
     let (preferred, allow_unclean) = match proposal {
         Proposal::Elect(ElectionType::Preferred) => (state.replicas.first(), false),
         Proposal::Elect(ElectionType::Unclean) => (None, true),
+        // `changePartitionReassignment` does not look at the topic's config.
         Proposal::Reassign(_) => (None, false),
         _ => (None, rules.unclean_election_enabled),
     };
-    let mut candidates = preferred.into_iter().chain(&state.leader).chain(&state.replicas);
-    let clean = candidates.find(|id| trusted.contains(id) && can_lead(id)).copied();
-    let last_resort = (state.last_known_leader)
-        .filter(|id| trusted.is_empty() && state.replicas.contains(id) && can_lead(id));
-    let anyone = || state.replicas.iter().copied().find(|id| allow_unclean && can_lead(id));
-    let winner = clean.or(last_resort).or_else(anyone);
+    let can_lead = rules.can_lead;
+    let clean = if state.isr.is_empty() { &state.elr } else { &state.isr };
 
-    let unclean = clean.is_none() && winner.is_some();
-    if let Some(id) = winner.filter(|id| unclean || !state.isr.contains(id)) {
-        state.isr = vec![id];
-        state.elr.retain(|member| !unclean && *member != id);
+    let mut candidates = preferred.into_iter().chain(&state.leader).chain(&state.replicas);
+    if let Some(&id) = candidates.find(|&&id| clean.contains(&id) && can_lead(id)) {
+        return Some(Winner::Clean(id));
     }
-    state.last_known_leader = state.last_known_leader.or(state.leader).filter(|_| winner.is_none());
-    state.leader = winner;
-    unclean
+    if let Some(id) = state.last_known_leader
+        && clean.is_empty()
+        && state.replicas.contains(&id)
+        && can_lead(id)
+    {
+        return Some(Winner::Unclean(id));
+    }
+    state.replicas.iter().copied().find(|&id| allow_unclean && can_lead(id)).map(Winner::Unclean)
+}
+
+/// Writes an election's result into the state (`PartitionChangeBuilder.tryElection`).
+fn install_leader(state: &mut PartitionState, winner: Option<Winner>) {
+    let Some(winner @ (Winner::Clean(id) | Winner::Unclean(id))) = winner else {
+        let deposed = state.leader.take();
+        state.last_known_leader = state.last_known_leader.or(deposed);
+        return;
+    };
+    (state.leader, state.last_known_leader) = (Some(id), None);
+    match winner {
+        Winner::Clean(_) if state.isr.contains(&id) => {}
+        Winner::Clean(_) => {
+            state.isr = vec![id];
+            state.elr.retain(|&member| member != id);
+        }
+        // Its log is now the truth, so what the others hold no longer makes them eligible.
+        Winner::Unclean(_) => {
+            state.isr = vec![id];
+            state.elr.clear();
+        }
+    }
 }
 
 /// A cancel that would empty the ISR puts the first replica there, whatever it holds.
@@ -152,11 +225,16 @@ fn is_imposed(old: &PartitionState, new: &PartitionState, proposal: &Proposal) -
         && new.leader.is_some_and(|id| !old.isr.contains(&id) && !old.elr.contains(&id))
 }
 
-fn describe(old: &PartitionState, outcome: &Outcome, proposal: &Proposal) -> Vec<PartitionEvent> {
+/// The events that tell of an outcome.
+pub(super) fn describe(
+    old: &PartitionState,
+    outcome: &Outcome,
+    proposal: &Proposal,
+) -> Vec<PartitionEvent> {
     let new = &outcome.state;
     let replicas = new.replicas.clone();
     let assignment = match proposal {
-        _ if outcome.completed => Some(PartitionEvent::ReassignmentCompleted { replicas }),
+        _ if outcome.completed_move => Some(PartitionEvent::ReassignmentCompleted { replicas }),
         Proposal::Cancel => Some(PartitionEvent::ReassignmentCancelled { replicas }),
         Proposal::Reassign(_) if new.is_moving() => Some(PartitionEvent::ReassignmentStarted {
             target: new.target(),
@@ -173,40 +251,7 @@ fn describe(old: &PartitionState, outcome: &Outcome, proposal: &Proposal) -> Vec
         from: old.leader,
         to: new.leader,
         epoch: new.leader_epoch,
-        unclean: outcome.unclean,
+        unclean: outcome.unclean_election,
     });
     [isr, assignment, elr, leader].into_iter().flatten().collect()
-}
-
-impl Cluster {
-    /// Returns whether anything changed.
-    pub(crate) fn change_partition(
-        &mut self,
-        key: PartitionKey,
-        proposal: &Proposal,
-        cause: Cause,
-    ) -> bool {
-        let (topic, partition) = self.topics.get(key);
-        let can_lead = |id| {
-            let on_failed_disk = match partition.replica(id) {
-                Some(replica) => !self.brokers[id].dir(replica.dir).online,
-                None => self.brokers[id].lost_replicas.contains(&key),
-            };
-            self.standing(id) == Standing::Active && !on_failed_disk
-        };
-        let rules = Rules {
-            // The controller takes the replication factor from the topic's first partition.
-            min_isr: topic.settings.min_isr.min(topic.partitions[0].state.replicas.len()),
-            unclean_election_enabled: topic.settings.unclean_election,
-            can_lead: &can_lead,
-        };
-        let Some(outcome) = decide(&partition.state, proposal, &rules) else { return false };
-        let replicas_before = partition.state.replicas.len();
-        for event in describe(&partition.state, &outcome, proposal) {
-            self.record_for(key, event, cause);
-        }
-        self.topics.recount_replicas(replicas_before, outcome.state.replicas.len());
-        self.update_partition(key, cause, |partition| partition.state = outcome.state);
-        true
-    }
 }

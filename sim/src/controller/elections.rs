@@ -1,69 +1,81 @@
-//! Elections that an operator or one of the controller's timers asks for.
+//! Elections that an operator or one of the controller's timers asks for (KIP-460).
 
-use super::{PartitionState, Proposal};
+use super::change::Proposal;
+use super::{Controller, Decision};
+use crate::env::Env;
 use crate::timers::Timer;
-use crate::topic::PartitionKey;
-use crate::{ApiError, Cause, Cluster, ErrorKind};
-
-impl ElectionType {
-    pub(crate) fn is_needed(self, state: &PartitionState) -> bool {
-        match self {
-            Self::Preferred => !state.has_preferred_leader(),
-            Self::Unclean => state.leader.is_none(),
-        }
-    }
-}
+use crate::topic::{PartitionKey, PartitionSet};
+use crate::{ApiError, Cause, ErrorKind, TopicPartition};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ElectionType {
+    /// Hands the partition to its first replica, if that is in sync.
     Preferred,
+    /// Gives an offline partition any leader that can be had.
     Unclean,
 }
 
-impl Cluster {
-    pub(crate) fn elect(
-        &mut self,
-        key: PartitionKey,
+impl Controller {
+    /// `ReplicationControlManager.electLeader`
+    pub(crate) fn elect_leader(
+        &self,
+        name: &TopicPartition,
         election: ElectionType,
-        cause: Cause,
-    ) -> Result<(), ApiError> {
-        if !election.is_needed(&self.topics.partition(key).state) {
+    ) -> Result<Decision, ApiError> {
+        let key = self.metadata.key(name).ok_or_else(|| {
+            ErrorKind::UnknownTopicOrPartition.saying(match self.metadata.slot(&name.topic) {
+                Some(_) => format!("No such partition as {name}"),
+                None => format!("No such topic as {}", name.topic),
+            })
+        })?;
+        if !self.needing(election).contains(key) {
             return Err(ErrorKind::ElectionNotNeeded.into());
         }
-        if self.change_partition(key, &Proposal::Elect(election), cause) {
-            return Ok(());
+        let proposal = Proposal::Elect(election);
+        match (self.outcome_of(key, &proposal), election) {
+            (Some(_), _) => Ok(Decision::proposing([key], &proposal, Cause::Operator)),
+            (None, ElectionType::Preferred) => Err(ErrorKind::PreferredLeaderNotAvailable.into()),
+            (None, ElectionType::Unclean) => Err(ErrorKind::EligibleLeadersNotAvailable.into()),
         }
-        Err(match election {
-            ElectionType::Preferred => ErrorKind::PreferredLeaderNotAvailable.into(),
-            ElectionType::Unclean => ErrorKind::EligibleLeadersNotAvailable.into(),
-        })
     }
 
-    /// Arms the timers that might give this partition another leader. An election that fails can
-    /// only succeed after the partition is touched again, which comes back here.
-    pub(crate) fn plan_elections(&mut self, key: PartitionKey) {
-        let (topic, partition) = self.topics.get(key);
-        if let Some(period) = self.settings.rebalance_interval
-            && ElectionType::Preferred.is_needed(&partition.state)
+    /// The partitions for which an election of this kind is not needless.
+    pub(crate) fn needing(&self, election: ElectionType) -> &PartitionSet {
+        match election {
+            ElectionType::Preferred => self.metadata.topics.imbalanced(),
+            ElectionType::Unclean => self.metadata.topics.leaderless(),
+        }
+    }
+
+    /// Sets the timers of the periodic tasks that might give a partition another leader. Call it
+    /// whenever anything has happened to the partition: an election that has failed cannot succeed
+    /// before then, so the tasks need not run in between.
+    pub(crate) fn plan_elections(&self, key: PartitionKey, env: &mut Env) {
+        let (topic, state) = (self.metadata.topic(key.topic), self.metadata.partition(key));
+        if let Some(period) = self.settings().rebalance_interval
+            && !state.has_preferred_leader()
         {
-            self.timers.set_next_turn(Timer::LeaderRebalance, period, self.now);
+            env.timers.set_next_turn(Timer::LeaderRebalance, period, env.now());
         }
-        if topic.settings.unclean_election && ElectionType::Unclean.is_needed(&partition.state) {
-            let period = self.settings.unclean_election_interval;
-            self.timers.set_next_turn(Timer::UncleanElection, period, self.now);
-        }
-    }
-
-    pub(crate) fn rebalance_leaders(&mut self) {
-        let election = ElectionType::Preferred;
-        for key in self.topics.keys_where(|partition| election.is_needed(&partition.state)) {
-            self.change_partition(key, &Proposal::Elect(election), Cause::LeaderRebalance);
+        if topic.settings.unclean_election && state.leader.is_none() {
+            let period = self.settings().unclean_election_interval;
+            env.timers.set_next_turn(Timer::UncleanElection, period, env.now());
         }
     }
 
-    pub(crate) fn revive_offline_partitions(&mut self, cause: Cause) {
-        for key in self.topics.keys_where(|partition| partition.state.leader.is_none()) {
-            self.change_partition(key, &Proposal::Reconsider, cause);
-        }
+    /// `ReplicationControlManager.maybeBalancePartitionLeaders`
+    pub(crate) fn rebalance_leaders(&self) -> Decision {
+        let keys = self.metadata.in_order(self.metadata.topics.imbalanced().iter());
+        Decision::proposing(keys, &Proposal::Elect(ElectionType::Preferred), Cause::LeaderRebalance)
+    }
+
+    /// `ReplicationControlManager.maybeElectUncleanLeaders`
+    pub(crate) fn elect_unclean_leaders(&self) -> Decision {
+        self.reconsider_leaderless(Cause::UncleanElectionTimer)
+    }
+
+    pub(super) fn reconsider_leaderless(&self, cause: Cause) -> Decision {
+        let keys = self.metadata.in_order(self.metadata.topics.leaderless().iter());
+        Decision::proposing(keys, &Proposal::Reconsider, cause)
     }
 }

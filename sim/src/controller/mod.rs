@@ -1,14 +1,71 @@
 //! The KRaft controller: the record of who holds and leads what, and the rules for changing it.
+//!
+//! It is built like Kafka's `QuorumController`. A request is a method that takes `&self`: it checks
+//! what was asked against the [`Metadata`], and returns an error or a [`Decision`]. Only
+//! [`Controller::commit`] changes the metadata, one record of a decision at a time, and it returns
+//! the [`Change`] that the brokers must then act on.
+//!
+//! The controller knows of a broker only what that broker has told it. It sees no disk, log or
+//! traffic, so its tests need none.
 
+mod brokers;
 mod change;
+mod configs;
+mod decision;
 mod elections;
-mod membership;
+mod load;
+mod metadata;
 pub(crate) mod placement;
+mod quotas;
 mod reassignment;
+mod registration;
 mod state;
+mod topic_store;
 mod topics;
 
-pub(crate) use change::Proposal;
+use std::rc::Rc;
+
+pub(crate) use brokers::{Heartbeat, Intent, RegistrationRequest};
+pub(crate) use configs::Via;
+pub(crate) use decision::{Change, Decision};
 pub use elections::ElectionType;
+pub(crate) use metadata::{Metadata, Quotas};
+pub(crate) use quotas::PRODUCER_RATE;
+pub use registration::RegistrationState;
+pub(crate) use registration::{Listing, Registration};
 pub use state::PartitionState;
+pub(crate) use topic_store::TopicMetadata;
 pub use topics::{NewTopic, Placement};
+
+use crate::Uuid;
+use crate::config::{ControllerSettings, DynamicConfigs, Levels, ServerProperties};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Controller {
+    properties: Rc<ServerProperties>,
+    metadata: Metadata,
+}
+
+impl Controller {
+    /// The controller of a cluster with no brokers or topics.
+    pub(crate) fn new(cluster_id: Uuid, properties: Rc<ServerProperties>) -> Self {
+        let metadata = Metadata::new(cluster_id, DynamicConfigs::of_new_cluster(&properties));
+        Self { properties, metadata }
+    }
+
+    pub(crate) fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    /// The configs from which topics take their defaults.
+    pub(crate) fn config_levels(&self) -> Levels<'_> {
+        Levels::cluster_wide(self.metadata.configs().defaults(), &self.properties)
+    }
+
+    fn settings(&self) -> &ControllerSettings {
+        self.properties.controller()
+    }
+}
+
+#[cfg(test)]
+mod tests;

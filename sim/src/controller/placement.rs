@@ -1,4 +1,5 @@
-//! Where new replicas go: striped over racks, from random starts, blind to existing load.
+//! Where new replicas go: striped over racks, from random starts, blind to existing load
+//! (`StripedReplicaPlacer`).
 
 use std::collections::BTreeMap;
 
@@ -29,6 +30,7 @@ impl Rack {
     }
 }
 
+/// One replica list for each of `partitions` new partitions.
 pub(crate) fn place<'a>(
     candidates: impl Iterator<Item = Candidate<'a>>,
     partitions: usize,

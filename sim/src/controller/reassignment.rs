@@ -1,19 +1,21 @@
-//! The controller's checks on a request to start or cancel a move.
+//! The controller's checks on a request to start or cancel a move (KIP-455).
 
-use super::Proposal;
+use super::change::Proposal;
+use super::{Controller, Decision};
 use crate::topic::PartitionKey;
-use crate::{ApiError, BrokerId, Cause, Cluster, ErrorKind, Standing, TopicPartition, limits};
+use crate::{ApiError, BrokerId, Cause, ErrorKind, TopicPartition, limits};
 
-impl Cluster {
+impl Controller {
+    /// `ReplicationControlManager.changePartitionReassignment`
     pub(crate) fn reassign(
-        &mut self,
+        &self,
         name: &TopicPartition,
         target: &[BrokerId],
         allow_replication_factor_change: bool,
-    ) -> Result<(), ApiError> {
+    ) -> Result<Decision, ApiError> {
         let key = self.find_for_reassignment(name)?;
         self.check_replica_list(target)?;
-        let state = &self.topics.partition(key).state;
+        let state = self.metadata.partition(key);
         let (from, to) = (state.target().len(), target.len());
         if from != to && !allow_replication_factor_change {
             let message = format!("The replication factor is changed from {from} to {to}");
@@ -21,25 +23,22 @@ impl Cluster {
         }
         // The ELR keeps brokers that a move has taken off the list. If Kafka's controller is about to
         // elect one, it looks for that replica's log dir in the old list, and throws.
-        let is_stale_heir = |id: &BrokerId| {
-            state.elr.contains(id)
-                && !state.replicas.contains(id)
-                && self.standing(*id) == Standing::Active
+        let is_former_replica = |id: &BrokerId| {
+            state.elr.contains(id) && !state.replicas.contains(id) && self.metadata.is_active(*id)
         };
-        if state.isr.is_empty() && target.iter().any(is_stale_heir) {
+        if state.isr.is_empty() && target.iter().any(is_former_replica) {
             return Err(ErrorKind::UnknownServer.into());
         }
         let added = target.iter().filter(|id| !state.replicas.contains(id)).count();
         limits::REPLICA_LIST.allows(state.replicas.len() + added)?;
-        self.topics.check_room_for_replicas(added)?;
-        self.change_partition(key, &Proposal::Reassign(target.to_vec()), Cause::Operator);
-        Ok(())
+        self.metadata.topics.check_room_for_replicas(added)?;
+        Ok(Decision::proposing([key], &Proposal::Reassign(target.to_vec()), Cause::Operator))
     }
 
-    pub(crate) fn cancel_reassignment(&mut self, name: &TopicPartition) -> Result<(), ApiError> {
+    /// `ReplicationControlManager.cancelPartitionReassignment`
+    pub(crate) fn cancel_reassignment(&self, name: &TopicPartition) -> Result<Decision, ApiError> {
         let key = self.find_for_reassignment(name)?;
-        let (topic, partition) = self.topics.get(key);
-        let state = &partition.state;
+        let (topic, state) = (self.metadata.topic(key.topic), self.metadata.partition(key));
         if !state.is_moving() {
             return Err(ErrorKind::NoReassignmentInProgress.into());
         }
@@ -50,26 +49,26 @@ impl Cluster {
                 name.topic, name.partition
             )));
         }
-        self.change_partition(key, &Proposal::Cancel, Cause::Operator);
-        Ok(())
+        Ok(Decision::proposing([key], &Proposal::Cancel, Cause::Operator))
     }
 
     fn find_for_reassignment(&self, name: &TopicPartition) -> Result<PartitionKey, ApiError> {
         let TopicPartition { topic, partition } = name;
-        self.topics.key(name).ok_or_else(|| {
-            ErrorKind::UnknownTopicOrPartition.saying(match self.topics.named(topic) {
+        self.metadata.key(name).ok_or_else(|| {
+            ErrorKind::UnknownTopicOrPartition.saying(match self.metadata.slot(topic) {
                 Some(_) => format!("Unable to find partition {topic}:{partition}."),
                 None => format!("Unable to find a topic named {topic}."),
             })
         })
     }
 
-    /// Fenced and cordoned brokers pass, and racks are not looked at.
-    pub(crate) fn check_replica_list(&self, replicas: &[BrokerId]) -> Result<(), ApiError> {
+    /// Fenced and cordoned brokers pass, and racks are not looked at
+    /// (`ReplicationControlManager.validateManualPartitionAssignment`).
+    pub(super) fn check_replica_list(&self, replicas: &[BrokerId]) -> Result<(), ApiError> {
         let mut sorted = replicas.to_vec();
         sorted.sort();
         let fault = sorted.iter().enumerate().find_map(|(i, &id)| {
-            if self.standing(id) == Standing::Unregistered {
+            if !self.metadata.is_registered(id) {
                 Some(format!("broker {id}, but no such broker is registered."))
             } else {
                 (sorted[..i].last() == Some(&id))

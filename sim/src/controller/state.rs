@@ -2,20 +2,30 @@
 
 use crate::{BrokerId, LeaderEpoch};
 
+/// The controller's view of a partition: Kafka's `PartitionRegistration`. The brokers may not have
+/// acted on it, and the leader that it names may be dead.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PartitionState {
-    /// During a move: the target, then the replicas being removed.
+    /// Never empty, and no broker twice. The first is the preferred leader. During a move: the
+    /// target, then the replicas being removed.
     pub replicas: Vec<BrokerId>,
+    /// The in-sync replicas, all of them among `replicas`. It is empty once the last one is lost.
     pub isr: Vec<BrokerId>,
+    /// Those of `replicas` that a move is adding.
     pub adding: Vec<BrokerId>,
+    /// Those of `replicas` that leave when the move completes.
     pub removing: Vec<BrokerId>,
-    /// The eligible leader replicas: outside the ISR, but known to hold all that is committed.
+    /// The eligible leader replicas: outside the ISR, but known to hold all that is committed. As
+    /// in Kafka, a broker that a move has taken off `replicas` can stay here.
     pub elr: Vec<BrokerId>,
     /// Who led when the partition went offline. Kafka's tools show it as `LastKnownElr`.
     pub last_known_leader: Option<BrokerId>,
+    /// A member of the ISR, or `None` while the partition is offline.
     pub leader: Option<BrokerId>,
+    /// Rises when the leader changes or a replica leaves.
     pub leader_epoch: LeaderEpoch,
+    /// Rises with every change.
     pub partition_epoch: u32,
 }
 
@@ -42,14 +52,23 @@ impl PartitionState {
         self.leader.as_ref() == self.replicas.first()
     }
 
-    /// A new minimum ISR voids the promise that made these replicas eligible.
-    pub(crate) fn forget_eligible_leaders(&mut self) {
-        if !self.elr.is_empty() || self.last_known_leader.is_some() {
-            self.elr.clear();
-            self.last_known_leader = None;
-            self.partition_epoch += 1;
-        }
+    /// Whether the lists relate to one another as their fields say.
+    pub(super) fn is_consistent(&self) -> bool {
+        let Self { replicas, isr, adding, removing, leader, .. } = self;
+        !replicas.is_empty()
+            && [replicas, isr, adding, removing].iter().all(|ids| is_selection(ids, replicas))
+            && leader.is_none_or(|id| isr.contains(&id))
     }
+
+    /// The brokers whose coming and going can change this state. One may come twice.
+    pub(super) fn brokers(&self) -> impl Iterator<Item = BrokerId> {
+        self.replicas.iter().chain(&self.elr).copied()
+    }
+}
+
+/// Whether `ids` names only members of `all`, each once.
+pub(super) fn is_selection(ids: &[BrokerId], all: &[BrokerId]) -> bool {
+    ids.iter().enumerate().all(|(place, id)| all.contains(id) && !ids[..place].contains(id))
 }
 
 /// `ids` in their order, less those in `others`.

@@ -1,20 +1,21 @@
-//! Creating, growing and deleting topics.
+//! Creating, growing and deleting topics (`ReplicationControlManager`).
 
-use super::PartitionState;
+use std::rc::Rc;
+
+use super::configs::check_topic_overrides;
+use super::decision::MetadataRecord;
 use super::placement::{Candidate, place};
 use super::reassignment::bad_assignment;
-use crate::config::{Properties, check_topic_config_on_controller};
-use crate::log::Log;
-use crate::partition::Partition;
-use crate::spec::DEFAULT_RECORD_SIZE;
-use crate::topic::{Topic, TopicSlot, check_topic_name};
-use crate::{
-    ApiError, Batch, BrokerId, ByteRate, Cause, Cluster, ErrorKind, EventKind, Standing, TopicEvent,
-};
+use super::{Controller, Decision, PartitionState, Registration, RegistrationState, TopicMetadata};
+use crate::config::Properties;
+use crate::env::Env;
+use crate::topic::TopicSlot;
+use crate::{ApiError, BrokerId, Cause, ErrorKind, Uuid, check_topic_name};
 
 /// Kafka's own limit on one request.
 const MOST_PARTITIONS_PER_REQUEST: usize = 10_000;
 
+/// One replica list for each partition.
 type Assignment = Vec<Vec<BrokerId>>;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,8 +33,13 @@ pub enum Placement {
     Manual(Vec<Vec<BrokerId>>),
 }
 
-impl Cluster {
-    pub(crate) fn create_topic(&mut self, new: &NewTopic, cause: Cause) -> Result<(), ApiError> {
+impl Controller {
+    pub(crate) fn create_topic(
+        &self,
+        new: &NewTopic,
+        cause: Cause,
+        env: &mut Env,
+    ) -> Result<Decision, ApiError> {
         let count = match &new.placement {
             Placement::Manual(assignment) => assignment.len() as i64,
             Placement::Automatic { partitions, .. } => partitions.unwrap_or(0).into(),
@@ -44,147 +50,29 @@ impl Cluster {
         }
         self.check_new_topic(&new.name, &new.config)?;
         let assignment = match &new.placement {
-            Placement::Manual(assignment) => self.vet_assignment(assignment, None, 0)?,
+            Placement::Manual(assignment) => self.check_assignment(assignment, None, 0)?,
             &Placement::Automatic { partitions, replication_factor } => {
-                self.place_new_topic(partitions, replication_factor)?
+                self.place_new_topic(partitions, replication_factor, env)?
             }
         };
-        self.topics.check_room_for(&assignment)?;
-        let created = TopicEvent::Created { partitions: assignment.len() as u32 };
-        self.record(EventKind::Topic(new.name.clone(), created), cause);
-        let topic = self.new_topic(&new.name, &new.config);
-        let slot = self.topics.insert(topic);
-        self.add_partitions(slot, assignment, cause);
-        Ok(())
+        self.metadata.topics.check_room_for(&assignment)?;
+        let id = env.random.uuid();
+        let mut decision = Decision::of(self.topic_record(&new.name, id, &new.config), cause);
+        decision.push(self.partitions_record(self.metadata.topics.next_slot(), assignment), cause);
+        Ok(decision)
     }
 
-    /// A topic with no partitions and no traffic yet.
-    pub(crate) fn new_topic(&mut self, name: &str, config: &Properties) -> Topic {
-        Topic {
-            name: name.to_owned(),
-            id: self.random.uuid(),
-            overrides: config.clone(),
-            settings: self.configs.topic_settings(config),
-            traffic: ByteRate(0),
-            traffic_batch: Batch::filler(1, DEFAULT_RECORD_SIZE),
-            producer: Default::default(),
-            partitions: Vec::new(),
-        }
-    }
-
-    pub(crate) fn check_new_topic(&self, name: &str, config: &Properties) -> Result<(), ApiError> {
-        self.check_new_name(name)?;
-        check_topic_config_on_controller(config)
-    }
-
-    fn check_new_name(&self, name: &str) -> Result<(), ApiError> {
-        if name == "__cluster_metadata" {
-            let message = format!("Creation of internal topic {name} is prohibited.");
-            return Err(ErrorKind::InvalidRequest.saying(message));
-        }
-        check_topic_name(name)?;
-        match self.topics.colliding_with(name) {
-            None => Ok(()),
-            Some(other) if other.name == name => {
-                Err(ErrorKind::TopicExists.saying(format!("Topic '{name}' already exists.")))
-            }
-            Some(other) => Err(ErrorKind::InvalidTopic
-                .saying(format!("Topic '{name}' collides with existing topic: {}", other.name))),
-        }
-    }
-
-    fn place_new_topic(
-        &mut self,
-        partitions: Option<i32>,
-        factor: Option<i16>,
-    ) -> Result<Assignment, ApiError> {
-        let factor =
-            factor.filter(|&n| n != -1).unwrap_or(self.settings.default_replication_factor);
-        let partitions =
-            partitions.filter(|&n| n != -1).unwrap_or(self.settings.default_partitions);
-        if factor < 1 {
-            return Err(ErrorKind::InvalidReplicationFactor.saying(
-                "Replication factor must be larger than 0, or -1 to use the default value.",
-            ));
-        }
-        if partitions < 1 {
-            return Err(ErrorKind::InvalidPartitions
-                .saying("Number of partitions was set to an invalid non-positive value."));
-        }
-        self.place_replicas(partitions as usize, factor as usize).map_err(|error| {
-            error
-                .kind
-                .saying(format!("Unable to replicate the partition {factor} time(s): {error}"))
-        })
-    }
-
-    fn place_replicas(&mut self, partitions: usize, factor: usize) -> Result<Assignment, ApiError> {
-        let usable = self.brokers.iter().filter(|broker| {
-            matches!(broker.standing, Standing::Active | Standing::Fenced)
-                && broker.dirs.iter().any(|dir| !dir.cordoned)
-        });
-        let candidates = usable.map(|broker| Candidate {
-            id: broker.id,
-            rack: broker.rack.as_deref(),
-            fenced: broker.standing == Standing::Fenced,
-        });
-        place(candidates, partitions, factor, &mut self.random)
-    }
-
-    fn vet_assignment(
+    /// Grows a topic to `count` partitions; `assignment` covers the new ones only.
+    pub(crate) fn create_partitions(
         &self,
-        assignment: &[Vec<BrokerId>],
-        factor: Option<usize>,
-        first_index: usize,
-    ) -> Result<Assignment, ApiError> {
-        let first = assignment.first().ok_or_else(|| bad_assignment("no partitions."))?;
-        let factor = factor.unwrap_or(first.len());
-        for (replicas, index) in assignment.iter().zip(first_index..) {
-            self.check_replica_list(replicas)?;
-            if replicas.len() != factor {
-                return Err(bad_assignment(&format!(
-                    "a partition with {} replica(s), but this is not consistent with previous partitions, which have {factor} replica(s).",
-                    replicas.len()
-                )));
-            }
-            if replicas.iter().all(|&id| self.standing(id) != Standing::Active) {
-                return Err(ErrorKind::InvalidReplicaAssignment.saying(format!(
-                    "All brokers specified in the manual partition assignment for partition {index} are fenced or in controlled shutdown."
-                )));
-            }
-        }
-        Ok(assignment.to_vec())
-    }
-
-    /// Every active replica is in sync, and the first of them leads.
-    pub(crate) fn fresh_state(&self, replicas: Vec<BrokerId>) -> PartitionState {
-        let active = replicas.iter().filter(|&&id| self.standing(id) == Standing::Active);
-        let isr: Vec<BrokerId> = active.copied().collect();
-        PartitionState { replicas, leader: isr.first().copied(), isr, ..PartitionState::default() }
-    }
-
-    fn add_partitions(&mut self, slot: TopicSlot, assignment: Assignment, cause: Cause) {
-        let empty =
-            |replicas| Partition::holding(self.fresh_state(replicas), Log::default(), self.now);
-        let partitions = assignment.into_iter().map(empty).collect();
-        self.topics.add_partitions(slot, partitions);
-        // The old partitions too, since their share of the traffic shrinks.
-        self.refresh_topic(slot, cause);
-        // A group may be waiting for them.
-        if !self.clients.groups.is_empty() {
-            self.reshare();
-        }
-    }
-
-    pub(crate) fn grow_topic(
-        &mut self,
         name: &str,
         count: i32,
         assignment: Option<&[Vec<BrokerId>]>,
-    ) -> Result<(), ApiError> {
-        let slot = self.topics.slot(name).ok_or(ErrorKind::UnknownTopicOrPartition)?;
-        let partitions = &self.topics.topic(slot).partitions;
-        let (present, factor) = (partitions.len(), partitions[0].state.replicas.len());
+        env: &mut Env,
+    ) -> Result<Decision, ApiError> {
+        let slot = self.metadata.slot(name).ok_or(ErrorKind::UnknownTopicOrPartition)?;
+        let topic = self.metadata.topic(slot);
+        let (present, factor) = (topic.partitions.len(), topic.replication_factor());
         let additional = match usize::try_from(count).ok().and_then(|n| n.checked_sub(present)) {
             Some(0) => Err(format!("Topic already has {present} partition(s).")),
             Some(additional) => Ok(additional),
@@ -205,27 +93,134 @@ impl Cluster {
                 let message = "Unable to perform excessively large batch operation.";
                 return Err(ErrorKind::PolicyViolation.saying(message));
             }
-            Some(given) => self.vet_assignment(given, Some(factor), present)?,
-            None => self.place_replicas(additional, factor)?,
+            Some(given) => self.check_assignment(given, Some(factor), present)?,
+            None => self.place_replicas(additional, factor, env)?,
         };
-        self.topics.check_room_for(&assignment)?;
-        let grown = TopicEvent::Grown { partitions: count.unsigned_abs() };
-        self.record(EventKind::Topic(name.to_owned(), grown), Cause::Operator);
-        self.add_partitions(slot, assignment, Cause::Operator);
-        Ok(())
+        self.metadata.topics.check_room_for(&assignment)?;
+        Ok(Decision::of(self.partitions_record(slot, assignment), Cause::Operator))
     }
 
-    pub(crate) fn delete_topic(&mut self, name: &str) -> Result<(), ApiError> {
-        if !self.settings.delete_topics {
+    pub(crate) fn delete_topic(&self, name: &str) -> Result<Decision, ApiError> {
+        if !self.settings().delete_topics {
             return Err(ErrorKind::TopicDeletionDisabled.into());
         }
-        let slot = self.topics.slot(name).ok_or(ErrorKind::UnknownTopicOrPartition)?;
-        self.record(EventKind::Topic(name.to_owned(), TopicEvent::Deleted), Cause::Operator);
-        for key in self.topics.keys_of(slot) {
-            self.dissolve_partition(key);
+        let slot = self.metadata.slot(name).ok_or(ErrorKind::UnknownTopicOrPartition)?;
+        Ok(Decision::of(MetadataRecord::RemoveTopic(slot), Cause::Operator))
+    }
+
+    /// Makes a topic with no partitions yet.
+    pub(super) fn topic_record(&self, name: &str, id: Uuid, config: &Properties) -> MetadataRecord {
+        MetadataRecord::Topic(Box::new(TopicMetadata {
+            name: name.to_owned(),
+            id,
+            overrides: config.clone(),
+            settings: self.config_levels().topic_settings(config),
+            partitions: Vec::new(),
+        }))
+    }
+
+    fn partitions_record(&self, slot: TopicSlot, assignment: Assignment) -> MetadataRecord {
+        let states = assignment.into_iter().map(|replicas| Rc::new(self.first_state(replicas)));
+        MetadataRecord::Partitions(slot, states.collect())
+    }
+
+    /// Every active replica of a new partition is in sync, and the first of them leads.
+    pub(super) fn first_state(&self, replicas: Vec<BrokerId>) -> PartitionState {
+        let isr: Vec<_> =
+            replicas.iter().copied().filter(|&id| self.metadata.is_active(id)).collect();
+        PartitionState { replicas, leader: isr.first().copied(), isr, ..PartitionState::default() }
+    }
+
+    pub(super) fn check_new_topic(&self, name: &str, config: &Properties) -> Result<(), ApiError> {
+        self.check_new_name(name)?;
+        check_topic_overrides(config)
+    }
+
+    fn check_new_name(&self, name: &str) -> Result<(), ApiError> {
+        if name == "__cluster_metadata" {
+            let message = format!("Creation of internal topic {name} is prohibited.");
+            return Err(ErrorKind::InvalidRequest.saying(message));
         }
-        self.topics.remove(slot);
-        self.reshare();
-        Ok(())
+        check_topic_name(name)?;
+        match self.metadata.topics.colliding_with(name) {
+            None => Ok(()),
+            Some(other) if other.name == name => {
+                Err(ErrorKind::TopicExists.saying(format!("Topic '{name}' already exists.")))
+            }
+            Some(other) => Err(ErrorKind::InvalidTopic
+                .saying(format!("Topic '{name}' collides with existing topic: {}", other.name))),
+        }
+    }
+
+    fn place_new_topic(
+        &self,
+        partitions: Option<i32>,
+        factor: Option<i16>,
+        env: &mut Env,
+    ) -> Result<Assignment, ApiError> {
+        let factor =
+            factor.filter(|&n| n != -1).unwrap_or(self.settings().default_replication_factor);
+        let partitions =
+            partitions.filter(|&n| n != -1).unwrap_or(self.settings().default_partitions);
+        if factor < 1 {
+            return Err(ErrorKind::InvalidReplicationFactor.saying(
+                "Replication factor must be larger than 0, or -1 to use the default value.",
+            ));
+        }
+        if partitions < 1 {
+            return Err(ErrorKind::InvalidPartitions
+                .saying("Number of partitions was set to an invalid non-positive value."));
+        }
+        self.place_replicas(partitions as usize, factor as usize, env).map_err(|error| {
+            error
+                .kind
+                .saying(format!("Unable to replicate the partition {factor} time(s): {error}"))
+        })
+    }
+
+    /// Fenced brokers get replicas too, but not those that are shutting down or wholly cordoned
+    /// (`ClusterControlManager.usableBrokers`).
+    fn place_replicas(
+        &self,
+        partitions: usize,
+        factor: usize,
+        env: &mut Env,
+    ) -> Result<Assignment, ApiError> {
+        let is_usable = |&(id, broker): &(BrokerId, &Registration)| {
+            let levels = self.metadata.configs().levels(id, self.properties.lines());
+            matches!(broker.state, RegistrationState::Active | RegistrationState::Fenced)
+                && broker.listing.log_dirs.iter().any(|path| !levels.cordons(path))
+        };
+        let candidates = self.metadata.brokers().filter(is_usable).map(|(id, broker)| Candidate {
+            id,
+            rack: broker.listing.rack.as_deref(),
+            fenced: broker.state == RegistrationState::Fenced,
+        });
+        place(candidates, partitions, factor, &mut env.random)
+    }
+
+    fn check_assignment(
+        &self,
+        assignment: &[Vec<BrokerId>],
+        factor: Option<usize>,
+        first_index: usize,
+    ) -> Result<Assignment, ApiError> {
+        let first = assignment.first().ok_or_else(|| bad_assignment("no partitions."))?;
+        let factor = factor.unwrap_or(first.len());
+        for (replicas, index) in assignment.iter().zip(first_index..) {
+            self.check_replica_list(replicas)?;
+            if replicas.len() != factor {
+                return Err(bad_assignment(&format!(
+                    "a partition with {} replica(s), but this is not consistent with previous partitions, which have {factor} replica(s).",
+                    replicas.len()
+                )));
+            }
+            if !replicas.iter().any(|&id| self.metadata.is_active(id)) {
+                return Err(ErrorKind::InvalidReplicaAssignment.saying(format!(
+                    "All brokers specified in the manual partition assignment for partition {index} are fenced or in controlled shutdown."
+                )));
+            }
+        }
+        Ok(assignment.to_vec())
     }
 }

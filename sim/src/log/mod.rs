@@ -31,12 +31,18 @@ pub(crate) struct Writer {
     pub roll: RollPolicy,
 }
 
-/// Only the last run can be open, and only an open run can be empty.
+/// The records of one replica, as Kafka's `UnifiedLog` holds them. Steady traffic makes it grow by
+/// itself, so whatever depends on its end takes the time.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Log {
+    /// The log start offset. It lies within the first run, if there is one.
     start: Point,
-    /// That of the last batch that retention deleted. Kafka's epoch cache remembers it too.
+    /// The leader epoch of the last batch that retention deleted, by which a replica with no
+    /// records left still finds where it agrees with its leader. Kafka's `LeaderEpochFileCache`
+    /// remembers it too.
     epoch_before_start: Option<LeaderEpoch>,
+    /// Each begins where the one before it ends, in the same leader epoch or a later one. Only the
+    /// last can be open, and only an open run can be empty.
     runs: Vec<Run>,
 }
 
@@ -61,6 +67,7 @@ impl Log {
         }
     }
 
+    /// From now on the log grows at `rate`, in batches like `batch`.
     pub(crate) fn set_flow(&mut self, rate: ByteRate, batch: &Batch, by: Writer, now: Timestamp) {
         let same_terms = |run: &Run| run.epoch == by.epoch && run.rolls.policy == by.roll;
         if self.flow() == rate && self.runs.last().is_some_and(same_terms) {
@@ -101,6 +108,8 @@ impl Log {
     }
 
     fn push(&mut self, batch: &Batch, extent: Extent, by: Writer, now: Timestamp) {
+        debug_assert!(self.flow() == ByteRate(0), "only the last run can be open");
+        debug_assert!(self.runs.last().is_none_or(|run| run.epoch <= by.epoch), "an epoch fell");
         let active = self.runs.last().map(|run| run.segment_of(run.batches(now) - 1));
         let run = Run::new(self.end(now), batch.clone(), by.epoch, extent, by.roll, active);
         self.runs.reserve_exact(usize::from(self.runs.is_empty()));
@@ -184,7 +193,7 @@ impl Log {
         epochs
     }
 
-    /// The end of what this log shares with `leader`'s. As in Kafka, leader epochs tell: two logs
+    /// The end of what this log shares with `leader`'s. Leader epochs tell (KIP-101): two logs
     /// agree up to where the shorter one's share of their latest common epoch ends.
     pub(crate) fn agreement_with(&self, leader: &Self, now: Timestamp) -> Point {
         let end_of = |log: &Self, epoch| {

@@ -1,8 +1,9 @@
-//! One direction of a broker's network.
+//! A broker's network, and how much of it copies may take.
 
 use std::time::Duration;
 
 use super::{FETCH_INTERVAL, Quota};
+use crate::config::Throttles;
 use crate::units::{millis, scale};
 use crate::{ByteRate, Bytes, Timestamp};
 
@@ -11,41 +12,100 @@ const LEAST_SHARE: u64 = 10;
 /// A link counts as saturated after this many full rounds, and as free after as many others.
 const ROUNDS_TO_SATURATE: u8 = 4;
 
+/// One direction of a broker's network.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NetworkUse {
+    /// Clients' traffic, and its replication to followers that keep up.
+    pub steady: ByteRate,
+    /// Replicas catching up, averaged over the last few seconds.
+    pub copies: ByteRate,
+    pub bandwidth: ByteRate,
+    /// The replication throttle in force, if a rate is set.
+    pub throttle: Option<ByteRate>,
+    /// The steady traffic of listed replicas, which the throttle counts but cannot hold back.
+    pub steady_under_throttle: ByteRate,
+    /// Whether copies fill it, so that clients get less than they want.
+    pub saturated: bool,
+}
+
+/// All that limits one broker's copies.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Network {
+    pub(super) incoming: Link,
+    pub(super) outgoing: Link,
+    /// The throttle on copies between its log dirs.
+    pub(super) between_dirs: Quota,
+}
+
+impl Network {
+    pub(super) fn new(bandwidth: ByteRate) -> Self {
+        Self {
+            incoming: Link::new(bandwidth, Quota::default()),
+            outgoing: Link::new(bandwidth, Quota::of_leader()),
+            between_dirs: Quota::default(),
+        }
+    }
+
+    pub(crate) fn incoming(&self) -> &Link {
+        &self.incoming
+    }
+
+    pub(crate) fn outgoing(&self) -> &Link {
+        &self.outgoing
+    }
+
+    pub(super) fn set_throttles(&mut self, throttles: Throttles) {
+        self.incoming.quota.set_limit(throttles.follower);
+        self.outgoing.quota.set_limit(throttles.leader);
+        self.between_dirs.set_limit(throttles.between_dirs);
+    }
+}
+
+/// One direction of a broker's network.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Link {
-    pub bandwidth: ByteRate,
-    pub steady: ByteRate,
-    pub quota: Quota,
+    bandwidth: ByteRate,
+    /// The sum of the steady flows of all enrolled partitions. It can be more than the bandwidth
+    /// until the clients are next reshared.
+    steady: ByteRate,
+    /// The follower's throttle on an incoming link, and the leader's on an outgoing one.
+    pub(super) quota: Quota,
     /// What copies may still send in the round that began at `round`.
     allowance: Bytes,
     /// What the last fetch took beyond the allowance; it comes out of the next rounds'.
     debt: Bytes,
     round: Timestamp,
-    pace: Pace,
+    meter: RateMeter,
     /// Rises with each round in which copies fill the link, and falls with each other.
     strain: u8,
     saturated: bool,
+    /// Whether the throttle counted all of the last response.
     carried_listed: bool,
 }
 
 impl Link {
-    pub(crate) fn incoming(bandwidth: ByteRate) -> Self {
+    fn new(bandwidth: ByteRate, quota: Quota) -> Self {
         Self {
             bandwidth,
             steady: ByteRate(0),
-            quota: Quota::default(),
+            quota,
             allowance: Bytes(0),
             debt: Bytes(0),
             round: Timestamp::default(),
-            pace: Pace::from(Timestamp::default()),
+            meter: RateMeter::from(Timestamp::default()),
             strain: 0,
             saturated: false,
             carried_listed: false,
         }
     }
 
-    pub(crate) fn outgoing(bandwidth: ByteRate) -> Self {
-        Self { quota: Quota::of_leader(), ..Self::incoming(bandwidth) }
+    pub(crate) fn bandwidth(&self) -> ByteRate {
+        self.bandwidth
+    }
+
+    pub(crate) fn steady(&self) -> ByteRate {
+        self.steady
     }
 
     pub(super) fn add_steady(&mut self, rate: ByteRate, listed: bool, now: Timestamp) {
@@ -56,12 +116,14 @@ impl Link {
     }
 
     pub(super) fn remove_steady(&mut self, rate: ByteRate, listed: bool, now: Timestamp) {
+        debug_assert!(rate <= self.steady, "a flow is taken off a link that does not carry it");
         self.steady -= rate;
         if listed {
             self.quota.set_steady(self.quota.steady() - rate, now);
         }
     }
 
+    /// What copies may still send in this round.
     pub(super) fn allowance(&mut self, now: Timestamp) -> Bytes {
         if self.round != now {
             let least = ByteRate(self.bandwidth.0 / LEAST_SHARE);
@@ -74,7 +136,7 @@ impl Link {
     pub(super) fn carry(&mut self, bytes: Bytes, listed_bytes: Bytes, now: Timestamp) {
         self.debt += bytes - self.allowance;
         self.allowance -= bytes;
-        self.pace.note(bytes, now);
+        self.meter.note(bytes, now);
         self.carried_listed = listed_bytes == bytes;
         if listed_bytes > Bytes(0) {
             self.quota.charge(listed_bytes, now);
@@ -86,7 +148,7 @@ impl Link {
         let bounded = self.carried_listed
             && self
                 .quota
-                .limit
+                .limit()
                 .is_some_and(|limit| limit + self.steady - self.quota.steady() < self.bandwidth);
         self.strain = if self.allowance(now) == Bytes(0) && !bounded {
             (self.strain + 1).min(ROUNDS_TO_SATURATE)
@@ -104,41 +166,48 @@ impl Link {
         self.saturated
     }
 
-    pub(crate) fn copy_rate(&self, now: Timestamp) -> ByteRate {
-        self.pace.rate(now)
+    pub(crate) fn usage(&self, now: Timestamp) -> NetworkUse {
+        NetworkUse {
+            steady: self.steady,
+            copies: self.meter.rate(now),
+            bandwidth: self.bandwidth,
+            throttle: self.quota.limit(),
+            steady_under_throttle: self.quota.steady(),
+            saturated: self.saturated,
+        }
     }
 }
 
 /// A recent rate, for people to look at. The window is long enough to even out a throttle's bursts.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Pace {
+pub(super) struct RateMeter {
     /// When each of the last two periods began, and what it carried.
     earlier: (Timestamp, Bytes),
     current: (Timestamp, Bytes),
     last_noted: Timestamp,
 }
 
-const PACE_PERIOD: Duration = Duration::from_secs(12);
+const METER_PERIOD: Duration = Duration::from_secs(12);
 
-impl From<Timestamp> for Pace {
+impl From<Timestamp> for RateMeter {
     fn from(start: Timestamp) -> Self {
         Self { earlier: (start, Bytes(0)), current: (start, Bytes(0)), last_noted: start }
     }
 }
 
-impl Pace {
+impl RateMeter {
     pub(super) fn note(&mut self, bytes: Bytes, now: Timestamp) {
-        if now.since(self.last_noted) > PACE_PERIOD * 2 {
+        if now.since(self.last_noted) > METER_PERIOD * 2 {
             *self = Self::from(now - FETCH_INTERVAL);
-        } else if self.last_noted.since(self.current.0) >= PACE_PERIOD && now > self.last_noted {
+        } else if self.last_noted.since(self.current.0) >= METER_PERIOD && now > self.last_noted {
             self.earlier = std::mem::replace(&mut self.current, (self.last_noted, Bytes(0)));
         }
         self.current.1 += bytes;
         self.last_noted = now;
     }
 
-    pub(crate) fn rate(&self, now: Timestamp) -> ByteRate {
-        if now.since(self.last_noted) > PACE_PERIOD {
+    pub(super) fn rate(&self, now: Timestamp) -> ByteRate {
+        if now.since(self.last_noted) > METER_PERIOD {
             return ByteRate(0);
         }
         let window = now.since(self.earlier.0).max(Duration::from_secs(1));

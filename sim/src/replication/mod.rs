@@ -1,191 +1,188 @@
-//! Followers fetching from leaders.
+//! The brokers' side of every partition: logs, replicas, and followers fetching from leaders. It
+//! stands for the `ReplicaManager` of all brokers together.
 //!
-//! A follower that keeps up is only a rate on two brokers' links. One that is behind waits in the
-//! queue of a fetcher, and is served in rounds, as links and throttles allow.
+//! A follower that has caught up shares the leader's log, and is only a rate on two brokers' links.
+//! One that is behind waits in the queue of a fetcher, and is served in rounds, as links and
+//! throttles allow.
+//!
+//! Those rates and queues follow from each partition's condition, so a partition is edited only
+//! between [`Replication::withdraw`], which takes its share out of them, and
+//! [`Replication::enrol`], which puts it back. Only a fetch moves a follower on outside of that.
 
+mod bottleneck;
+mod dir_moves;
 mod fetch;
-mod lag_check;
+mod fetcher;
+mod files;
+mod isr;
+mod leader;
 mod link;
+mod load;
+mod partition;
 mod quota;
+mod reconcile;
+mod replica;
+mod retention;
 mod saturation;
+mod steady;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-pub(crate) use link::{Link, Pace};
+pub use bottleneck::{Bottleneck, Limit};
+pub(crate) use fetch::Reached;
+pub(crate) use files::ReplicaDir;
+pub use leader::{OffsetSpec, Receipt};
+pub use link::NetworkUse;
+pub(crate) use link::{Link, Network};
+pub(crate) use load::StartingData;
+pub(crate) use partition::Partition;
 pub(crate) use quota::Quota;
+pub(crate) use reconcile::LostRecords;
+pub(crate) use replica::Progress;
+pub(crate) use retention::plan_retention;
+pub(crate) use steady::SteadyLoad;
 
-use crate::broker::Roster;
-use crate::partition::{Partition, Progress};
-use crate::timers::Timer;
-use crate::topic::PartitionKey;
-use crate::{BrokerId, ByteRate, Bytes, Cluster, Timestamp};
+use crate::config::Throttles;
+use crate::controller::{Metadata, TopicMetadata};
+use crate::env::Env;
+use crate::log::Log;
+use crate::node::Nodes;
+use crate::roster::Roster;
+use crate::topic::{PartitionKey, PartitionSet, TopicSlot, TopicTable};
+use crate::{BrokerId, ByteRate, Bytes, Cause, PartitionEvent, Timestamp};
+use fetcher::{Fetcher, Route};
+use reconcile::Leadership;
 
 /// How long a fetch that finds nothing waits before the next: `replica.fetch.wait.max.ms`.
 pub(crate) const FETCH_INTERVAL: Duration = Duration::from_millis(500);
 
-/// Which of a topic's two throttle lists apply.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Listed {
-    pub as_leader: bool,
-    pub as_follower: bool,
-}
-
-/// A follower has one fetcher for each leader that it copies from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Route {
-    pub leader: BrokerId,
-    pub follower: BrokerId,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Wanted {
-    pub key: PartitionKey,
-    pub listed: Listed,
-    in_isr: bool,
-    /// It has come far enough already. Its next fetch tells the leader so, even if it gets nothing.
-    has_arrived: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-struct Fetcher {
-    /// A partition that was served goes to the back.
-    queue: VecDeque<Wanted>,
-    /// Fetchers that share a budget take turns by this.
-    recently_fetched: Bytes,
-}
-
-impl Fetcher {
-    /// Forgets a little of what it has fetched.
-    fn age(&mut self) {
-        self.recently_fetched -= Bytes(self.recently_fetched.0 / 64);
-    }
-}
-
-impl Wanted {
-    /// A throttle counts an in-sync replica's bytes, but never holds it back.
-    pub(crate) fn throttled(self) -> Listed {
-        let as_leader = self.listed.as_leader && !self.has_arrived;
-        if self.in_isr { Listed::default() } else { Listed { as_leader, ..self.listed } }
-    }
-}
-
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Replication {
+    /// The same topics and partitions as the metadata has.
+    topics: TopicTable<Vec<Partition>>,
+    networks: Roster<Network>,
+    /// Each replica that is behind a working leader is in the queue of exactly one.
     fetchers: BTreeMap<Route, Fetcher>,
-    pub dir_moves: BTreeSet<(BrokerId, PartitionKey)>,
+    /// The future replicas that can make progress, since both of their dirs are in service.
+    dir_moves: BTreeSet<(BrokerId, PartitionKey)>,
+    /// The partitions with a member of the ISR that has not caught up with a working leader.
+    straggling: PartitionSet,
     /// The brokers whose links copies have filled of late.
     busy: BTreeSet<BrokerId>,
-    pub copied: Bytes,
+    /// All that fetchers have ever carried.
+    copied: Bytes,
+}
+
+/// What replication works with, and does not own.
+pub(crate) struct Context<'a> {
+    pub metadata: &'a Metadata,
+    pub nodes: &'a mut Nodes,
+    pub env: &'a mut Env,
+}
+
+impl Context<'_> {
+    fn record(&mut self, key: PartitionKey, event: PartitionEvent, cause: Cause) {
+        self.env.record_partition(self.metadata.name(key), event, cause);
+    }
+}
+
+/// Stands for a partition that is withdrawn, and remembers who led it before.
+#[must_use = "a withdrawn partition must be reconciled and enrolled again"]
+pub(crate) struct Withdrawn {
+    key: PartitionKey,
+    leadership: Option<Leadership>,
 }
 
 impl Replication {
-    /// Every replica that is catching up.
-    pub(crate) fn copies(&self) -> impl Iterator<Item = (Route, &Wanted)> {
-        self.fetchers
-            .iter()
-            .flat_map(|(&route, fetcher)| fetcher.queue.iter().map(move |copy| (route, copy)))
-    }
-}
-
-/// Each follower that a working leader feeds.
-fn followers(partition: &Partition) -> impl Iterator<Item = (Route, Listed, &Progress)> {
-    let leader = partition.working_leader.and_then(|id| partition.replica(id));
-    partition.replicas.iter().filter_map(move |follower| {
-        let leader = leader.filter(|leader| leader.broker != follower.broker)?;
-        let route = Route { leader: leader.broker, follower: follower.broker };
-        let listed =
-            Listed { as_leader: leader.listed.as_leader, as_follower: follower.listed.as_follower };
-        Some((route, listed, &follower.progress))
-    })
-}
-
-impl Cluster {
-    /// Takes back all that [`Cluster::enrol_in_replication`] counted for the partition.
-    pub(crate) fn withdraw_from_replication(&mut self, key: PartitionKey) {
-        self.account_steady_load(key, Link::remove_steady);
-        let partition = self.topics.partition(key);
-        for (route, _, progress) in followers(partition) {
-            if let (Progress::Behind(_), Some(fetcher)) =
-                (progress, self.replication.fetchers.get_mut(&route))
-            {
-                fetcher.queue.retain(|wanted| wanted.key != key);
-            }
-        }
-        for replica in partition.replicas.iter().filter(|replica| replica.future.is_some()) {
-            self.replication.dir_moves.remove(&(replica.broker, key));
-        }
+    pub(crate) fn partition(&self, key: PartitionKey) -> &Partition {
+        &self.topics[key.topic][key.place()]
     }
 
-    pub(crate) fn enrol_in_replication(&mut self, key: PartitionKey) {
-        self.account_steady_load(key, Link::add_steady);
-        let partition = self.topics.partition(key);
-        for (route, listed, progress) in followers(partition) {
-            if let Progress::Behind(_) = progress {
-                let in_isr = partition.state.isr.contains(&route.follower);
-                let has_arrived = self.milestone(key, route.follower).is_some();
-                let wanted = Wanted { key, listed, in_isr, has_arrived };
-                self.replication.fetchers.entry(route).or_default().queue.push_back(wanted);
-            }
-        }
-        for replica in &partition.replicas {
-            let broker = || &self.brokers[replica.broker];
-            if let Some(future) = &replica.future
-                && broker().serves(replica.dir)
-                && broker().serves(future.dir)
-            {
-                self.replication.dir_moves.insert((replica.broker, key));
-            }
-        }
-        self.plan_fetching();
-        self.plan_lag_check(key);
+    fn partition_mut(&mut self, key: PartitionKey) -> &mut Partition {
+        &mut self.topics[key.topic][key.place()]
     }
 
-    fn plan_fetching(&mut self) {
-        let Replication { fetchers, dir_moves, busy, .. } = &self.replication;
-        if !(fetchers.is_empty() && dir_moves.is_empty() && busy.is_empty()) {
-            self.timers.set_by(Timer::Fetch, self.now + FETCH_INTERVAL);
-        }
+    /// A topic's partitions, by number.
+    pub(crate) fn partitions(&self, slot: TopicSlot) -> &[Partition] {
+        &self.topics[slot]
     }
 
-    fn account_steady_load(
+    pub(crate) fn networks(&self) -> &Roster<Network> {
+        &self.networks
+    }
+
+    pub(crate) fn bytes_copied(&self) -> Bytes {
+        self.copied
+    }
+
+    pub(crate) fn add_broker(&mut self, id: BrokerId, bandwidth: ByteRate) {
+        self.networks.insert(id, Network::new(bandwidth));
+    }
+
+    pub(crate) fn set_throttles(&mut self, id: BrokerId, throttles: Throttles) {
+        self.networks[id].set_throttles(throttles);
+    }
+
+    pub(crate) fn add_topic(&mut self, slot: TopicSlot) {
+        self.topics.insert(slot, Vec::new());
+    }
+
+    /// Makes an empty log for each of a topic's partitions that is new. The brokers make their
+    /// replicas when the partition is first reconciled.
+    pub(crate) fn add_partitions(
         &mut self,
-        key: PartitionKey,
-        apply: fn(&mut Link, ByteRate, bool, Timestamp),
+        slot: TopicSlot,
+        topic: &TopicMetadata,
+        now: Timestamp,
     ) {
-        let (partition, now) = (self.topics.partition(key), self.now);
-        let rate = partition.log.flow();
-        let Some(leader) = partition.working_leader.filter(|_| rate > ByteRate(0)) else { return };
-        let broker = &mut self.brokers[leader];
-        apply(&mut broker.incoming, rate, false, now);
-        for reader in &partition.readers {
-            apply(&mut broker.outgoing, rate.min(reader.speed), false, now);
-        }
-        Self::each_level_link(&mut self.brokers, partition, |link, listed| {
-            apply(link, rate, listed, now)
-        });
+        let partitions = &mut self.topics[slot];
+        let new = &topic.partitions()[partitions.len()..];
+        partitions
+            .extend(new.iter().map(|state| Partition::new(state.clone(), Log::default(), now)));
     }
 
-    /// In-sync followers are never held back, but what they take counts against the throttles.
-    pub(crate) fn charge_replicated_write(&mut self, key: PartitionKey, size: Bytes) {
-        Self::each_level_link(&mut self.brokers, self.topics.partition(key), |link, listed| {
-            if listed {
-                link.quota.charge(size, self.now);
+    /// Has the brokers delete their replicas of a topic that the metadata no longer has.
+    pub(crate) fn remove_topic(
+        &mut self,
+        slot: TopicSlot,
+        topic: &TopicMetadata,
+        cx: &mut Context<'_>,
+    ) {
+        for key in slot.keys(topic.partitions().len()) {
+            self.take_off_links(key, cx.env.now());
+            self.leave_queues(key);
+            self.straggling.set(key, false);
+            let partition = self.partition_mut(key);
+            for replica in std::mem::take(&mut partition.replicas) {
+                replica.retire(key, topic, &partition.log, Cause::Operator, cx);
             }
-        });
+        }
+        self.topics.remove(slot);
     }
 
-    /// Visits both ends of the route to each level follower, saying whether that end is listed.
-    fn each_level_link(
-        brokers: &mut Roster,
-        partition: &Partition,
-        mut visit: impl FnMut(&mut Link, bool),
+    /// Readies a partition for an edit: takes it off the links and out of the queues, and writes
+    /// down its high watermark, which must not fall whatever the edit does to the ISR.
+    pub(crate) fn withdraw(&mut self, key: PartitionKey, now: Timestamp) -> Withdrawn {
+        self.take_off_links(key, now);
+        self.leave_queues(key);
+        let partition = self.partition_mut(key);
+        partition.committed = partition.high_watermark(now);
+        Withdrawn { key, leadership: partition.working_leadership() }
+    }
+
+    /// Undoes [`Self::withdraw`] for the partition as it now is, under the load that its clients
+    /// now put on it, and sets the timers for what it has left to do.
+    pub(crate) fn enrol(
+        &mut self,
+        withdrawn: Withdrawn,
+        load: SteadyLoad<'_>,
+        cx: &mut Context<'_>,
     ) {
-        for (route, listed, _) in
-            followers(partition).filter(|(.., progress)| **progress == Progress::Level)
-        {
-            visit(&mut brokers[route.leader].outgoing, listed.as_leader);
-            visit(&mut brokers[route.follower].incoming, listed.as_follower);
-        }
+        let key = withdrawn.key;
+        self.put_on_links(key, load, cx);
+        self.join_queues(key, cx);
+        self.plan_fetching(cx.env);
+        self.plan_lag_check(key, cx);
     }
 }

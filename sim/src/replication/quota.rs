@@ -1,4 +1,5 @@
-//! A replication throttle or a client's quota, measured as Kafka measures it.
+//! A replication throttle or a client's quota, measured as Kafka measures it
+//! (`ReplicationQuotaManager`, `SampledStat`).
 //!
 //! The check comes before a fetch and the charge after it, and old samples are forgotten. So data
 //! moves in bursts, the first fetch is free, and a very low limit is overshot.
@@ -35,8 +36,8 @@ struct Measurement {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Quota {
-    pub limit: Option<ByteRate>,
-    /// A ring, in which `current` takes the charges.
+    limit: Option<ByteRate>,
+    /// A ring of up to [`MOST_SAMPLES`], in which `current` takes the charges.
     samples: Vec<Sample>,
     current: usize,
     /// The last measurement, and when it was taken. A round asks for it many times.
@@ -54,7 +55,15 @@ impl Quota {
         Self { overhead: EMPTY_ANSWERS, ..Self::default() }
     }
 
-    pub(crate) fn steady(&self) -> ByteRate {
+    pub(super) fn limit(&self) -> Option<ByteRate> {
+        self.limit
+    }
+
+    pub(crate) fn set_limit(&mut self, limit: Option<ByteRate>) {
+        self.limit = limit;
+    }
+
+    pub(super) fn steady(&self) -> ByteRate {
         self.steady
     }
 
@@ -100,7 +109,7 @@ impl Quota {
     }
 
     /// What can still be spent before the limit is exceeded, or `None` if it is.
-    pub(crate) fn headroom(&mut self, now: Timestamp) -> Option<Bytes> {
+    pub(super) fn headroom(&mut self, now: Timestamp) -> Option<Bytes> {
         let Some(limit) = self.limit else { return Some(Bytes(u64::MAX)) };
         let Measurement { spent, window } = self.measure(now);
         limit.over(window.max(SAMPLE_LENGTH)).0.checked_sub(spent.0).map(Bytes)

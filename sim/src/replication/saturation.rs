@@ -1,32 +1,38 @@
 //! Noticing when copies fill a broker's network, and when they let go of it.
 
-use crate::{BrokerEvent, Cause, Cluster};
+use super::{Network, Replication};
+use crate::env::Env;
+use crate::{BrokerEvent, Cause};
 
-impl Cluster {
-    pub(super) fn watch_saturation(&mut self) {
-        let (now, mut shares_change) = (self.now, false);
-        for id in std::mem::take(&mut self.replication.busy) {
-            let broker = &mut self.brokers[id];
-            let before = [broker.incoming.is_saturated(), broker.outgoing.is_saturated()];
-            broker.incoming.note_strain(now);
-            broker.outgoing.note_strain(now);
-            let after = [broker.incoming.is_saturated(), broker.outgoing.is_saturated()];
-            if broker.incoming.is_strained() || broker.outgoing.is_strained() {
-                self.replication.busy.insert(id);
-            }
-            shares_change |= before != after;
+impl Network {
+    fn saturation(&self) -> [bool; 2] {
+        [self.incoming.is_saturated(), self.outgoing.is_saturated()]
+    }
+}
+
+impl Replication {
+    /// Ends a round on the busy links. Returns whether any has become or ceased to be saturated,
+    /// which changes what it leaves for clients.
+    pub(crate) fn watch_saturation(&mut self, env: &mut Env) -> bool {
+        let mut has_changed = false;
+        self.busy.retain(|&id| {
+            let network = &mut self.networks[id];
+            let before = network.saturation();
+            network.incoming.note_strain(env.now());
+            network.outgoing.note_strain(env.now());
+            let after = network.saturation();
+            has_changed |= before != after;
             match (before.contains(&true), after.contains(&true)) {
                 (false, true) => {
-                    self.record_of(id, BrokerEvent::NetworkSaturated, Cause::Replication)
+                    env.record_broker(id, BrokerEvent::NetworkSaturated, Cause::Replication)
                 }
                 (true, false) => {
-                    self.record_of(id, BrokerEvent::NetworkRelieved, Cause::Replication)
+                    env.record_broker(id, BrokerEvent::NetworkRelieved, Cause::Replication)
                 }
                 _ => {}
             }
-        }
-        if shares_change {
-            self.reshare();
-        }
+            network.incoming.is_strained() || network.outgoing.is_strained()
+        });
+        has_changed
     }
 }

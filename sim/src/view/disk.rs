@@ -1,14 +1,14 @@
 //! What lies in a broker's log dirs.
 
 use super::PartitionView;
-use crate::broker::{Broker, DirIndex, Fate, Leftover, LogDir, suffixed_name};
 use crate::log::Log;
+use crate::node::{DirIndex, Leftover, LeftoverState, LogDir, Node, suffixed_name};
 use crate::{Bytes, Cluster, LeaderEpoch, Offset, Segment, Timestamp, TopicPartition, Uuid};
 
 #[derive(Clone, Copy, Debug)]
 pub struct LogDirView<'a> {
     pub(super) cluster: &'a Cluster,
-    pub(super) broker: &'a Broker,
+    pub(super) node: &'a Node,
     pub(super) index: DirIndex,
 }
 
@@ -70,98 +70,99 @@ impl PartitionDir {
 
 impl<'a> LogDirView<'a> {
     fn dir(self) -> &'a LogDir {
-        self.broker.dir(self.index)
+        self.node.dir(self.index)
     }
 
     pub fn path(self) -> &'a str {
-        &self.dir().path
+        self.dir().path()
     }
 
     /// The `directory.id` in `meta.properties`; an unformatted dir has none.
     pub fn id(self) -> Option<Uuid> {
-        self.dir().id
+        self.dir().id()
     }
 
     pub fn is_online(self) -> bool {
-        self.dir().online
+        self.dir().is_online()
     }
 
     pub fn capacity(self) -> Bytes {
-        self.dir().capacity
+        self.dir().capacity()
     }
 
     /// The bytes in all of its `.log` files.
     pub fn used(self) -> Bytes {
-        self.cluster.use_of_every_dir()[&self.broker.id][self.index.0]
+        self.cluster.replication().disk_use_of(self.node, self.cluster.now())[self.index.0]
     }
 
     /// Replicas by topic and partition, then what is left of former ones.
     pub fn entries(self) -> Vec<PartitionDir> {
-        let replicas = self.cluster.topics.held_by(self.broker.id).iter();
-        let replicas = replicas.flat_map(|&key| self.dirs_of(self.cluster.view_of(key)));
-        replicas.chain(self.dir().leftovers.iter().map(|old| self.leftover(old))).collect()
+        let keys = self.cluster.metadata().in_order(self.node.replicas());
+        let replicas = keys.into_iter().flat_map(|key| self.dirs_of(self.cluster.view_of(key)));
+        replicas.chain(self.dir().leftovers().iter().map(|old| self.leftover(old))).collect()
     }
 
     /// Finds one entry by its name, without listing the others.
     pub fn entry(self, name: &str) -> Option<PartitionDir> {
-        if let Some(old) = self.dir().leftovers.iter().find(|old| old.dir_name() == name) {
+        if let Some(old) = self.dir().leftovers().iter().find(|old| old.dir_name() == name) {
             return Some(self.leftover(old));
         }
-        let future_of = name.strip_suffix("-future").and_then(|rest| rest.rsplit_once('.'));
-        let partition = future_of.map_or(name, |(partition, _)| partition).parse().ok()?;
-        self.dirs_of(self.cluster.partition(&partition)?).filter(|dir| dir.name == name)
+        let (replication, metadata) = (self.cluster.replication(), self.cluster.metadata());
+        let found = replication.find_replica_dir(self.node.id(), self.index, name, metadata)?;
+        self.dirs_of(self.cluster.view_of(found.key))
     }
 
     /// A dir holds a partition's current replica or its future one, never both.
     pub(crate) fn dirs_of(self, view: PartitionView<'_>) -> Option<PartitionDir> {
-        let (partition, now) = (view.partition, self.cluster.now);
-        let replica = partition.replica(self.broker.id)?;
-        let future = replica.future.as_deref().filter(|future| future.dir == self.index);
-        if replica.dir != self.index && future.is_none() {
+        let (partition, now) = (view.partition, self.cluster.now());
+        let replica = partition.replica(self.node.id())?;
+        let future = replica.future().filter(|future| future.dir() == self.index);
+        if replica.dir() != self.index && future.is_none() {
             return None;
         }
-        let leads = partition.working_leader == Some(self.broker.id);
+        let leads = partition.working_leader() == Some(self.node.id());
         let mut dir = PartitionDir {
             name: view.name().to_string(),
             kind: DirKind::Current,
             partition: view.name(),
-            topic_id: view.topic.id,
-            created: replica.created,
+            topic_id: view.topic.id(),
+            created: replica.created(),
             high_watermark: partition.high_watermark_of(replica, now),
             expired_segments: Vec::new(),
-            leadership: leads.then_some((partition.state.leader_epoch, partition.epoch_start)),
-            log: replica.own_log(&partition.log, now),
+            leadership: leads.then_some((partition.state().leader_epoch, partition.epoch_start())),
+            log: replica.own_log(partition.log(), now),
             now,
         };
         if let Some(future) = future {
             let whole = dir.end_offset();
             dir.log = future.part_of(dir.log, now);
-            dir.name = suffixed_name(&dir.partition, future.tag, "future");
+            dir.name = suffixed_name(&dir.partition, future.tag(), "future");
             dir.kind = DirKind::Future { offset_lag: whole.0 - dir.end_offset().0 };
             dir.leadership = None;
-        } else if let Some(expired) = partition.expired_on(replica, now) {
+        } else if let Some(expired) = partition.deleted_segments_on(replica, now) {
             dir.expired_segments = expired.segments(now).collect();
         }
         Some(dir)
     }
 
     fn leftover(self, old: &Leftover) -> PartitionDir {
-        let now = self.cluster.now;
+        let now = self.cluster.now();
+        let replica = old.replica();
         PartitionDir {
             name: old.dir_name(),
-            kind: match old.fate {
-                Fate::Unnoticed => DirKind::Current,
-                Fate::UnnoticedFuture => DirKind::Future { offset_lag: 0 },
-                Fate::Deleted { .. } => DirKind::Deleted,
-                Fate::Stray => DirKind::Stray,
+            kind: match old.state() {
+                LeftoverState::Unnoticed => DirKind::Current,
+                LeftoverState::UnnoticedFuture => DirKind::Future { offset_lag: 0 },
+                LeftoverState::Deleted { .. } => DirKind::Deleted,
+                LeftoverState::Stray => DirKind::Stray,
             },
-            partition: old.partition.clone(),
-            topic_id: old.topic_id,
-            created: old.created,
-            high_watermark: old.log.end(now).offset,
+            partition: replica.partition.clone(),
+            topic_id: replica.topic_id,
+            created: replica.created,
+            high_watermark: replica.log.end(now).offset,
             expired_segments: Vec::new(),
             leadership: None,
-            log: old.log.clone(),
+            log: replica.log.clone(),
             now,
         }
     }

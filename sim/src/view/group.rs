@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::clients::Group;
+use crate::clients::{Group, Reader};
 use crate::{BrokerId, Cluster, Offset, PartitionView, TopicPartition};
 
 #[derive(Clone, Copy, Debug)]
@@ -28,13 +28,13 @@ impl<'a> GroupView<'a> {
 
     /// The partition of `__consumer_offsets` that holds its state.
     pub fn home(self) -> Option<PartitionView<'a>> {
-        let key = self.cluster.home_of_group(self.name)?;
-        self.cluster.partition(&self.cluster.topics.name(key))
+        let key = self.cluster.as_clients_see_it().home_of(self.name)?;
+        Some(self.cluster.view_of(key))
     }
 
     /// The leader of its home, if that is in service.
     pub fn coordinator(self) -> Option<BrokerId> {
-        self.home()?.partition.working_leader
+        self.home()?.partition.working_leader()
     }
 
     /// Sorted by id. A group with none is `Empty`, and any other `Stable`.
@@ -42,27 +42,28 @@ impl<'a> GroupView<'a> {
         let mut assignments: BTreeMap<&str, Vec<TopicPartition>> = BTreeMap::new();
         for view in self.cluster.partitions() {
             if let Some((id, _)) =
-                self.group.owner(view.topic(), view.index, view.topic.partitions.len())
+                self.group.owner(view.topic(), view.index(), view.topic.partitions().len())
             {
                 assignments.entry(id).or_default().push(view.name());
             }
         }
-        let members = self.group.members.iter().map(|(id, member)| MemberView {
+        let members = self.group.members().iter().map(|(id, member)| MemberView {
             id: id.clone(),
-            client_id: member.client_id.clone(),
-            host: member.host.clone(),
+            client_id: member.client_id().to_owned(),
+            host: member.host().to_owned(),
             assignment: assignments.remove(id.as_str()).unwrap_or_default(),
         });
         members.collect()
     }
 
+    fn reader_in(self, view: PartitionView<'_>) -> Option<&'a Reader> {
+        self.cluster.clients().partition(view.key).reader(self.name)
+    }
+
     /// Its committed offsets, sorted by topic and partition.
     pub fn offsets(self) -> impl Iterator<Item = (PartitionView<'a>, Offset)> {
         self.cluster.partitions().filter_map(move |view| {
-            Some((
-                view,
-                view.partition.reader(self.name)?.committed(view.partition, self.cluster.now),
-            ))
+            Some((view, self.reader_in(view)?.committed(view.partition, self.cluster.now())))
         })
     }
 
@@ -70,7 +71,7 @@ impl<'a> GroupView<'a> {
     /// does not rise and fall with each commit.
     pub fn unread(self) -> u64 {
         let unread = |view: PartitionView<'_>| {
-            Some(view.partition.reader(self.name)?.unread(view.partition, self.cluster.now))
+            Some(self.reader_in(view)?.unread(view.partition, self.cluster.now()))
         };
         self.cluster.partitions().filter_map(unread).fold(0, u64::saturating_add)
     }

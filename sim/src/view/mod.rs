@@ -1,6 +1,5 @@
 //! Read-only views of the cluster as it is now, for pictures, disks and checks.
 
-mod bottleneck;
 mod broker;
 mod disk;
 mod group;
@@ -8,13 +7,12 @@ mod partition;
 
 use std::collections::BTreeSet;
 
-pub use bottleneck::{Bottleneck, Limit};
-pub use broker::{BrokerView, NetworkUse};
+pub use broker::BrokerView;
 pub use disk::{DirKind, LogDirView, PartitionDir};
 pub use group::{GroupView, MemberView};
 pub use partition::{PartitionView, ReplicaStatus, ReplicaView, TopicView};
 
-use crate::topic::PartitionKey;
+use crate::topic::{PartitionKey, TopicSlot};
 use crate::{BrokerId, Bytes, Cluster, Harm, TopicPartition};
 
 /// The counts that an operator watches.
@@ -30,11 +28,11 @@ pub struct Health {
 impl Cluster {
     /// Every machine, by id: stopped and unregistered ones too.
     pub fn brokers(&self) -> impl Iterator<Item = BrokerView<'_>> {
-        self.brokers.iter().map(|broker| BrokerView { cluster: self, broker })
+        self.nodes().values().map(|node| BrokerView { cluster: self, node })
     }
 
     pub fn broker(&self, id: BrokerId) -> Option<BrokerView<'_>> {
-        self.brokers.get(id).map(|broker| BrokerView { cluster: self, broker })
+        self.nodes().get(id).map(|node| BrokerView { cluster: self, node })
     }
 
     pub fn broker_at(&self, host: &str) -> Option<BrokerView<'_>> {
@@ -43,11 +41,11 @@ impl Cluster {
 
     /// Sorted by name.
     pub fn topics(&self) -> impl Iterator<Item = TopicView<'_>> {
-        self.topics.iter().map(|topic| TopicView { cluster: self, topic })
+        self.metadata().slots().map(|slot| self.view_of_topic(slot))
     }
 
     pub fn topic(&self, name: &str) -> Option<TopicView<'_>> {
-        self.topics.named(name).map(|topic| TopicView { cluster: self, topic })
+        self.metadata().slot(name).map(|slot| self.view_of_topic(slot))
     }
 
     /// Sorted by topic and number.
@@ -56,12 +54,17 @@ impl Cluster {
     }
 
     pub fn partition(&self, name: &TopicPartition) -> Option<PartitionView<'_>> {
-        self.topics.key(name).map(|key| self.view_of(key))
+        self.metadata().key(name).map(|key| self.view_of(key))
+    }
+
+    fn view_of_topic(&self, slot: TopicSlot) -> TopicView<'_> {
+        TopicView { cluster: self, slot, topic: self.metadata().topic(slot) }
     }
 
     fn view_of(&self, key: PartitionKey) -> PartitionView<'_> {
-        let (topic, partition) = self.topics.get(key);
-        PartitionView { cluster: self, topic, index: key.index, partition }
+        let (topic, partition) =
+            (self.metadata().topic(key.topic), self.replication().partition(key));
+        PartitionView { cluster: self, key, topic, partition }
     }
 
     /// How many racks these brokers are in.
@@ -72,12 +75,12 @@ impl Cluster {
 
     /// Sorted by name.
     pub fn groups(&self) -> impl Iterator<Item = GroupView<'_>> {
-        self.clients.groups.iter().map(|(name, group)| GroupView { cluster: self, name, group })
+        self.clients().groups().iter().map(|(name, group)| GroupView { cluster: self, name, group })
     }
 
     /// What clients have suffered since the start, in deleted topics too.
     pub fn harm(&self) -> Harm {
-        self.clients.past_harm + self.partitions().map(PartitionView::harm).sum()
+        self.clients().harm(self.now())
     }
 
     pub fn health(&self) -> Health {
@@ -93,6 +96,6 @@ impl Cluster {
 
     /// All that replicas have fetched to catch up. Keeping in step with traffic does not count.
     pub fn bytes_copied(&self) -> Bytes {
-        self.replication.copied
+        self.replication().bytes_copied()
     }
 }

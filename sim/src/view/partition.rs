@@ -2,59 +2,58 @@
 
 use std::collections::BTreeMap;
 
-use crate::partition::{Partition, Progress};
-use crate::topic::Topic;
+use crate::controller::TopicMetadata;
+use crate::replication::{Partition, Progress};
+use crate::topic::{PartitionKey, TopicSlot};
 use crate::{
-    BrokerId, ByteRate, Bytes, Cluster, Harm, Offset, PartitionIndex, PartitionState,
+    Bottleneck, BrokerId, ByteRate, Bytes, Cluster, Harm, Offset, PartitionIndex, PartitionState,
     TopicPartition, Uuid,
 };
 
 #[derive(Clone, Copy, Debug)]
 pub struct TopicView<'a> {
     pub(super) cluster: &'a Cluster,
-    pub(super) topic: &'a Topic,
+    pub(super) slot: TopicSlot,
+    pub(super) topic: &'a TopicMetadata,
 }
 
 impl<'a> TopicView<'a> {
     pub fn name(self) -> &'a str {
-        &self.topic.name
+        self.topic.name()
     }
 
     pub fn id(self) -> Uuid {
-        self.topic.id
+        self.topic.id()
     }
 
     /// The configs set on the topic itself.
     pub fn overrides(self) -> &'a BTreeMap<String, String> {
-        &self.topic.overrides
+        self.topic.overrides()
     }
 
     /// What producers try to write to the whole topic.
     pub fn traffic(self) -> ByteRate {
-        self.topic.traffic
+        self.cluster.clients().topic(self.slot).traffic()
     }
 
     /// The client id under which the traffic is written.
     pub fn producer_id(self) -> String {
-        self.topic.producer_id()
+        self.cluster.clients().topic(self.slot).producer_id(self.name())
     }
 
     pub fn partitions(self) -> impl ExactSizeIterator<Item = PartitionView<'a>> {
-        let Self { cluster, topic } = self;
-        (topic.partitions.iter().zip(0..i32::MAX)).map(move |(partition, index)| PartitionView {
-            cluster,
-            topic,
-            index: PartitionIndex(index),
-            partition,
-        })
+        let Self { cluster, slot, topic } = self;
+        let partitions = cluster.replication().partitions(slot);
+        let keyed = slot.keys(partitions.len()).zip(partitions);
+        keyed.map(move |(key, partition)| PartitionView { cluster, key, topic, partition })
     }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct PartitionView<'a> {
     pub(super) cluster: &'a Cluster,
-    pub(super) topic: &'a Topic,
-    pub(super) index: PartitionIndex,
+    pub(super) key: PartitionKey,
+    pub(super) topic: &'a TopicMetadata,
     pub(crate) partition: &'a Partition,
 }
 
@@ -88,24 +87,24 @@ pub enum ReplicaStatus {
 
 impl<'a> PartitionView<'a> {
     pub fn topic(self) -> &'a str {
-        &self.topic.name
+        self.topic.name()
     }
 
     pub fn index(self) -> PartitionIndex {
-        self.index
+        self.key.index
     }
 
     pub fn name(self) -> TopicPartition {
-        TopicPartition::new(self.topic(), self.index)
+        TopicPartition::new(self.topic(), self.key.index)
     }
 
     /// What the controller has on record.
     pub fn state(self) -> &'a PartitionState {
-        &self.partition.state
+        &self.topic.partitions()[self.key.place()]
     }
 
     pub fn min_isr(self) -> usize {
-        self.topic.settings.min_isr
+        self.topic.settings().min_isr
     }
 
     pub fn is_under_min_isr(self) -> bool {
@@ -114,33 +113,38 @@ impl<'a> PartitionView<'a> {
 
     /// The size of the leader's log, or of the last leader's.
     pub fn size(self) -> Bytes {
-        self.partition.log.size(self.cluster.now)
+        self.partition.log().size(self.cluster.now())
     }
 
     pub fn start_offset(self) -> Offset {
-        self.partition.log.start().offset
+        self.partition.log().start().offset
     }
 
     pub fn end_offset(self) -> Offset {
-        self.partition.log.end(self.cluster.now).offset
+        self.partition.log().end(self.cluster.now()).offset
     }
 
     pub fn high_watermark(self) -> Offset {
-        self.partition.high_watermark(self.cluster.now)
+        self.partition.high_watermark(self.cluster.now())
     }
 
     /// The traffic that the leader accepts; zero while writes fail.
     pub fn write_rate(self) -> ByteRate {
-        self.partition.log.flow()
+        self.partition.log().flow()
     }
 
     /// The traffic that is offered and does not get in. It waits, and after two minutes fails.
     pub fn refused_rate(self) -> ByteRate {
-        self.partition.inflow.shortfall()
+        self.cluster.clients().partition(self.key).refused_rate()
     }
 
     pub fn harm(self) -> Harm {
-        self.partition.inflow.at(self.cluster.now).harm(self.topic.traffic_batch.size())
+        self.cluster.clients().topic(self.key.topic).harm_in(self.key.index, self.cluster.now())
+    }
+
+    /// The tightest budget of a replica that is catching up from a working leader.
+    pub fn bottleneck(self, follower: BrokerId) -> Option<Bottleneck> {
+        self.cluster.replication().bottleneck(self.key, follower)
     }
 
     /// In the order of the replica list.
@@ -150,12 +154,12 @@ impl<'a> PartitionView<'a> {
 
     fn replica(self, broker: BrokerId) -> ReplicaView {
         let Self { cluster, partition, .. } = self;
-        let (state, now) = (&partition.state, cluster.now);
+        let (state, now) = (self.state(), cluster.now());
         let held = partition.replica(broker);
         let in_isr = state.isr.contains(&broker);
-        let in_service = held.filter(|replica| cluster.brokers[broker].serves(replica.dir));
-        let progress = in_service.map(|replica| &replica.progress);
-        let leader = partition.working_leader.and_then(|leader| partition.replica(leader));
+        let in_service = held.filter(|replica| replica.is_in_service(cluster.nodes()));
+        let progress = in_service.map(|replica| replica.progress());
+        let leader = partition.working_leader().and_then(|leader| partition.replica(leader));
         ReplicaView {
             broker,
             status: match progress {
@@ -168,14 +172,14 @@ impl<'a> PartitionView<'a> {
             in_isr,
             adding: state.adding.contains(&broker),
             removing: state.removing.contains(&broker),
-            size: held.map_or(Bytes(0), |replica| replica.size(&partition.log, now)),
-            end_offset: held.map_or(Offset(0), |replica| replica.end(&partition.log, now).offset),
+            size: held.map_or(Bytes(0), |replica| replica.size(partition.log(), now)),
+            end_offset: held.map_or(Offset(0), |replica| replica.end(partition.log(), now).offset),
             copy_rate: match progress {
-                Some(Progress::Behind(lag)) => lag.pace.rate(now),
+                Some(Progress::Behind(lag)) => lag.copy_rate(now),
                 _ => ByteRate(0),
             },
-            throttle_listed: held.is_some_and(|replica| replica.listed.as_follower)
-                || leader.is_some_and(|leader| leader.listed.as_leader),
+            throttle_listed: held.is_some_and(|replica| replica.listed().as_follower)
+                || leader.is_some_and(|leader| leader.listed().as_leader),
         }
     }
 }

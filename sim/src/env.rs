@@ -1,0 +1,68 @@
+//! What every part of the cluster lives in: the clock, chance, the timers and the history.
+
+use crate::random::Random;
+use crate::timers::{Timer, Timers};
+use crate::{
+    BrokerEvent, BrokerId, Cause, EventKind, History, PartitionEvent, Timestamp, TopicPartition,
+};
+
+/// The only state that the parts share. The order in which they use it is part of the model's
+/// behaviour, since a stored session replays to the same events and ids only if it stays the same.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Env {
+    /// It never goes back, and never passes a timer that has not fired.
+    now: Timestamp,
+    pub random: Random,
+    pub timers: Timers,
+    history: History,
+}
+
+impl Env {
+    pub(crate) fn new(seed: u64, now: Timestamp) -> Self {
+        let random = Random::new(seed);
+        Self { now, random, timers: Timers::default(), history: History::default() }
+    }
+
+    pub(crate) fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    /// Moves the clock towards `goal`, and stops at the first timer on the way, for the caller to
+    /// fire. `None` means that the goal is reached.
+    pub(crate) fn advance_towards(&mut self, goal: Timestamp) -> Option<Timer> {
+        let Some((at, timer)) = self.timers.next().filter(|&(at, _)| at <= goal) else {
+            self.now = self.now.max(goal);
+            return None;
+        };
+        debug_assert!(at >= self.now, "{timer:?} was set for the past");
+        self.now = at;
+        self.timers.cancel(timer);
+        Some(timer)
+    }
+
+    pub(crate) fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// Setting a cluster up is no part of its history.
+    pub(crate) fn forget_history(&mut self) {
+        self.history = History::default();
+    }
+
+    pub(crate) fn record(&mut self, kind: EventKind, cause: Cause) {
+        self.history.record(self.now, kind, cause);
+    }
+
+    pub(crate) fn record_broker(&mut self, id: BrokerId, event: BrokerEvent, cause: Cause) {
+        self.record(EventKind::Broker(id, event), cause);
+    }
+
+    pub(crate) fn record_partition(
+        &mut self,
+        partition: TopicPartition,
+        event: PartitionEvent,
+        cause: Cause,
+    ) {
+        self.record(EventKind::Partition(partition, event), cause);
+    }
+}

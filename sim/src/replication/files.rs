@@ -1,0 +1,82 @@
+//! The replicas as files: where they lie, and how much room they take. Only `.log` files count.
+
+use super::replica::Replica;
+use super::{Partition, Replication};
+use crate::controller::Metadata;
+use crate::node::{DirIndex, Node, Nodes, suffixed_name};
+use crate::roster::Roster;
+use crate::topic::PartitionKey;
+use crate::{BrokerId, ByteRate, Bytes, Timestamp, TopicPartition};
+
+/// The directory of a replica that is in use.
+pub(crate) struct ReplicaDir {
+    pub key: PartitionKey,
+    pub is_future: bool,
+}
+
+fn leftovers_by_dir(node: &Node, now: Timestamp) -> Vec<Bytes> {
+    node.dirs().map(|(_, dir)| dir.size_of_leftovers(now)).collect()
+}
+
+impl Partition {
+    /// Adds a replica's files to the figures for its node's dirs, given the size of the whole log.
+    #[inline]
+    fn add_files_of(&self, replica: &Replica, whole: Bytes, dirs: &mut [Bytes], now: Timestamp) {
+        let size = if replica.is_caught_up() { whole } else { replica.size(&self.log, now) };
+        let deleted = self.deleted_segments_on(replica, now).map_or(Bytes(0), |log| log.size(now));
+        dirs[replica.dir.0] += size + deleted;
+        if let Some(future) = &replica.future {
+            dirs[future.dir().0] += future.size(replica, &self.log, now);
+        }
+    }
+}
+
+impl Replication {
+    /// Finds the entry of a broker's log dir that has this name, if it is a replica in use.
+    pub(crate) fn find_replica_dir(
+        &self,
+        broker: BrokerId,
+        dir: DirIndex,
+        name: &str,
+        metadata: &Metadata,
+    ) -> Option<ReplicaDir> {
+        let future_of = name.strip_suffix("-future").and_then(|rest| rest.rsplit_once('.'));
+        let partition: TopicPartition = future_of.map_or(name, |(stem, _)| stem).parse().ok()?;
+        let key = metadata.key(&partition)?;
+        let replica = self.partition(key).replica(broker)?;
+        let future = replica.future().filter(|future| future.dir() == dir);
+        let is_there = match future {
+            Some(future) => name == suffixed_name(&partition, future.tag(), "future"),
+            None => replica.dir == dir && name == partition.to_string(),
+        };
+        is_there.then_some(ReplicaDir { key, is_future: future.is_some() })
+    }
+
+    /// The bytes in each log dir of one node.
+    pub(crate) fn disk_use_of(&self, node: &Node, now: Timestamp) -> Vec<Bytes> {
+        let mut dirs = leftovers_by_dir(node, now);
+        for partition in node.replicas().map(|key| self.partition(key)) {
+            let replica = partition.replica(node.id()).expect("a dir lists only what it holds");
+            partition.add_files_of(replica, partition.log.size(now), &mut dirs, now);
+        }
+        dirs
+    }
+
+    /// The same for every node, in one pass that measures each log only once.
+    pub(crate) fn disk_use(&self, nodes: &Nodes, now: Timestamp) -> Roster<Vec<Bytes>> {
+        let mut used = nodes.map(|_, node| leftovers_by_dir(node, now));
+        for partition in self.topics.values().flatten() {
+            let whole = partition.log.size(now);
+            for replica in &partition.replicas {
+                partition.add_files_of(replica, whole, &mut used[replica.broker], now);
+            }
+        }
+        used
+    }
+
+    /// No more than this reaches a broker's disks over the network, until its steady traffic grows.
+    pub(crate) fn fastest_inflow(&self, id: BrokerId) -> ByteRate {
+        let link = &self.networks[id].incoming;
+        link.bandwidth() + link.steady()
+    }
+}

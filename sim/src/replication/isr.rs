@@ -1,0 +1,74 @@
+//! What a leader wants of its ISR. Only the controller can change that, so these only find out.
+
+use super::{Context, Partition, Replication};
+use crate::controller::Metadata;
+use crate::node::Nodes;
+use crate::timers::Timer;
+use crate::topic::{PartitionKey, PartitionSet};
+use crate::{BrokerId, Offset, Timestamp};
+
+impl Partition {
+    /// Whether a follower whose log ends here has what it takes to join the ISR
+    /// (`Partition.isFollowerInSync`).
+    pub(super) fn is_in_sync(&self, end: Offset, now: Timestamp) -> bool {
+        end >= self.epoch_start && end >= self.high_watermark(now)
+    }
+
+    /// The conditions for joining that have nothing to do with the follower's log
+    /// (`Partition.canAddReplicaToIsr`).
+    pub(super) fn may_join_isr(&self, follower: BrokerId, metadata: &Metadata) -> bool {
+        !self.state.isr.contains(&follower)
+            && self.working_leader.is_some()
+            && metadata.is_active(follower)
+    }
+
+    /// The first follower that has caught up and should be in the ISR, but is not.
+    pub(crate) fn follower_to_add(&self, metadata: &Metadata) -> Option<BrokerId> {
+        self.caught_up_followers().find(|&id| self.may_join_isr(id, metadata))
+    }
+
+    /// The members of the ISR that have not caught up with a working leader.
+    fn stragglers(&self) -> impl Iterator<Item = BrokerId> {
+        let is_caught_up = |id| self.replica(id).is_some_and(|replica| replica.is_caught_up());
+        let members = self.state.isr.iter().copied();
+        members.filter(move |&id| self.working_leader.is_some() && !is_caught_up(id))
+    }
+
+    /// The stragglers that have lagged for longer than `replica.lag.time.max.ms`
+    /// (`Partition.getOutOfSyncReplicas`). A stuck follower of an idle partition is not among
+    /// them, since it lacks nothing.
+    pub(crate) fn laggards(&self, nodes: &Nodes, now: Timestamp) -> Vec<BrokerId> {
+        let Some(leader) = self.working_leader else { return Vec::new() };
+        let lags = |&id: &BrokerId| {
+            let (end, caught_up_at) = match self.replica(id) {
+                Some(replica) => (replica.end(&self.log, now), replica.caught_up_at(now)),
+                // The leader cannot see that a disk is lost. It goes by the last fetch.
+                None => {
+                    let died = nodes[id].process_since();
+                    (self.log.first_written_from(died, now), died)
+                }
+            };
+            end != self.log.end(now) && now.since(caught_up_at) > nodes[leader].settings().max_lag
+        };
+        self.stragglers().filter(lags).collect()
+    }
+}
+
+impl Replication {
+    /// The partitions in which a lag check could find anything.
+    pub(crate) fn straggling(&self) -> &PartitionSet {
+        &self.straggling
+    }
+
+    /// Has the leader look at its stragglers, if it has any, at its next turn. It takes two turns
+    /// in each `replica.lag.time.max.ms` (`ReplicaManager.maybeShrinkIsr`).
+    pub(crate) fn plan_lag_check(&mut self, key: PartitionKey, cx: &mut Context<'_>) {
+        let partition = self.partition(key);
+        let watcher = partition.working_leader.filter(|_| partition.stragglers().next().is_some());
+        self.straggling.set(key, watcher.is_some());
+        if let Some(leader) = watcher {
+            let period = cx.nodes[leader].settings().max_lag / 2;
+            cx.env.timers.set_next_turn(Timer::LagCheck, period, cx.env.now());
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! Making the brokers do what the controller has decided, as far as each of them can
+//! (`ReplicaManager.applyDelta`).
+
+use std::rc::Rc;
+
+use super::fetcher::Listed;
+use super::link::RateMeter;
+use super::replica::{Lag, Progress, Replica};
+use super::{Context, Partition, Replication, Withdrawn};
+use crate::config::TopicSettings;
+use crate::log::Log;
+use crate::node::Nodes;
+use crate::topic::PartitionKey;
+use crate::{
+    BrokerId, Bytes, Cause, LeaderEpoch, Offset, PartitionEvent, PartitionIndex, Timestamp,
+};
+
+/// One broker's term as a partition's leader.
+pub(super) type Leadership = (BrokerId, LeaderEpoch);
+
+/// How a new leader's log compares with the last leader's. Whatever lay beyond `kept` is lost.
+#[derive(Clone, Copy)]
+pub(crate) struct LostRecords {
+    pub kept: Offset,
+    pub old_high_watermark: Offset,
+    pub old_end: Offset,
+}
+
+impl Replication {
+    /// Brings a partition into line with the metadata, and with which brokers and dirs are in
+    /// service. Each step needs the one before it: a replica must exist before it can lead, and
+    /// followers truncate to the log that the leader has brought.
+    pub(crate) fn reconcile(
+        &mut self,
+        &Withdrawn { key, leadership }: &Withdrawn,
+        cause: Cause,
+        cx: &mut Context<'_>,
+    ) -> Option<LostRecords> {
+        let partition = self.partition_mut(key);
+        partition.state = cx.metadata.partition(key).clone();
+        partition.create_and_retire_replicas(key, cause, cx);
+        let lost = partition.make_leader(leadership, cx.nodes, cx.env.now());
+        if let Some(LostRecords { kept: from, old_high_watermark: to, .. }) = lost
+            && from < to
+        {
+            cx.record(key, PartitionEvent::RecordsLost { from, to }, cause);
+        }
+        partition.make_followers(key, cause, cx);
+        partition.apply_settings(key.index, cx.metadata.topic(key.topic).settings());
+        if cfg!(debug_assertions) {
+            partition.assert_invariants(key, cx.nodes, cx.env.now());
+        }
+        lost
+    }
+
+    /// Takes a replica from a withdrawn partition, and leaves its directory on disk.
+    pub(crate) fn retire_replica(
+        &mut self,
+        key: PartitionKey,
+        broker: BrokerId,
+        cause: Cause,
+        cx: &mut Context<'_>,
+    ) {
+        self.partition_mut(key).retire_replica(key, broker, cause, cx);
+    }
+
+    /// Takes a replica from a withdrawn partition, and leaves no trace of it.
+    pub(crate) fn destroy_replica(
+        &mut self,
+        key: PartitionKey,
+        broker: BrokerId,
+        nodes: &mut Nodes,
+    ) {
+        if let Some(replica) = self.partition_mut(key).take_replica(broker) {
+            nodes[broker].remove_replica(key, replica.dir);
+        }
+    }
+}
+
+impl Replica {
+    pub(crate) fn is_in_service(&self, nodes: &Nodes) -> bool {
+        nodes[self.broker].serves(self.dir)
+    }
+}
+
+impl Partition {
+    pub(super) fn working_leadership(&self) -> Option<Leadership> {
+        self.working_leader.map(|id| (id, self.state.leader_epoch))
+    }
+
+    fn retire_replica(
+        &mut self,
+        key: PartitionKey,
+        broker: BrokerId,
+        cause: Cause,
+        cx: &mut Context<'_>,
+    ) {
+        if let Some(replica) = self.take_replica(broker) {
+            replica.retire(key, cx.metadata.topic(key.topic), &self.log, cause, cx);
+        }
+    }
+
+    /// A broker that is out of service does neither until it is back.
+    fn create_and_retire_replicas(
+        &mut self,
+        key: PartitionKey,
+        cause: Cause,
+        cx: &mut Context<'_>,
+    ) {
+        let (state, now) = (self.state.clone(), cx.env.now());
+        // The event of a topic's creation stands for those of its first replicas.
+        let is_new = state.partition_epoch == 0 && self.replicas.is_empty();
+        while let Some(unwanted) = (self.replicas.iter())
+            .find(|it| !state.replicas.contains(&it.broker) && it.is_in_service(cx.nodes))
+        {
+            self.retire_replica(key, unwanted.broker, cause, cx);
+        }
+        for &broker in &state.replicas {
+            if self.replica(broker).is_some() || !cx.nodes[broker].can_create_replica(key) {
+                continue;
+            }
+            let dir = cx.nodes[broker].dir_for_new_replica();
+            cx.nodes[broker].add_replica(key, dir);
+            let empty = Progress::Detached { log: Rc::default(), caught_up_at: now };
+            self.replicas.push(Replica::new(broker, dir, empty, now));
+            if !is_new {
+                cx.record(key, PartitionEvent::ReplicaCreated { broker }, cause);
+            }
+        }
+    }
+
+    /// Sets the leader to work, if it is in service (`Partition.makeLeader`).
+    fn make_leader(
+        &mut self,
+        before: Option<Leadership>,
+        nodes: &Nodes,
+        now: Timestamp,
+    ) -> Option<LostRecords> {
+        let leader = self.state.leader.and_then(|id| self.replica(id));
+        let leader = leader.filter(|replica| replica.is_in_service(nodes));
+        let own_log = leader.filter(|it| !it.is_caught_up()).map(|it| it.own_log(&self.log, now));
+        self.working_leader = leader.map(|replica| replica.broker);
+        let lost = own_log.map(|log| self.adopt_log(log, now));
+        if self.working_leader.is_some() && self.working_leadership() != before {
+            self.epoch_start = self.log.end(now).offset;
+        }
+        lost
+    }
+
+    /// A new leader's own log becomes the partition's, however little it holds. Every other
+    /// replica keeps what it had of the old one, until it truncates.
+    fn adopt_log(&mut self, log: Log, now: Timestamp) -> LostRecords {
+        let lost = LostRecords {
+            kept: log.agreement_with(&self.log, now).offset,
+            old_high_watermark: self.committed,
+            old_end: self.log.end(now).offset,
+        };
+        for replica in &mut self.replicas {
+            match Some(replica.broker) == self.working_leader {
+                true => replica.progress = Progress::CaughtUp,
+                false => replica.detach(&self.log, now),
+            }
+        }
+        self.committed =
+            lost.kept.min(self.committed).clamp(log.start().offset, log.end(now).offset);
+        (self.log, self.deleted_segments) = (log, None);
+        lost
+    }
+
+    /// A follower in service first drops what the leader does not have (KIP-101), then fetches the
+    /// rest. One that is out of service stops following.
+    fn make_followers(&mut self, key: PartitionKey, cause: Cause, cx: &mut Context<'_>) {
+        let (Self { replicas, log, state, working_leader, .. }, now) = (self, cx.env.now());
+        for replica in replicas {
+            if !replica.is_in_service(cx.nodes) {
+                replica.detach(log, now);
+            } else if let Progress::Detached { log: own, caught_up_at } = &replica.progress
+                && working_leader.is_some()
+            {
+                let (agreed, own_end) = (own.agreement_with(log, now), own.end(now));
+                if agreed.offset < own_end.offset {
+                    let (broker, from, to) = (replica.broker, own_end.offset, agreed.offset);
+                    cx.record(key, PartitionEvent::Truncated { broker, from, to }, cause);
+                }
+                // One outside the ISR must fetch once, even if it lacks nothing, for the leader
+                // to learn so.
+                let end = agreed.max(log.start());
+                replica.progress = if end == log.end(now) && state.isr.contains(&replica.broker) {
+                    Progress::CaughtUp
+                } else {
+                    let (caught_up_at, meter) = (*caught_up_at, RateMeter::from(now));
+                    Progress::Behind(Box::new(Lag { end, caught_up_at, fetched: Bytes(0), meter }))
+                };
+            }
+        }
+    }
+
+    fn apply_settings(&mut self, index: PartitionIndex, settings: &TopicSettings) {
+        self.min_isr = settings.min_isr.min(self.state.replicas.len());
+        for replica in &mut self.replicas {
+            replica.listed = Listed {
+                as_leader: settings.throttled_leaders.names(index, replica.broker),
+                as_follower: settings.throttled_followers.names(index, replica.broker),
+            };
+        }
+    }
+
+    /// Checks what the fields of [`Partition`] and [`Replica`] promise.
+    fn assert_invariants(&self, key: PartitionKey, nodes: &Nodes, now: Timestamp) {
+        assert!(self.committed <= self.log.end(now).offset, "{self:?}");
+        assert!(self.min_isr <= self.state.replicas.len(), "{self:?}");
+        assert!(self.working_leader.is_none_or(|id| self.state.leader == Some(id)), "{self:?}");
+        for replica in &self.replicas {
+            assert!(nodes[replica.broker].dir(replica.dir).holds(key), "{replica:?}");
+            assert!(replica.future().is_none_or(|future| future.dir() != replica.dir));
+            let leads = self.working_leader == Some(replica.broker);
+            let is_sound = match &replica.progress {
+                Progress::CaughtUp => replica.is_in_service(nodes),
+                Progress::Behind(lag) => {
+                    let within = (self.log.start()..=self.log.end(now)).contains(&lag.end);
+                    replica.is_in_service(nodes) && !leads && within
+                }
+                Progress::Detached { .. } => {
+                    !replica.is_in_service(nodes) || self.working_leader.is_none()
+                }
+            };
+            assert!(is_sound, "the replica on {} in {self:?}", replica.broker);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! The checks on a description that need no cluster.
+
+use std::collections::BTreeMap;
+
+use super::{ClusterSpec, PartitionSpec, TopicSpec};
+use crate::error::ensure;
+use crate::limits::{self, LARGEST_DISK, MOST_MEMBERS, TooLarge};
+use crate::{Bytes, SpecError};
+
+impl ClusterSpec {
+    /// Groups multiply what a description spells out, so a short one could fill all memory.
+    pub(crate) fn check_counts(&self) -> Result<(), TooLarge> {
+        limits::BROKERS.allows(self.brokers.len())?;
+        limits::GROUPS.allows(self.groups.len())?;
+        let partitions: BTreeMap<_, _> =
+            self.topics.iter().map(|topic| (&topic.name, topic.replicas.len())).collect();
+        let (mut offsets, mut subscriptions) = (0, 0);
+        for group in &self.groups {
+            let members = group.members.clamp(1, MOST_MEMBERS) as usize;
+            subscriptions =
+                members.saturating_mul(group.topics.len().max(1)).saturating_add(subscriptions);
+            limits::SUBSCRIPTIONS.allows(subscriptions)?;
+            for topic in &group.topics {
+                offsets += partitions.get(topic).unwrap_or(&0);
+                limits::GROUP_OFFSETS.allows(offsets)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl TopicSpec {
+    /// For each partition in turn, what is said of it besides its replicas. There must be one.
+    pub(crate) fn details_of_each_partition(
+        &self,
+    ) -> Result<Vec<Option<&PartitionSpec>>, SpecError> {
+        let count = self.replicas.len();
+        let even_size = Bytes(self.size.0 / count as u64);
+        let mut sizes = self.partitions.iter().filter_map(|one| one.size).chain([even_size]);
+        ensure(sizes.all(|size| size <= LARGEST_DISK), || {
+            format!("a partition is limited to {LARGEST_DISK}")
+        })?;
+        let mut details = vec![None; count];
+        for one in &self.partitions {
+            let place = usize::try_from(one.index.0).ok().and_then(|index| details.get_mut(index));
+            ensure(place.is_some_and(|place| place.replace(one).is_none()), || {
+                format!("a partition's index must be below {count}, and be given once")
+            })?;
+        }
+        Ok(details)
+    }
+}
