@@ -19,7 +19,7 @@
 //! | `node` | a machine: its log dirs, its process and its config | other nodes |
 //! | `controller` | the metadata: requests in, decisions out | disks, logs, traffic |
 //! | `config`, `log` | catalogues and checks; runs and segments | the cluster |
-//! | `env` and the rest | the clock, chance, timers, events, names, units and errors | all of the above |
+//! | `env` and the rest | the clock, chance, timers, events, names and units | all of the above |
 
 mod admin;
 mod clients;
@@ -51,9 +51,9 @@ pub use config::{
     ConfigChange, ConfigEntry, ConfigSource, ConfigSynonym, broker_config_names,
     check_topic_config, throttle, topic_config_names,
 };
-pub use controller::{ElectionType, NewTopic, PartitionState, Placement, RegistrationState};
-// The released name.
+/// The released name of [`RegistrationState`].
 pub use controller::RegistrationState as Standing;
+pub use controller::{ElectionType, NewTopic, PartitionState, Placement, RegistrationState};
 pub use error::{ApiError, ConnectError, ErrorKind, FaultError, SpecError};
 pub use event::{
     BrokerEvent, Cause, Event, EventKind, GroupEvent, History, PartitionEvent, Severity, TopicEvent,

@@ -21,8 +21,8 @@ impl Cluster {
     /// 4. The brokers follow the metadata: they create and retire replicas, the leader takes over,
     ///    and the followers truncate to its log.
     /// 5. The clients set their rates, which depend on who now leads and who is in sync.
-    /// 6. Replication puts the partition back under that load. A backlog that lands here can
-    ///    leave a follower behind, so only now is it known who must fetch.
+    /// 6. Replication puts the partition back under that load. A backlog that lands here moves
+    ///    the log's end, so only now is it known how far the followers have to fetch.
     /// 7. Timers are set for what may follow: a reshare, which looks at the links' new load, and
     ///    elections.
     /// 8. The leader asks for a follower that has caught up to join the ISR. That is another edit,

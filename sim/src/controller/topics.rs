@@ -18,6 +18,7 @@ const MOST_PARTITIONS_PER_REQUEST: usize = 10_000;
 /// One replica list for each partition.
 type Assignment = Vec<Vec<BrokerId>>;
 
+/// A request to create a topic.
 #[derive(Clone, Debug, PartialEq)]
 pub struct NewTopic {
     pub name: String,
@@ -25,6 +26,7 @@ pub struct NewTopic {
     pub config: Properties,
 }
 
+/// Where a new topic's replicas go.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Placement {
     /// The controller chooses; what is left out comes from its defaults.
