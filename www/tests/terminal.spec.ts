@@ -46,17 +46,3 @@ test("a worker that cannot start is reported", async ({ page }) => {
   await page.goto("./");
   await expect(page.getByRole("alert")).toContainText("The sandbox stopped");
 });
-
-test("the prompt does not wait for the tools' code, and a tool does", async ({ drill, context }) => {
-  let release: () => void = () => undefined;
-  const released = new Promise<void>((resolve) => (release = resolve));
-  await context.route("**/tools.wasm", (route) => released.then(() => route.continue()));
-  for (const address of ["?scenario=move-a-partition", "?cluster=alpha", ""]) {
-    await (await drill.open(address)).run("echo $((6 * 7))");
-    await drill.shows("42");
-  }
-  await expect(drill.broker(1)).toBeVisible();
-  await drill.start("kafka-topics --list | wc -l | sed 's/$/ topics/'");
-  release();
-  await drill.shows(/\d topics/);
-});

@@ -1,7 +1,7 @@
 //! `cargo xtask dist` and `serve`: the static site.
 
 use std::fs;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use anyhow::{Result, bail};
 use wasm_bindgen_cli_support::Bindgen;
@@ -9,10 +9,11 @@ use wasm_bindgen_cli_support::Bindgen;
 use crate::pack;
 use crate::run::{Run, command, step};
 use crate::setup::{WASM_TARGET, npm_tool, wasm_cargo, wasm_target_dir, www};
-use crate::split::split;
+use crate::split::{Trial, split};
 
 /// The crates that run in the browser, each as `kdrill-NAME`.
 const MODULES: [&str; 2] = ["window", "worker"];
+const BUNDLE: [&str; 3] = ["--bundle", "--format=esm", "--log-level=warning"];
 
 #[derive(clap::Args, Default)]
 pub(crate) struct Build {
@@ -37,7 +38,7 @@ pub(crate) fn build(options: &Build) -> Result<()> {
     if dist.exists() {
         fs::remove_dir_all(&dist)?;
     }
-    fs::create_dir_all(dist.join("assets"))?;
+    fs::create_dir_all(dist.join("assets/parts"))?;
 
     step("Generating bindings");
     let compiled = wasm_target_dir().join(WASM_TARGET).join(profile);
@@ -53,29 +54,50 @@ pub(crate) fn build(options: &Build) -> Result<()> {
             .generate(&generated)?;
     }
     fs::copy(generated.join("window_bg.wasm"), dist.join("assets/window.wasm"))?;
-    let worker = split(&fs::read(generated.join("worker_bg.wasm"))?)?;
-    fs::write(dist.join("assets/worker.wasm"), worker.core)?;
-    fs::write(dist.join("assets/tools.wasm"), worker.tools)?;
+
+    step("Cutting the worker into parts");
+    let worker = split(&fs::read(generated.join("worker_bg.wasm"))?, run_trial)?;
+    fs::write(dist.join("assets/worker.wasm"), worker.first)?;
+    let mut addresses = Vec::new();
+    for (name, wasm) in worker.later {
+        fs::write(dist.join(format!("assets/parts/{name}.wasm")), wasm)?;
+        // The query keeps a browser from taking another release's part out of its cache.
+        addresses.push(format!("parts/{name}.wasm?{}", worker.build));
+    }
 
     step("Bundling scripts and styles");
-    let bundle = ["--bundle", "--format=esm", "--log-level=warning"];
     npm_tool("esbuild")?
         .args(["glue/start.ts", "glue/window.ts", "glue/worker.ts", "glue/article.ts"])
         // Scripts that load on demand stand alone: a shared chunk would cost the prompt a round trip.
         .args(["glue/editor.ts", "--external:./editor.js", "--external:./window.js"])
         .args(["styles/app.css", "styles/article.css", "styles/icon.svg", "--loader:.svg=copy"])
         .args(["--minify", "--outdir=dist/assets", "--entry-names=[name]"])
-        .args(bundle)
+        .arg(format!("--define:PARTS={}", serde_json::to_string(&addresses)?))
+        .args(BUNDLE)
         .run()?;
 
     step("Writing the pages");
-    npm_tool("esbuild")?
-        .args(["glue/site.ts", "--platform=node", "--packages=external", "--outdir=build"])
-        .args(bundle)
-        .run()?;
-    command("node").arg("build/site.js").current_dir(www()).run()?;
+    node_script("site")?.run()?;
     step(&format!("The site is in {}", dist.display()));
     Ok(())
+}
+
+fn run_trial(Trial { wasm, marks: (address, count) }: Trial) -> Result<Vec<u8>> {
+    fs::write(www().join("build/trial.wasm"), wasm)?;
+    node_script("trial")?.args([address.to_string(), count.to_string()]).run()?;
+    Ok(fs::read(www().join("build/trial.marks"))?)
+}
+
+/// Bundles a script of the glue, and gives the command that runs it.
+fn node_script(name: &str) -> Result<Command> {
+    npm_tool("esbuild")?
+        .arg(format!("glue/{name}.ts"))
+        .args(["--platform=node", "--packages=external", "--outdir=build"])
+        .args(BUNDLE)
+        .run()?;
+    let mut node = command("node");
+    node.arg(format!("build/{name}.js")).current_dir(www());
+    Ok(node)
 }
 
 pub(crate) fn ship(options: &Build) -> Result<()> {

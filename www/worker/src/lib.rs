@@ -8,13 +8,14 @@ mod importing;
 mod keeping;
 mod opening;
 mod site;
+mod trial;
 mod ui;
 mod views;
 
 use std::cell::RefCell;
 
 use js_sys::{Array, Function, Uint8Array};
-use kdrill_wire::Request;
+use kdrill_wire::{Reply, Request};
 use wasm_bindgen::prelude::*;
 
 use crate::app::App;
@@ -23,10 +24,20 @@ thread_local! {
     static APP: RefCell<Option<App>> = const { RefCell::new(None) };
 }
 
-/// Answers a request with the reply's JSON, bytes for the terminal, and any work to keep.
+/// Answers a request with the reply's JSON, bytes for the terminal, any work to keep, and whether
+/// all that only asks for the next tick.
 #[wasm_bindgen]
 pub fn receive(request: &str) -> Result<Array, JsError> {
-    let request = serde_json::from_str(request)?;
+    answer(serde_json::from_str(request)?)
+}
+
+/// Does the next slice of work, as the tick would that the last reply asked for.
+#[wasm_bindgen]
+pub fn work_on() -> Result<Array, JsError> {
+    answer(Request::Tick { milliseconds: 0 })
+}
+
+fn answer(request: Request) -> Result<Array, JsError> {
     APP.with_borrow_mut(|slot| {
         let (app, reply) = match (request, slot) {
             (Request::Open(visit), slot) => {
@@ -40,21 +51,35 @@ pub fn receive(request: &str) -> Result<Array, JsError> {
             }
             (_, None) => return Err(JsError::new("nothing is open")),
         };
-        let output = Uint8Array::from(app.sandbox.take_output().as_slice());
-        Ok(Array::of3(&serde_json::to_string(&reply)?.into(), &output, &reply.saved.into()))
+        let output = app.sandbox.take_output();
+        let is_blank = output.is_empty() && only_asks_for_tick(&reply);
+        let (json, output) = (serde_json::to_string(&reply)?, Uint8Array::from(output.as_slice()));
+        Ok(Array::of4(&json.into(), &output, &reply.saved.into(), &is_blank.into()))
     })
 }
 
-#[wasm_bindgen(raw_module = "../glue/tools.ts")]
-extern "C" {
-    #[wasm_bindgen(js_name = loadToolsNow)]
-    fn load_tools_now();
+/// Such a reply may be replaced by the next one, so every field with news has to be looked at.
+fn only_asks_for_tick(reply: &Reply) -> bool {
+    let Reply { regions, effects, saved, keep: _, tick_in } = reply;
+    regions.is_empty() && effects.is_empty() && saved.is_none() && *tick_in == Some(0)
 }
 
-/// The build moves the tools' code to a module of its own, and leaves calls of this in its place.
+#[wasm_bindgen(raw_module = "../glue/parts.ts")]
+extern "C" {
+    #[wasm_bindgen(js_name = loadPartNow)]
+    fn load_part_now(number: u32);
+}
+
+/// The build moves most functions to modules of their own, and leaves calls of this in their place.
 #[wasm_bindgen]
-pub fn require_tools() {
-    load_tools_now();
+pub fn require_part(number: u32) {
+    load_part_now(number);
+}
+
+/// For the build: the JSON of the requests with which a visit starts.
+#[wasm_bindgen]
+pub fn trial_requests() -> Result<Vec<String>, JsError> {
+    trial::requests().map(|request| Ok(serde_json::to_string(&request)?)).collect()
 }
 
 /// Calls `write` with the path and HTML of each static page.

@@ -1,0 +1,199 @@
+//! Which part each function goes to.
+//!
+//! 1. The **first** part is what ran in the trial: the way to the prompt and the picture.
+//! 2. Each command's module, and each of the [`FEATURES`], is a part **of its own**, with all the
+//!    code that nothing else calls. It is loaded on first use.
+//! 3. The **shared** part is the code that only such parts call, but more than one of them.
+//! 4. The **common** part is the rest: the shell, time travel and so on.
+//!
+//! The last two are fetched just after the prompt.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::module::Function;
+
+/// Each module in one of these is a command, or a folder of small ones. A command is a future, so
+/// it is entered through the function table. The modules that commands share are called directly.
+const COMMAND_FAMILIES: &[&str] = &["kafka", "unix", "host"];
+
+/// What else is large and seldom used. Each row is the start of a Rust path, and its part.
+const FEATURES: &[(&str, &str)] = &[
+    ("jaq_", "unix-jq"),
+    ("kdrill::diagnosis::why::", "why"),
+    ("kdrill::drill::", "scenario"),
+    ("kdrill::import::", "import"),
+    ("kdrill::rehearse::", "rehearse"),
+    ("kdrill::runbook::", "runbook"),
+    ("kdrill::scenario::", "scenario"),
+    ("kdrill_commands::lab::", "lab"),
+    ("kdrill_worker::site::", "site"),
+    ("kdrill_worker::views::dialogs::", "dialogs"),
+    ("pulldown_cmark::", "scenario"),
+];
+
+/// Less code than this, in bytes, is not worth a request of its own, and joins the shared part.
+const SMALLEST_PART: usize = 8_000;
+/// A function that leads to less code than this does not load a part. The compiler merges identical
+/// functions under the name of one of them, so the name of a trifle says little about its users.
+const SMALLEST_WAY_IN: usize = 1_000;
+
+/// The functions that run without a `call` instruction naming them.
+pub(super) struct EntryPoints {
+    pub(super) loader: usize,
+    pub(super) exported: BTreeSet<usize>,
+    pub(super) in_table: BTreeSet<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Part {
+    First,
+    /// By its place among the plan's names.
+    Later(usize),
+}
+
+impl Part {
+    pub(super) const COMMON: Self = Self::Later(0);
+    const SHARED: Self = Self::Later(1);
+}
+
+#[derive(Hash)]
+pub(super) struct Plan {
+    /// By function.
+    pub(super) parts: Vec<Part>,
+    names: Vec<String>,
+}
+
+impl Plan {
+    pub(super) fn new(
+        functions: &[Function],
+        entries: &EntryPoints,
+        ran: &BTreeSet<usize>,
+    ) -> Self {
+        let imported = (0..functions.len()).filter(|&id| functions[id].is_imported());
+        let mut first = reachable(functions, [entries.loader], |_| true);
+        first.extend(imported.chain(ran.iter().copied()));
+
+        let size =
+            |ids: &BTreeSet<usize>| ids.iter().map(|&id| functions[id].body.len()).sum::<usize>();
+        let common_without = |ways_in: &BTreeMap<usize, String>| {
+            let is_open = |id: usize| !first.contains(&id) && !ways_in.contains_key(&id);
+            let roots = entries.exported.iter().chain(&entries.in_table).filter(|&&id| is_open(id));
+            reachable(functions, roots.chain(&first).copied(), is_open)
+        };
+
+        // A function that its name assigns to a part is a way into that part, whoever calls it.
+        let mut ways_in: BTreeMap<_, _> = (0..functions.len())
+            .filter(|id| !first.contains(id))
+            .filter_map(|id| {
+                Some((id, named_part(&functions[id].name, entries.in_table.contains(&id))?))
+            })
+            .collect();
+        let surely_common = common_without(&ways_in);
+        ways_in.retain(|&way, _| {
+            size(&reachable(functions, [way], |id| !surely_common.contains(&id))) >= SMALLEST_WAY_IN
+        });
+        let common = common_without(&ways_in);
+
+        let mut by_part: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        ways_in.iter().for_each(|(&way, name)| by_part.entry(name.clone()).or_default().push(way));
+        let reaches = Vec::from_iter(by_part.into_iter().map(|(name, ways)| {
+            let is_open = |id| !common.contains(&id) && !ways_in.contains_key(&id);
+            (name, reachable(functions, ways, is_open))
+        }));
+        let mut users = vec![0; functions.len()];
+        reaches.iter().flat_map(|(_, reach)| reach).for_each(|&id| users[id] += 1);
+
+        let part = |id| match users[id] {
+            _ if first.contains(&id) => Part::First,
+            0 => Part::COMMON,
+            _ => Part::SHARED,
+        };
+        let names = vec!["common".to_owned(), "shared".to_owned()];
+        let mut plan = Self { parts: (0..functions.len()).map(part).collect(), names };
+        for (name, mut own) in reaches {
+            own.retain(|&id| users[id] == 1);
+            if size(&own) >= SMALLEST_PART {
+                own.into_iter().for_each(|id| plan.parts[id] = Part::Later(plan.names.len()));
+                plan.names.push(name);
+            }
+        }
+        plan
+    }
+
+    pub(super) fn later_parts(&self) -> impl Iterator<Item = (Part, &str)> {
+        self.names.iter().enumerate().map(|(number, name)| (Part::Later(number), name.as_str()))
+    }
+}
+
+fn named_part(function: &str, is_in_table: bool) -> Option<String> {
+    let command = COMMAND_FAMILIES.iter().filter(|_| is_in_table).find_map(|family| {
+        let (_, path) = function.split_once(&format!("kdrill_commands::{family}::"))?;
+        let module = path.split_once("::")?.0;
+        let is_module = module.chars().all(|it| matches!(it, 'a'..='z' | '0'..='9' | '_'));
+        is_module.then(|| format!("{family}-{}", module.replace('_', "-")))
+    });
+    // Generic code that is called directly follows its callers. In the table it has none to follow,
+    // so there its type arguments count.
+    let feature = FEATURES.iter().find(|(path, _)| match is_in_table {
+        true => function.contains(path),
+        false => function.trim_start_matches('<').starts_with(path),
+    });
+    feature.map(|(_, name)| (*name).to_owned()).or(command)
+}
+
+/// The roots, and all that they call through functions that `may_enter` allows.
+fn reachable(
+    functions: &[Function],
+    roots: impl IntoIterator<Item = usize>,
+    may_enter: impl Fn(usize) -> bool,
+) -> BTreeSet<usize> {
+    let (mut pending, mut reached) = (Vec::from_iter(roots), BTreeSet::new());
+    while let Some(id) = pending.pop() {
+        if reached.insert(id) {
+            pending.extend(functions[id].callees().filter(|&callee| may_enter(callee)));
+        }
+    }
+    reached
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LARGE: &[u8] = &[0; SMALLEST_PART];
+    const SMALL: &[u8] = &[0; SMALLEST_WAY_IN];
+    const TRIFLE: &[u8] = &[0];
+
+    #[test]
+    fn a_function_goes_to_the_one_part_that_needs_it() {
+        let rows: [(&str, &[u8], &[usize], &str); 14] = [
+            ("require_part", SMALL, &[], "first"),
+            ("receive", SMALL, &[2, 3, 13], "first"),
+            ("kdrill_shell::complete", LARGE, &[], "common"),
+            ("kdrill::import::read", SMALL, &[4, 2], "import"),
+            ("serde_json::parse", LARGE, &[], "import"),
+            ("kdrill_commands::kafka::new_tool::main", LARGE, &[7, 8], "kafka-new-tool"),
+            ("kdrill_commands::kafka::topics::main", LARGE, &[7, 3], "kafka-topics"),
+            ("kdrill_commands::kafka::client::connect", LARGE, &[], "shared"),
+            ("kdrill_commands::kafka::client::produce", SMALL, &[], "kafka-new-tool"),
+            ("kdrill_commands::unix::tiny::run", SMALL, &[], "shared"),
+            ("<kdrill_commands::kafka::Tool>::words", LARGE, &[], "common"),
+            ("kdrill::rehearse::command", LARGE, &[], "first"),
+            ("drop_in_place::<kdrill::import::Import>", TRIFLE, &[], "common"),
+            ("<BTreeMap<kdrill::import::Key>>::insert", LARGE, &[], "common"),
+        ];
+        let functions = rows.map(|(name, body, callees, _)| Function {
+            name: name.to_owned(),
+            body,
+            calls: callees.iter().map(|&callee| (0..0, callee)).collect(),
+            ..Function::default()
+        });
+        let entries =
+            EntryPoints { loader: 0, exported: [0, 1].into(), in_table: [5, 6, 9, 10, 12].into() };
+        let plan = Plan::new(&functions, &entries, &[1, 11].into());
+        for ((name, .., expected), part) in rows.iter().zip(&plan.parts) {
+            let found = plan.later_parts().find(|(it, _)| it == part);
+            assert_eq!(found.map_or("first", |(_, name)| name), *expected, "{name}");
+        }
+    }
+}
