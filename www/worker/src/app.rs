@@ -85,6 +85,9 @@ impl App {
         };
         if !matches!(request, Request::Tick { .. } | Request::Keys(_)) {
             self.sent.regions_age = None;
+        } else if matches!(request, Request::Keys(_)) && self.is_slow_to_draw() {
+            // The next key would wait for the drawing, so that waits for a pause in the typing.
+            self.sent.regions_age = self.sent.regions_age.and(Some(Duration::ZERO));
         }
         // A command may trap, so it waits until the page has the journal that holds it. A button
         // brings no command.
@@ -167,7 +170,9 @@ impl App {
         self.keeper.pass(elapsed);
         self.sent.regions_age = self.sent.regions_age.map(|age| age + elapsed);
         let progress = if may_run { self.sandbox.advance(elapsed) } else { Progress::Working };
-        if mem::replace(&mut self.progress, progress) != progress {
+        // A busy command goes from working to waiting and back many times a second.
+        let is_worth_drawing = progress == Progress::Idle || !self.is_slow_to_draw();
+        if mem::replace(&mut self.progress, progress) != progress && is_worth_drawing {
             self.sent.regions_age = None;
             if progress == Progress::Idle {
                 // No more time will pass, so the clock is stored now.
@@ -247,5 +252,9 @@ impl App {
             }
         }
         changed
+    }
+
+    fn is_slow_to_draw(&self) -> bool {
+        self.sent.partitions >= PARTITIONS_PER_REDRAW_PAUSE
     }
 }
