@@ -32,6 +32,8 @@ use crate::{Error, Note, Start};
 /// A slice ends after this many instants at which a command ran, or this many of any kind.
 const WAKES_PER_SLICE: u32 = 4;
 const STEPS_PER_SLICE: u32 = 100;
+/// It also ends after this much work, which is what a busy command does at one instant.
+const EFFORT_PER_SLICE: u64 = kdrill_shell::limits::WORK_PER_MILLISECOND;
 
 /// When [`Sandbox::advance`] should next be called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -160,6 +162,7 @@ impl Sandbox {
         let stop = self.next_step().unwrap_or(self.traveller.limit()).max(self.now());
         let goal = self.traveller.branch().place_at(goal.min(stop));
         let mut wakes = 0;
+        let enough = self.traveller.state.engine.effort() + EFFORT_PER_SLICE;
         for _ in 0..STEPS_PER_SLICE {
             let wake = self.traveller.state.engine.next_wake();
             if !self.traveller.step_towards(goal) {
@@ -172,7 +175,8 @@ impl Sandbox {
             self.traveller.settle();
             wakes += u32::from(wake == Some(self.now()));
             let has_stopped_waiting = waiting_for.is_some() && self.command_waits_for().is_none();
-            if wakes == WAKES_PER_SLICE || has_stopped_waiting {
+            let is_spent = self.traveller.state.engine.effort() >= enough;
+            if wakes == WAKES_PER_SLICE || is_spent || has_stopped_waiting {
                 break;
             }
         }
