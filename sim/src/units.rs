@@ -61,13 +61,12 @@ impl ByteRate {
 
 /// `value × numerator ÷ denominator`, rounded down, without overflow on the way.
 pub(crate) fn scale(value: u64, numerator: u64, denominator: u64) -> u64 {
-    match value.checked_mul(numerator) {
-        Some(product) => product / denominator,
-        None => {
-            let exact = u128::from(value) * u128::from(numerator) / u128::from(denominator);
-            u64::try_from(exact).unwrap_or(u64::MAX)
-        }
+    // WebAssembly has no overflow flag, so there `checked_mul` is a slow multiplication in 128 bits.
+    if value.leading_zeros() + numerator.leading_zeros() >= u64::BITS {
+        return value * numerator / denominator;
     }
+    let exact = u128::from(value) * u128::from(numerator) / u128::from(denominator);
+    u64::try_from(exact).unwrap_or(u64::MAX)
 }
 
 macro_rules! quantity {
