@@ -1,4 +1,4 @@
-//! Gets what the page needs beyond Rust and Node: the wasm target, npm packages and a Chromium.
+//! Gets what the page needs beyond Rust and Node: the wasm target, npm packages and browsers.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -68,34 +68,76 @@ pub(crate) fn npm_tool(name: &str) -> Result<Command> {
     Ok(tool)
 }
 
-/// Playwright, with a Chromium to drive: `$CHROMIUM`, the system's, or its own download.
-pub(crate) fn playwright() -> Result<Command> {
+/// A browser for the tests, and the ways to come by it.
+pub(crate) struct Browser {
+    /// What Playwright calls its own download of it.
+    name: &'static str,
+    /// Tells the tests which program to start. If it is unset, they start Playwright's own.
+    variable: &'static str,
+    programs: &'static [&'static str],
+    /// Another program that ours cannot run without.
+    needs: Option<&'static str>,
+    debian_packages: &'static [&'static str],
+}
+
+pub(crate) const CHROMIUM: Browser = Browser {
+    name: "chromium",
+    variable: "CHROMIUM",
+    programs: &["chromium", "chromium-browser", "google-chrome"],
+    needs: None,
+    debian_packages: &["chromium"],
+};
+
+pub(crate) const FIREFOX: Browser = Browser {
+    name: "firefox",
+    variable: "FIREFOX",
+    programs: &["firefox-esr", "firefox"],
+    needs: None,
+    debian_packages: &["firefox-esr"],
+};
+
+pub(crate) const WEBKIT: Browser = Browser {
+    name: "webkit",
+    variable: "WEBKIT_DRIVER",
+    programs: &["WebKitWebDriver"],
+    needs: Some("Xvfb"),
+    debian_packages: &["webkit2gtk-driver", "xvfb"],
+};
+
+/// Playwright, with these browsers to drive: each the one that its variable names, the system's,
+/// or Playwright's own download.
+pub(crate) fn playwright(browsers: &[Browser]) -> Result<Command> {
     let mut playwright = npm_tool("playwright")?;
-    if env::var_os("CHROMIUM").is_none()
-        && let Some(chromium) = chromium()?
-    {
-        playwright.env("CHROMIUM", chromium);
+    for browser in browsers.iter().filter(|browser| env::var_os(browser.variable).is_none()) {
+        playwright.envs(browser.find_or_install()?.map(|program| (browser.variable, program)));
     }
     Ok(playwright)
 }
 
-fn chromium() -> Result<Option<PathBuf>> {
-    let names = ["chromium", "chromium-browser", "google-chrome"];
-    if let Some(found) = names.into_iter().find_map(find_program) {
-        return Ok(Some(found));
+impl Browser {
+    fn find(&self) -> Option<PathBuf> {
+        let can_run = self.needs.is_none_or(|program| find_program(program).is_some());
+        self.programs.iter().copied().find_map(find_program).filter(|_| can_run)
     }
-    step("Installing Chromium");
-    // A container lacks the libraries that Playwright's own download needs; apt brings them.
-    if Path::new("/etc/debian_version").exists() && command("id").arg("-u").read()? == "0" {
-        command("apt-get").arg("update").run()?;
-        command("apt-get")
-            .args(["install", "--yes", "--no-install-recommends", "chromium", "fonts-dejavu-core"])
-            .env("DEBIAN_FRONTEND", "noninteractive")
-            .run()?;
-        return find_program("chromium").context("apt installed no `chromium`").map(Some);
+
+    fn find_or_install(&self) -> Result<Option<PathBuf>> {
+        if let Some(found) = self.find() {
+            return Ok(Some(found));
+        }
+        step(&format!("Installing {}", self.name));
+        // A container lacks the libraries that Playwright's own download needs; apt brings them.
+        if Path::new("/etc/debian_version").exists() && command("id").arg("-u").read()? == "0" {
+            command("apt-get").arg("update").run()?;
+            command("apt-get")
+                .args(["install", "--yes", "--no-install-recommends", "fonts-dejavu-core"])
+                .args(self.debian_packages)
+                .env("DEBIAN_FRONTEND", "noninteractive")
+                .run()?;
+            return self.find().context(format!("apt installed no {}", self.name)).map(Some);
+        }
+        npm_tool("playwright")?.args(["install", self.name]).run()?;
+        Ok(None)
     }
-    npm_tool("playwright")?.args(["install", "chromium"]).run()?;
-    Ok(None)
 }
 
 fn search_path() -> Vec<PathBuf> {

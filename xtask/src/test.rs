@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::dist::{self, Build};
 use crate::pack;
 use crate::run::{Run, command, step};
-use crate::setup::{npm_tool, playwright, wasm_cargo};
+use crate::setup::{CHROMIUM, FIREFOX, WEBKIT, npm_tool, playwright, wasm_cargo};
 
 pub(crate) fn run() -> Result<()> {
     step("rustfmt");
@@ -26,5 +26,7 @@ pub(crate) fn run() -> Result<()> {
     step("ESLint");
     npm_tool("eslint")?.args(["--max-warnings", "0"]).run()?;
     step("Browser tests");
-    playwright()?.args(["test", "--project=tests"]).run()
+    playwright(&[CHROMIUM, FIREFOX, WEBKIT])?
+        .args(["test", "--project=tests", "--project=browsers"])
+        .run()
 }
