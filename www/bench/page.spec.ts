@@ -2,13 +2,15 @@
 
 import { readFile, writeFile } from "node:fs/promises";
 import { gzipSync } from "node:zlib";
-import { type Browser, expect, type Page, test } from "@playwright/test";
+import { type Browser, type BrowserContext, expect, type Page, test } from "@playwright/test";
 import { build } from "esbuild";
 import { Drill } from "../tests/drill.ts";
 
 const WWW = `${import.meta.dirname}/..`;
-const TOOLS = "/dist/assets/tools.wasm";
+/** Every part of the worker that a working shell and the picture can do without. */
+const TOOLS = /\/assets\/parts\/(?!common\.wasm)/;
 const ROUNDS = 31;
+const ANSWER_ROUNDS = 7;
 
 // The copy for working offline is made well after the prompt.
 test.use({ serviceWorkers: "block" });
@@ -38,7 +40,7 @@ async function timeToPrompt(browser: Browser, address: string): Promise<number> 
   return time;
 }
 
-test("the prompt takes at most twice as long as a bare xterm.js page's", async ({ browser }) => {
+test("the prompt takes at most 1.7 times as long as a bare xterm.js page's", async ({ browser }) => {
   const outdir = `${WWW}/build/bare`;
   const entryPoints = [`${WWW}/bench/bare.ts`, `${WWW}/node_modules/@xterm/xterm/css/xterm.css`];
   await build({ entryPoints, entryNames: "[name]", bundle: true, minify: true, format: "esm", outdir });
@@ -52,30 +54,68 @@ test("the prompt takes at most twice as long as a bare xterm.js page's", async (
   }
   const ratio = median(ours) / median(bare);
   console.log(`prompt: ${median(ours).toFixed(0)} ms, bare xterm.js ${median(bare).toFixed(0)} ms, ratio ${ratio.toFixed(2)}`);
-  expect(ratio).toBeLessThanOrEqual(2);
+  expect(ratio).toBeLessThanOrEqual(1.7);
 });
 
-test("at most 1.25 MB, gzipped, come before the prompt", async ({ page, context }) => {
+/** The path of every file that the page or its worker asks for from now on. */
+function watchRequests(context: BrowserContext): Set<string> {
   const paths = new Set<string>();
   context.on("request", (request) => paths.add(new URL(request.url()).pathname.replace(/\/$/, "/index.html")));
+  return paths;
+}
+
+/** Prints each file's size at `gzip -9`, and gives their sum. */
+async function weigh(paths: string[]): Promise<number> {
+  let total = 0;
+  for (const path of paths) {
+    const size = gzipSync(await readFile(WWW + path), { level: 9 }).length;
+    console.log(`${String(size).padStart(9)} ${path}`);
+    total += size;
+  }
+  return total;
+}
+
+test("at most 1.25 MB, gzipped, give a working shell and the picture", async ({ page, context }) => {
+  const paths = watchRequests(context);
   // With the tools withheld, a prompt that answers cannot have needed them.
-  await context.route(`**${TOOLS}`, () => undefined);
+  await context.route(TOOLS, () => undefined);
   const drill = await new Drill(page).open();
   await drill.run("echo $((6 * 7))");
   await drill.shows("42");
   await expect(drill.broker(1)).toBeVisible();
-  paths.delete(TOOLS);
   expect(paths).toContain("/dist/assets/worker.wasm");
 
-  const gzipped = async (path: string) => gzipSync(await readFile(WWW + path), { level: 9 }).length;
-  let total = 0;
-  for (const path of paths) {
-    const size = await gzipped(path);
-    console.log(`${String(size).padStart(9)} ${path}`);
-    total += size;
-  }
-  console.log(`${String(total).padStart(9)} bytes before the prompt, and ${await gzipped(TOOLS)} for the tools after it`);
+  const total = await weigh([...paths]);
+  console.log(`${String(total).padStart(9)} bytes for a working shell and the picture`);
   expect(total).toBeLessThanOrEqual(1_250_000);
+});
+
+/** A visitor with a new profile pastes the command as soon as there is a prompt. */
+async function firstAnswer(browser: Browser): Promise<{ time: number; paths: Set<string> }> {
+  const page = await browser.newPage();
+  const paths = watchRequests(page.context());
+  await page.addInitScript(`window.prompted = (${whenShown.toString()})("\\\\$\\\\s*$")`);
+  await page.addInitScript(`window.answered = (${whenShown.toString()})("Leader: .*\\\\$\\\\s*$")`);
+  await page.goto("./");
+  await page.evaluate("window.prompted");
+  await page.keyboard.insertText("kafka-topics --describe");
+  await page.keyboard.press("Enter");
+  const time = await page.evaluate<number>("window.answered");
+  await expect(new Drill(page).broker(1)).toBeVisible();
+  await page.close();
+  return { time, paths };
+}
+
+test("the first answer needs at most 1.5 MB, gzipped", async ({ browser }) => {
+  const visits = [];
+  for (let round = 0; round < ANSWER_ROUNDS; round++) visits.push(await firstAnswer(browser));
+  const paths = new Set(visits.flatMap(({ paths }) => [...paths]));
+  expect(paths).toContain("/dist/assets/worker.wasm");
+
+  const total = await weigh([...paths]);
+  const time = median(visits.map(({ time }) => time));
+  console.log(`${String(total).padStart(9)} bytes and ${time.toFixed(0)} ms until kafka-topics --describe has answered`);
+  expect(total).toBeLessThanOrEqual(1_500_000);
 });
 
 interface Span {

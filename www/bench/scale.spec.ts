@@ -55,7 +55,7 @@ test("the drain takes at most 2.5 times as long as natively", async ({ page }) =
   expect(ratio).toBeLessThanOrEqual(2.5);
 });
 
-test("keys show within a tenth of a second while the drain runs", async ({ page }) => {
+test("nine keys in ten show within 50 ms while the drain runs", async ({ page }) => {
   const drill = await openLargeCluster(page);
   await drill.start(`while ${REHEARSE}; do :; done &`);
   await expect(page.getByRole("progressbar")).toBeVisible();
@@ -64,5 +64,5 @@ test("keys show within a tenth of a second while the drain runs", async ({ page 
   times.sort((a, b) => a - b);
   const [median = NaN, slow = NaN] = [times[30], times[54]];
   console.log(`typing during the drain: median ${median.toFixed(0)} ms, 90th percentile ${slow.toFixed(0)} ms`);
-  expect(slow).toBeLessThanOrEqual(100);
+  expect(slow).toBeLessThanOrEqual(50);
 });

@@ -6,7 +6,7 @@ use crate::dist::{self, Build};
 use crate::pack::release_binary;
 use crate::record::kafka::run_script;
 use crate::run::{Run, command, step};
-use crate::setup::playwright;
+use crate::setup::{CHROMIUM, playwright};
 
 /// Runs on the reference cluster, and fails if `$kdrill` is not 200 times faster.
 const RACE: &str = r#"
@@ -28,14 +28,29 @@ echo "with Kafka's JVM tuned to start fast: $((tuned / 1000)) ms, ratio $((tuned
 [ $((slow / fast)) -ge 200 ]
 "#;
 
-pub(crate) fn run() -> Result<()> {
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Only {
+    /// The page, with the native drain that it is compared with
+    Page,
+}
+
+pub(crate) fn run(only: Option<Only>) -> Result<()> {
     dist::build(&Build::default())?;
-    // One missed target does not keep the other figures from being shown.
+    match only {
+        Some(Only::Page) => measure_natively(&["--for-page"]).and_then(|()| measure_page()),
+        // One missed target does not keep the other figures from being shown.
+        None => measure_natively(&[]).and(measure_page()).and(race_kafka()),
+    }
+}
+
+fn measure_natively(options: &[&str]) -> Result<()> {
     step("Measuring large clusters");
-    let native = command("cargo").args(["bench", "--package=kdrill", "--bench=scale"]).run();
+    command("cargo").args(["bench", "--package=kdrill", "--bench=scale", "--"]).args(options).run()
+}
+
+fn measure_page() -> Result<()> {
     step("Measuring the page");
-    let page = playwright()?.args(["test", "--project=bench", "--workers=1"]).run();
-    native.and(page).and(race_kafka())
+    playwright(&[CHROMIUM])?.args(["test", "--project=bench", "--workers=1"]).run()
 }
 
 fn race_kafka() -> Result<()> {

@@ -35,7 +35,10 @@ enum Task {
     /// Rehearse a drain, and run its exported runbook on real Kafka
     CheckRunbook,
     /// Measure speed, size and memory against their targets
-    Bench,
+    Bench {
+        /// Measure only this
+        only: Option<bench::Only>,
+    },
 }
 
 fn main() -> anyhow::Result<()> {
@@ -46,6 +49,6 @@ fn main() -> anyhow::Result<()> {
         Task::Record(program) => record::run(&program),
         Task::Differential(options) => differential::run(&options),
         Task::CheckRunbook => record::kafka::runbook::check(),
-        Task::Bench => bench::run(),
+        Task::Bench { only } => bench::run(only),
     }
 }

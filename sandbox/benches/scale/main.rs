@@ -1,7 +1,8 @@
 //! The native figures at scale, checked against their targets. It reads `/proc`, so it needs Linux.
 //!
 //! Each measurement is a process of its own, so that its peak memory is its own. The exports and
-//! the rehearsal's time are left in `target/tmp/scale/` for the browser's measurements.
+//! the rehearsal's time are left in `target/tmp/scale/` for the browser's measurements;
+//! `--for-page` does only that.
 
 mod exports;
 
@@ -30,21 +31,31 @@ struct Cost {
 }
 
 fn main() -> Outcome<ExitCode> {
-    if let [_, job, folder] = &env::args().collect::<Vec<_>>()[..] {
+    // Cargo passes `--bench`.
+    let arguments = Vec::from_iter(env::args().skip(1).filter(|word| word != "--bench"));
+    if let [job, folder] = &arguments[..] {
         println!("{}", serde_json::to_string(&measure(job, Path::new(folder))?)?);
         return Ok(ExitCode::SUCCESS);
     }
     let top = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("scale");
     let folder = |brokers: usize| top.join(brokers.to_string());
-    BROKERS.into_iter().try_for_each(|brokers| exports::write(&folder(brokers), brokers))?;
+    exports::write(&folder(BROKERS[0]), BROKERS[0])?;
+    // The browser's drain is divided by this time, so the whole run takes it last, just before that.
+    let leave_rehearsal_time = || -> Outcome<()> {
+        let [rehearse] = best_of("rehearse", [(folder(BROKERS[0]), 1)])?;
+        Ok(fs::write(top.join("rehearse.json"), serde_json::to_string(&rehearse)?)?)
+    };
+    if arguments == ["--for-page"] {
+        return leave_rehearsal_time().map(|()| ExitCode::SUCCESS);
+    }
+    exports::write(&folder(BROKERS[1]), BROKERS[1])?;
     // A short run can fall within a fast spell of the machine, and a long one cannot. So the small
     // cluster runs as many times as make its sample as long as the large one's.
     let at_both_sizes = |job| best_of(job, BROKERS.map(|size| (folder(size), BROKERS[1] / size)));
     let (import, describe, drain) =
         (at_both_sizes("import")?, at_both_sizes("describe")?, at_both_sizes("drain")?);
     let [fork] = best_of("fork", [(folder(BROKERS[0]), 1)])?;
-    let [rehearse] = best_of("rehearse", [(folder(BROKERS[0]), 1)])?;
-    fs::write(top.join("rehearse.json"), serde_json::to_string(&rehearse)?)?;
+    leave_rehearsal_time()?;
 
     let speed = drain[0].simulated_seconds / drain[0].processor_seconds;
     let mut checks = vec![
