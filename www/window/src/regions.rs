@@ -42,7 +42,11 @@ impl Regions {
         if self.held.borrow().is_none() {
             return;
         }
-        let release = || self.show(self.held.take().unwrap_or_default());
+        let release = || {
+            // Until now `styles/layout.css` has kept all but the terminal from being drawn.
+            crate::dom::root().set_attribute("data-prompted", "").unwrap_throw();
+            self.show(self.held.take().unwrap_or_default());
+        };
         let in_frame = Closure::once_into_js(move || after(0, release));
         window().request_animation_frame(in_frame.unchecked_ref()).unwrap_throw();
         after(FRAME_PATIENCE, release);
