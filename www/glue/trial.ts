@@ -2,16 +2,11 @@
 // byte of memory, and writes those bytes out. xtask/src/split.rs makes the first part of what ran.
 
 import { readFileSync, writeFileSync } from "node:fs";
-import { initSync, receive, trial_requests } from "../build/worker.js";
+import { initSync, receive, trial_requests, work_on } from "../build/worker.js";
 
 const [address, count] = process.argv.slice(2).map(Number);
 const { memory } = initSync({ module: readFileSync("build/trial.wasm") });
-const marks = () => new Uint8Array(memory.buffer, address, count);
 
-// Writing the requests is no part of a visit.
-const afterStart = marks().slice();
-const requests = trial_requests();
-marks().set(afterStart);
-
-for (const request of requests) receive(request);
-writeFileSync("build/trial.marks", marks());
+for (const request of trial_requests()) receive(request);
+work_on();
+writeFileSync("build/trial.marks", new Uint8Array(memory.buffer, address, count));
