@@ -68,6 +68,7 @@ for (const [name, openWindow] of Object.entries({ Firefox: openFirefox, WebKit: 
       const server = await serveFolder(`${import.meta.dirname}/../../dist`);
       try {
         await window.open(`${server.origin}/`);
+        await prompt(window);
         await expect.poll(() => window.evaluate("navigator.serviceWorker.controller !== null")).toBe(true);
       } finally {
         await server.stop();
