@@ -12,7 +12,7 @@ pub(super) const TOOL: Tool =
         .usage("[OPTION]... [USER@]HOST [COMMAND]...")
         .options("n q t T A C x 4 i= l= o= p= F= J=")
         .order(Order::OptionsFirst)
-        .trouble(255);
+        .error_status(255);
 
 /// A host that was reached, and where a login there lands.
 pub(super) struct Remote {

@@ -12,7 +12,7 @@ pub(super) const NOHUP: Tool =
     Tool::new("nohup", "Run a program that outlives the terminal", |call| Box::pin(nohup(call)))
         .usage("COMMAND [ARGUMENT]...")
         .order(Order::OptionsFirst)
-        .trouble(125);
+        .error_status(125);
 
 /// Permissions are not enforced, so all that changes is the user's name.
 async fn sudo(call: &Call) -> Outcome {

@@ -18,7 +18,7 @@ pub(crate) struct Call {
     pub(super) context: Context,
     pub(super) arguments: Arguments,
     pub(super) status: Cell<Status>,
-    pub(super) trouble: Status,
+    pub(super) error_status: Status,
 }
 
 impl Deref for Call {
@@ -110,7 +110,7 @@ impl Call {
         self.status.set(status);
     }
 
-    /// Sets the exit code to 0 or 1, unless there has been trouble.
+    /// Sets the exit code to 0 or 1, unless there has been an error.
     pub(crate) fn answer(&self, yes: bool) {
         self.status.update(|status| status.max(Status::success_if(yes)));
     }
@@ -122,7 +122,7 @@ impl Call {
     /// Reports an error after which the tool goes on, to fail at its end.
     pub(crate) async fn complain(&self, message: String) {
         self.warn(message).await;
-        self.exit_with(self.trouble);
+        self.exit_with(self.error_status);
     }
 
     /// Complains `what: error` if `result` is an error.

@@ -18,7 +18,7 @@ pub(crate) struct Tool {
     lacks: &'static str,
     verbs: &'static str,
     order: Order,
-    trouble: Status,
+    error_status: Status,
     run: Run,
 }
 
@@ -33,7 +33,7 @@ impl Tool {
             lacks: "",
             verbs: "",
             order: Order::Anywhere,
-            trouble: Status(1),
+            error_status: Status(1),
             run,
         }
     }
@@ -66,8 +66,8 @@ impl Tool {
     }
 
     /// Sets the exit code for errors, where it is not 1.
-    pub(crate) const fn trouble(self, code: u8) -> Self {
-        Self { trouble: Status(code), ..self }
+    pub(crate) const fn error_status(self, code: u8) -> Self {
+        Self { error_status: Status(code), ..self }
     }
 
     pub(crate) fn command(&'static self) -> Command {
@@ -95,8 +95,8 @@ impl Tool {
     }
 
     async fn start(&self, context: Context) -> Outcome<Status> {
-        let (arguments, trouble) = (Arguments::default(), self.trouble);
-        let mut call = Call { context, arguments, status: Cell::default(), trouble };
+        let (arguments, error_status) = (Arguments::default(), self.error_status);
+        let mut call = Call { context, arguments, status: Cell::default(), error_status };
         let outcome = match self.grammar().parse(call.args()).map(|parsed| call.arguments = parsed)
         {
             Err(message) => Err(call.misuse(message)),
@@ -107,7 +107,7 @@ impl Tool {
             Ok(()) => (self.run)(&call).await,
         };
         outcome.map(|()| call.status.get()).map_err(|failure| match failure.status {
-            Status::FAILURE => failure.with_status(trouble),
+            Status::FAILURE => failure.with_status(error_status),
             _ => failure,
         })
     }

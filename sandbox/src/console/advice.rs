@@ -9,7 +9,7 @@ use crate::{DrillState, Finding};
 impl Sandbox {
     /// What is wrong now, the worst first. A drill says nothing until its user has run `why`.
     pub fn advice(&self) -> Vec<Finding> {
-        if self.traveller.state.engine.is_silent() {
+        if self.navigator.state.engine.is_silent() {
             return Vec::new();
         }
         let mut findings = diagnose(&self.cluster());
@@ -20,7 +20,7 @@ impl Sandbox {
     /// The command that takes the prompt a step back towards the host and directory where it
     /// began, for which a walkthrough's chips are written. `None` once it is there.
     pub fn way_back(&self) -> Option<String> {
-        let (setup, files) = (&self.traveller.setup, self.traveller.state.engine.shell.files());
+        let (setup, files) = (&self.navigator.setup, self.navigator.state.engine.shell.files());
         if files.host() != setup.host {
             return Some("exit".to_owned());
         }
@@ -28,7 +28,7 @@ impl Sandbox {
     }
 
     pub fn drill(&self) -> Option<DrillState> {
-        let engine = &self.traveller.state.engine;
+        let engine = &self.navigator.state.engine;
         let state = DrillState { solved: engine.attempt.get().solved, silent: engine.is_silent() };
         engine.setup.drill().map(|_| state)
     }

@@ -36,13 +36,13 @@ fn finish(sandbox: &mut Sandbox) {
 /// Goes to the end of every branch, checks that each of its inputs was taken, and gives for each
 /// the command that it reports as changed.
 fn replay_all(sandbox: &mut Sandbox) -> Vec<Option<String>> {
-    let present = sandbox.traveller.journal.current;
+    let present = sandbox.navigator.journal.current;
     let ids = Vec::from_iter((0..sandbox.branches().len()).map(BranchId));
     let mut replay = |id| {
         sandbox.switch_to(id).unwrap();
         finish(sandbox);
-        let (terminal, entries) = (sandbox.terminal_text(), &sandbox.traveller.branch().entries);
-        assert_eq!(sandbox.traveller.state.place().applied, entries.len());
+        let (terminal, entries) = (sandbox.terminal_text(), &sandbox.navigator.branch().entries);
+        assert_eq!(sandbox.navigator.state.place().applied, entries.len());
         for entry in entries {
             if let Input::Command(text) = &*entry.input {
                 assert!(terminal.contains(text.lines().next().unwrap()), "{text} is not shown");

@@ -25,10 +25,10 @@ pub struct FileInfo {
 
 impl Sandbox {
     pub fn editing(&self) -> Option<OpenFile> {
-        let state = &self.traveller.state;
+        let state = &self.navigator.state;
         match state.engine.shell.activity() {
             // In the past, the journal has the answer already.
-            Activity::Editing(request) if state.is_settled() && !self.traveller.is_in_past() => {
+            Activity::Editing(request) if state.is_settled() && !self.navigator.is_in_past() => {
                 let (host, path) = request.path.split_once(':')?;
                 Some(OpenFile { host: host.to_owned(), path: path.to_owned(), text: request.text })
             }
@@ -44,8 +44,8 @@ impl Sandbox {
 
     /// Puts a file in the prompt's directory, and gives its place as `HOST:PATH`.
     pub fn drop_file(&mut self, name: &str, bytes: &[u8]) -> Result<String, Error> {
-        self.traveller.come_to_rest();
-        let (files, name) = (self.traveller.state.engine.shell.files(), base_name(name));
+        self.navigator.come_to_rest();
+        let (files, name) = (self.navigator.state.engine.shell.files(), base_name(name));
         match files.metadata(name) {
             Ok(existing) if existing.is_dir() => return Err(failure(name, FsError::IsADirectory)),
             _ if name.is_empty() || name.contains(char::is_control) => {
@@ -54,7 +54,7 @@ impl Sandbox {
             _ => {}
         }
         self.record(Input::File { path: name.to_owned(), bytes: bytes.to_vec() })?;
-        self.traveller.come_to_rest();
+        self.navigator.come_to_rest();
         match files.read(name) {
             Ok(written) if *written == bytes => {
                 Ok(format!("{}:{}", files.host(), files.absolute(name)))
@@ -67,7 +67,7 @@ impl Sandbox {
 
     /// The user's own files, in the places where they are usually put, on every host.
     pub fn files(&self) -> Vec<FileInfo> {
-        let shell = &self.traveller.state.engine.shell;
+        let shell = &self.navigator.state.engine.shell;
         let brokers: Vec<_> = self.cluster().brokers().map(|it| it.host().to_owned()).collect();
         let mut found = Vec::new();
         for host in [ADMIN_HOST.to_owned()].iter().chain(&brokers) {
@@ -86,7 +86,7 @@ impl Sandbox {
     pub fn read_file(&self, host: &str, path: &str) -> Result<Vec<u8>, Error> {
         let failed = |reason| failure(&format!("{host}:{path}"), reason);
         login_directory(&self.cluster(), host).ok_or_else(|| failed(FsError::NotFound))?;
-        let bytes = self.traveller.state.engine.shell.files_on(host).read(path);
+        let bytes = self.navigator.state.engine.shell.files_on(host).read(path);
         Ok(bytes.map_err(failed)?.to_vec())
     }
 }

@@ -6,7 +6,7 @@ use super::Sandbox;
 use super::pace::Motion;
 use crate::engine::{Setup, set_up_saved};
 use crate::journal::{Bookmark, Journal, Opened, link, listing};
-use crate::timeline::Traveller;
+use crate::timeline::Navigator;
 use crate::{Error, ReplayChange, Start};
 
 /// The saved work that a sandbox was opened from.
@@ -37,12 +37,12 @@ impl Sandbox {
     /// What [`save`](Self::save) gives, cut after the start. The first part never changes, and is
     /// megabytes for a large import, so a front end that saves at every command stores it once.
     pub fn save_in_parts(&self) -> (&str, String) {
-        let journal = &self.traveller.journal;
+        let journal = &self.navigator.journal;
         (journal.saved_head(), journal.saved_body(self.bookmark()))
     }
 
     fn bookmark(&self) -> Bookmark {
-        let Traveller { destination, state, .. } = &self.traveller;
+        let Navigator { destination, state, .. } = &self.navigator;
         let (is_paused, speed) = (self.pace.motion == Motion::Paused, self.pace.speed);
         Bookmark { place: destination.unwrap_or(state.place()), is_paused, speed }
     }
@@ -54,20 +54,20 @@ impl Sandbox {
 
     /// Whether the work is still opening, or a long jump is under way.
     pub fn is_replaying(&self) -> bool {
-        self.traveller.destination.is_some()
+        self.navigator.destination.is_some()
     }
 
     fn replay(opened: Opened, text: &str) -> Result<Self, Error> {
         let Opened { journal, bookmark, is_of_older_format } = opened;
         let (setup, start_notice) = set_up_saved(&journal.start)?;
         let mut sandbox =
-            Self::at_bookmark(Traveller::new(journal, setup, bookmark.place), bookmark);
+            Self::at_bookmark(Navigator::new(journal, setup, bookmark.place), bookmark);
         sandbox.origin = Some(Origin { text: text.to_owned(), is_of_older_format, start_notice });
         Ok(sandbox)
     }
 
-    fn at_bookmark(traveller: Traveller, bookmark: Bookmark) -> Self {
-        let mut sandbox = Self::around(traveller);
+    fn at_bookmark(navigator: Navigator, bookmark: Bookmark) -> Self {
+        let mut sandbox = Self::around(navigator);
         sandbox.set_speed(bookmark.speed);
         if bookmark.is_paused {
             sandbox.pace.stop(Motion::Paused);
@@ -93,9 +93,9 @@ impl Sandbox {
         }
         opened.bookmark.place = place;
         let mut sandbox = Self::replay(opened, saved)?;
-        let traveller = &mut sandbox.traveller;
-        if is_dropped && traveller.destination.is_none() {
-            traveller.journal.branch_mut().follows_walkthrough = traveller.is_on_tour();
+        let navigator = &mut sandbox.navigator;
+        if is_dropped && navigator.destination.is_none() {
+            navigator.journal.branch_mut().follows_walkthrough = navigator.is_on_tour();
             sandbox.set_clock_after_jump();
         }
         sandbox.remark(&format!("kdrill restarted, with everything as it was before: {command}"));
@@ -105,19 +105,19 @@ impl Sandbox {
     /// The same inputs, given again on another start, such as this import with other assumptions.
     pub fn repeat_on(&self, start: Start) -> Result<Self, Error> {
         let (setup, bookmark) = (Setup::new(&start)?, self.bookmark());
-        let journal = self.traveller.journal.moved_to(start);
-        Ok(Self::at_bookmark(Traveller::new(journal, setup, bookmark.place), bookmark))
+        let journal = self.navigator.journal.moved_to(start);
+        Ok(Self::at_bookmark(Navigator::new(journal, setup, bookmark.place), bookmark))
     }
 
     /// The first command of this branch that has replayed differently than it first ran.
     pub fn replay_change(&self) -> Option<&ReplayChange> {
-        self.traveller.replay_change()
+        self.navigator.replay_change()
     }
 
     /// How this work is not what it was when it was saved, in plain words.
     pub fn replay_notices(&self) -> Vec<String> {
         let start = self.origin.as_ref().and_then(|origin| origin.start_notice.clone());
-        let change = self.replay_change().map(|change| match &*self.traveller.journal.kafka {
+        let change = self.replay_change().map(|change| match &*self.navigator.journal.kafka {
             KAFKA_RELEASE => change.to_string(),
             earlier => format!("{change} It was run on Kafka {earlier}; this is {KAFKA_RELEASE}."),
         });

@@ -26,7 +26,7 @@ use self::screen::{Screen, Typed};
 pub use self::time::{Clock, Walkthrough};
 use crate::engine::{Engine, Setup};
 use crate::journal::{Input, Journal, Place};
-use crate::timeline::Traveller;
+use crate::timeline::Navigator;
 use crate::{Error, Note, Start};
 
 /// A slice ends after this many instants at which a command ran, or this many of any kind.
@@ -51,7 +51,7 @@ pub enum Progress {
 /// After any call that changes it, call [`advance`](Self::advance) and
 /// [`take_output`](Self::take_output).
 pub struct Sandbox {
-    traveller: Traveller,
+    navigator: Navigator,
     screen: Screen,
     pace: Pace,
     chips: VecDeque<Chip>,
@@ -70,17 +70,17 @@ impl Sandbox {
         let is_walkthrough = start.read_scenario()?.is_some_and(|it| it.drill.is_none());
         let place = Place { applied: 0, at: Timestamp::START };
         let setup = Setup::new(&start)?;
-        let mut traveller = Traveller::new(Journal::new(start, is_walkthrough), setup, place);
-        traveller.come_to_rest();
-        Ok(Self::around(traveller))
+        let mut navigator = Navigator::new(Journal::new(start, is_walkthrough), setup, place);
+        navigator.come_to_rest();
+        Ok(Self::around(navigator))
     }
 
-    fn around(traveller: Traveller) -> Self {
-        let size = traveller.state.record.size;
+    fn around(navigator: Navigator) -> Self {
+        let size = navigator.state.record.size;
         let (screen, pace) = (Screen::new(size.0), Pace::new(Motion::Playing));
         let (chips, revision, inputs_taken, origin, save_requests) = Default::default();
         let mut sandbox = Self {
-            traveller,
+            navigator,
             screen,
             pace,
             chips,
@@ -107,7 +107,7 @@ impl Sandbox {
 
     /// Bytes for a terminal in raw mode.
     pub fn take_output(&mut self) -> Vec<u8> {
-        self.screen.refresh(&self.traveller, None);
+        self.screen.refresh(&self.navigator, None);
         self.screen.take_output()
     }
 
@@ -115,7 +115,7 @@ impl Sandbox {
     /// sequences but without the line being edited.
     #[doc(hidden)]
     pub fn terminal_text(&self) -> String {
-        String::from_utf8_lossy(&self.traveller.state.record.transcript.since(0)).into_owned()
+        String::from_utf8_lossy(&self.navigator.state.record.transcript.since(0)).into_owned()
     }
 
     /// Does a bounded slice of work, given the real time since the last call.
@@ -123,19 +123,19 @@ impl Sandbox {
     /// No slice both journals a command and runs it. So a front end that saves whenever
     /// [`journal_revision`](Self::journal_revision) has risen always knows what was running.
     pub fn advance(&mut self, elapsed: Duration) -> Progress {
-        if self.traveller.destination.is_some() {
-            self.traveller.travel_on();
-            if self.traveller.destination.is_none() {
+        if self.navigator.destination.is_some() {
+            self.navigator.travel_on();
+            if self.navigator.destination.is_none() {
                 self.set_clock_after_jump();
             }
             self.read_input();
             return Progress::Working;
         }
-        if !self.traveller.state.is_settled() {
-            let branch = self.traveller.journal.current;
-            self.traveller.settle();
-            self.revision += u64::from(self.traveller.journal.current != branch);
-            if self.pace.motion == Motion::Parked && !self.traveller.is_on_tour() {
+        if !self.navigator.state.is_settled() {
+            let branch = self.navigator.journal.current;
+            self.navigator.settle();
+            self.revision += u64::from(self.navigator.journal.current != branch);
+            if self.pace.motion == Motion::Parked && !self.navigator.is_on_tour() {
                 self.pace.motion = Motion::Playing;
             }
             self.read_input();
@@ -143,9 +143,9 @@ impl Sandbox {
         }
         let is_behind = self.pass_time(elapsed);
         self.read_input();
-        if is_behind || !self.traveller.state.is_settled() {
+        if is_behind || !self.navigator.state.is_settled() {
             Progress::Working
-        } else if self.pace.motion == Motion::Playing || self.pace.is_hurrying() {
+        } else if self.pace.motion == Motion::Playing || self.pace.is_fast_forwarding() {
             Progress::Waiting
         } else {
             Progress::Idle
@@ -156,26 +156,26 @@ impl Sandbox {
     fn pass_time(&mut self, elapsed: Duration) -> bool {
         let waiting_for = self.command_waits_for();
         let goal = self.pace.goal(self.now(), elapsed, waiting_for);
-        if self.pace.motion != Motion::Playing && !self.pace.is_hurrying() {
+        if self.pace.motion != Motion::Playing && !self.pace.is_fast_forwarding() {
             return false;
         }
-        let stop = self.next_step().unwrap_or(self.traveller.limit()).max(self.now());
-        let goal = self.traveller.branch().place_at(goal.min(stop));
+        let stop = self.next_step().unwrap_or(self.navigator.limit()).max(self.now());
+        let goal = self.navigator.branch().place_at(goal.min(stop));
         let mut wakes = 0;
-        let enough = self.traveller.state.engine.effort() + EFFORT_PER_SLICE;
+        let enough = self.navigator.state.engine.effort() + EFFORT_PER_SLICE;
         for _ in 0..STEPS_PER_SLICE {
-            let wake = self.traveller.state.engine.next_wake();
-            if !self.traveller.step_towards(goal) {
+            let wake = self.navigator.state.engine.next_wake();
+            if !self.navigator.step_towards(goal) {
                 if goal.at == stop {
                     self.pace.stop(Motion::Parked);
                 }
                 return false;
             }
             // Only `advance` may leave an input unrun, and only one that is new.
-            self.traveller.settle();
+            self.navigator.settle();
             wakes += u32::from(wake == Some(self.now()));
             let has_stopped_waiting = waiting_for.is_some() && self.command_waits_for().is_none();
-            let is_spent = self.traveller.state.engine.effort() >= enough;
+            let is_spent = self.navigator.state.engine.effort() >= enough;
             if wakes == WAKES_PER_SLICE || is_spent || has_stopped_waiting {
                 break;
             }
@@ -185,7 +185,7 @@ impl Sandbox {
 
     /// When the running command next wakes, if all that it does is wait for that.
     fn command_waits_for(&self) -> Option<Timestamp> {
-        let engine = &self.traveller.state.engine;
+        let engine = &self.navigator.state.engine;
         let only_waits = engine.shell.activity() == Activity::Running && !engine.is_following();
         engine.next_wake().filter(|_| only_waits)
     }
@@ -215,7 +215,7 @@ impl Sandbox {
             Typed::EndOfInput => Input::EndOfFile,
             Typed::Interrupt => {
                 self.withdraw_on_interrupt();
-                if self.traveller.destination.take().is_some() {
+                if self.navigator.destination.take().is_some() {
                     self.arrive();
                     return self.remark("The replay stops here. The rest is on the timeline.");
                 }
@@ -225,23 +225,23 @@ impl Sandbox {
                 Input::Interrupt
             }
         };
-        if self.traveller.state.engine.tour().is_playing() {
+        if self.navigator.state.engine.tour().is_playing() {
             // The rest of the step's output comes after the typed line, which has to be shown again.
-            self.traveller.come_to_rest();
-            self.traveller.jumps += 1;
+            self.navigator.come_to_rest();
+            self.navigator.jumps += 1;
         }
         match self.record(input) {
-            Ok(()) => self.screen.skip_echo(&self.traveller),
+            Ok(()) => self.screen.skip_echo(&self.navigator),
             Err(error) => self.remark(&error.to_string()),
         }
     }
 
     fn record(&mut self, input: Input) -> Result<(), Error> {
-        if matches!(input, Input::Command(_)) && self.size != self.traveller.state.record.size {
-            self.traveller.record(Input::Resize { columns: self.size.0, rows: self.size.1 })?;
+        if matches!(input, Input::Command(_)) && self.size != self.navigator.state.record.size {
+            self.navigator.record(Input::Resize { columns: self.size.0, rows: self.size.1 })?;
         }
-        self.traveller.record(input)?;
-        if self.traveller.is_on_tour() && self.pace.motion == Motion::Playing {
+        self.navigator.record(input)?;
+        if self.navigator.is_on_tour() && self.pace.motion == Motion::Playing {
             self.pace.stop(Motion::Parked);
         }
         self.pace.owes_command = true;
@@ -257,11 +257,11 @@ impl Sandbox {
 
     /// Ends the replay and whatever runs at the prompt, and gives up the journal.
     pub(crate) fn into_engine(mut self) -> Engine {
-        while self.traveller.destination.is_some() {
-            self.traveller.travel_on();
+        while self.navigator.destination.is_some() {
+            self.navigator.travel_on();
         }
-        self.traveller.come_to_rest();
-        let mut engine = self.traveller.state.engine;
+        self.navigator.come_to_rest();
+        let mut engine = self.navigator.state.engine;
         engine.hold_to_walkthrough(false);
         while engine.is_busy() {
             engine.shell.interrupt();
@@ -273,41 +273,41 @@ impl Sandbox {
 
     /// Shows a line from kdrill itself, which is no part of the transcript.
     pub fn remark(&mut self, text: &str) {
-        self.screen.refresh(&self.traveller, Some(text));
+        self.screen.refresh(&self.navigator, Some(text));
     }
 
     /// Whether a command from the prompt is running.
     pub fn is_busy(&self) -> bool {
-        self.traveller.state.engine.is_busy()
+        self.navigator.state.engine.is_busy()
     }
 
     /// The exit code, if the last command ended the first session. The prompt stays regardless.
     pub fn exit_status(&self) -> Option<u8> {
-        match self.traveller.state.engine.shell.activity() {
+        match self.navigator.state.engine.shell.activity() {
             Activity::Exited(status) => Some(status.0),
             _ => None,
         }
     }
 
     pub fn start(&self) -> &Start {
-        &self.traveller.journal.start
+        &self.navigator.journal.start
     }
 
     pub fn cluster(&self) -> Ref<'_, Cluster> {
-        self.traveller.state.engine.cluster()
+        self.navigator.state.engine.cluster()
     }
 
     pub fn now(&self) -> Timestamp {
-        self.traveller.state.engine.now()
+        self.navigator.state.engine.now()
     }
 
     /// The `rehearse` that is running or, failing that, the last one up to this moment.
     pub fn rehearsal(&self) -> Option<crate::Rehearsal> {
-        self.traveller.state.engine.rehearsal.borrow().clone()
+        self.navigator.state.engine.rehearsal.borrow().clone()
     }
 
     /// What commands have left for the side panel up to this moment, oldest first.
     pub fn notes(&self) -> Vec<Note> {
-        self.traveller.state.record.notes.to_vec()
+        self.navigator.state.record.notes.to_vec()
     }
 }

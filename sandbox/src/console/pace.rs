@@ -11,7 +11,7 @@ pub(super) const MAX_SPEED: u32 = 1000;
 /// What a command may spend with no real wait, so that a tool's start is not felt.
 const FREE: Duration = Duration::from_secs(5);
 /// A command's waiting passes at least this many times faster than real time, and ever faster.
-const LEAST_HASTE: u32 = 20;
+const LEAST_FAST_FORWARD: u32 = 20;
 /// The most real time that one sleep takes.
 const LONGEST_SLEEP: Duration = Duration::from_millis(1500);
 
@@ -26,7 +26,7 @@ pub(super) enum Motion {
 
 /// A command that is only waiting for time to pass.
 #[derive(Clone, Copy)]
-struct Haste {
+struct FastForward {
     real_time: Duration,
     wake: Timestamp,
     sleep: Duration,
@@ -41,17 +41,17 @@ pub(super) struct Pace {
     goal: Timestamp,
     /// Simulated time of less than a millisecond, not yet counted in `goal`.
     remainder: Duration,
-    haste: Option<Haste>,
+    fast_forward: Option<FastForward>,
 }
 
 impl Pace {
     pub(super) fn new(motion: Motion) -> Self {
         let (goal, remainder) = Default::default();
-        Self { motion, speed: 1, owes_command: false, goal, remainder, haste: None }
+        Self { motion, speed: 1, owes_command: false, goal, remainder, fast_forward: None }
     }
 
-    pub(super) fn is_hurrying(&self) -> bool {
-        self.haste.is_some()
+    pub(super) fn is_fast_forwarding(&self) -> bool {
+        self.fast_forward.is_some()
     }
 
     pub(super) fn stop(&mut self, motion: Motion) {
@@ -68,22 +68,23 @@ impl Pace {
     ) -> Timestamp {
         let is_playing = self.motion == Motion::Playing;
         let mut rate = if is_playing { self.speed } else { 0 };
-        match (waiting_for.filter(|_| is_playing || self.owes_command), &mut self.haste) {
-            (None, haste) => {
-                if haste.take().is_some() {
+        match (waiting_for.filter(|_| is_playing || self.owes_command), &mut self.fast_forward) {
+            (None, fast_forward) => {
+                if fast_forward.take().is_some() {
                     self.goal = now;
                 }
             }
-            (Some(wake), haste @ None) => {
-                *haste = Some(Haste { real_time: Duration::ZERO, wake, sleep: wake.since(now) });
+            (Some(wake), fast_forward @ None) => {
+                *fast_forward =
+                    Some(FastForward { real_time: Duration::ZERO, wake, sleep: wake.since(now) });
                 self.goal = now + FREE;
             }
-            (Some(wake), Some(haste)) => {
-                if haste.wake != wake {
-                    (haste.wake, haste.sleep) = (wake, wake.since(now));
+            (Some(wake), Some(fast_forward)) => {
+                if fast_forward.wake != wake {
+                    (fast_forward.wake, fast_forward.sleep) = (wake, wake.since(now));
                 }
-                haste.real_time += elapsed;
-                rate = rate.max(haste.rate());
+                fast_forward.real_time += elapsed;
+                rate = rate.max(fast_forward.rate());
             }
         }
         let passed = elapsed.saturating_mul(rate).saturating_add(self.remainder);
@@ -93,10 +94,11 @@ impl Pace {
     }
 }
 
-impl Haste {
+impl FastForward {
     fn rate(self) -> u32 {
         let seconds = u32::try_from(self.real_time.as_secs()).unwrap_or(u32::MAX);
-        let growing = LEAST_HASTE.saturating_mul(2_u32.saturating_pow(seconds)).min(MAX_SPEED);
+        let growing =
+            LEAST_FAST_FORWARD.saturating_mul(2_u32.saturating_pow(seconds)).min(MAX_SPEED);
         let for_sleep = self.sleep.as_millis() / LONGEST_SLEEP.as_millis();
         growing.max(u32::try_from(for_sleep).unwrap_or(u32::MAX))
     }

@@ -57,7 +57,7 @@ impl Sandbox {
 
     /// The input that was not run, because the user moved in time before its turn came.
     pub fn take_withdrawn(&mut self) -> Vec<String> {
-        self.screen.refresh(&self.traveller, None);
+        self.screen.refresh(&self.navigator, None);
         mem::take(&mut self.screen.withdrawn)
     }
 
@@ -70,22 +70,22 @@ impl Sandbox {
     /// Ctrl-C gives up what waits, as a terminal does. But it is also the usual way out of `watch`
     /// or `cat`, and a chip that was pressed meanwhile is what the user wants next.
     pub(super) fn withdraw_on_interrupt(&mut self) {
-        if !self.is_reading_terminal() && !self.traveller.state.engine.is_following() {
+        if !self.is_reading_terminal() && !self.navigator.state.engine.is_following() {
             let chips = self.chips.drain(..).map(|chip| chip.command);
             self.screen.withdrawn.extend(chips);
         }
     }
 
     fn is_reading_terminal(&self) -> bool {
-        let activity = self.traveller.state.engine.shell.activity();
+        let activity = self.navigator.state.engine.shell.activity();
         matches!(activity, Activity::ReadingLine | Activity::ReadingKey)
     }
 
     /// Works through waiting keys and chips, until one of them makes a journal entry.
     pub(super) fn read_input(&mut self) {
-        while self.traveller.state.is_settled() {
-            self.screen.refresh(&self.traveller, None);
-            if let Some(typed) = self.screen.read(&self.traveller) {
+        while self.navigator.state.is_settled() {
+            self.screen.refresh(&self.navigator, None);
+            if let Some(typed) = self.screen.read(&self.navigator) {
                 self.accept(typed);
             } else if let Some(chip) = self.chips.pop_front_if(|_| self.screen.is_at_prompt()) {
                 self.screen.enter(&chip.command);
@@ -100,10 +100,10 @@ impl Sandbox {
     /// much as one given at a prompt. So the branch starts here, and the running command goes on in it.
     fn branch_for_queued(&mut self) {
         let is_given = || !self.chips.is_empty() || self.screen.has_entered_line();
-        if self.traveller.destination.is_none() && self.traveller.is_in_past() && is_given() {
-            match self.traveller.journal.check_room_for_branch() {
+        if self.navigator.destination.is_none() && self.navigator.is_in_past() && is_given() {
+            match self.navigator.journal.check_room_for_branch() {
                 Ok(()) => {
-                    self.traveller.branch_if_in_past();
+                    self.navigator.branch_if_in_past();
                     self.arrive();
                     self.pace.owes_command = true;
                 }

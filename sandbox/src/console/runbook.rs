@@ -11,8 +11,8 @@ impl Sandbox {
             Setting::Import(import) => import.bootstrap_servers.as_deref(),
             _ => None,
         };
-        let traveller = &self.traveller;
-        runbook::export(&traveller.setup, traveller.branch(), traveller.state.place(), real_servers)
+        let navigator = &self.navigator;
+        runbook::export(&navigator.setup, navigator.branch(), navigator.state.place(), real_servers)
     }
 
     /// The script of [`export_runbook`](Self::export_runbook).

@@ -5,7 +5,7 @@ use std::mem;
 use kdrill_shell::{Activity, Edited, LineEditor};
 
 use crate::TerminalGuard;
-use crate::timeline::Traveller;
+use crate::timeline::Navigator;
 
 const RESET: &str = "\x1bc";
 /// Makes the terminal mark a paste, so that it is taken as text and not as keys.
@@ -82,18 +82,18 @@ impl Screen {
     }
 
     /// Shows what is new in the transcript, then `remark`, and then the line to edit, if any.
-    pub(super) fn refresh(&mut self, traveller: &Traveller, remark: Option<&str>) {
-        let (state, shell) = (&traveller.state, &traveller.state.engine.shell);
+    pub(super) fn refresh(&mut self, navigator: &Navigator, remark: Option<&str>) {
+        let (state, shell) = (&navigator.state, &navigator.state.engine.shell);
         let transcript = &state.record.transcript;
         let wanted = match shell.activity() {
-            _ if !state.is_settled() || traveller.destination.is_some() => None,
+            _ if !state.is_settled() || navigator.destination.is_some() => None,
             Activity::Prompt | Activity::Exited(_) => {
                 Some(Editing::Command { prompt: shell.prompt() })
             }
             Activity::ReadingLine => Some(Editing::Data),
             _ => None,
         };
-        let has_jumped = mem::replace(&mut self.jumps, traveller.jumps) != traveller.jumps;
+        let has_jumped = mem::replace(&mut self.jumps, navigator.jumps) != navigator.jumps;
         if !has_jumped
             && self.shown == transcript.length()
             && self.editing == wanted
@@ -155,8 +155,8 @@ impl Screen {
     }
 
     /// The editor has drawn what the transcript has just echoed.
-    pub(super) fn skip_echo(&mut self, traveller: &Traveller) {
-        self.shown = traveller.state.record.transcript.length();
+    pub(super) fn skip_echo(&mut self, navigator: &Navigator) {
+        self.shown = navigator.state.record.transcript.length();
     }
 
     pub(super) fn is_at_prompt(&self) -> bool {
@@ -170,10 +170,10 @@ impl Screen {
     }
 
     /// Works through the keys that have come, as far as the shell is ready for them.
-    pub(super) fn read(&mut self, traveller: &Traveller) -> Option<Typed> {
-        let shell = &traveller.state.engine.shell;
+    pub(super) fn read(&mut self, navigator: &Navigator) -> Option<Typed> {
+        let shell = &navigator.state.engine.shell;
         if self.editing.is_none() {
-            let is_present = traveller.destination.is_none();
+            let is_present = navigator.destination.is_none();
             return self.read_raw(is_present && shell.activity() == Activity::ReadingKey);
         }
         let edited = self.edit(|editor, drawn| editor.poll(shell, drawn))?;

@@ -33,12 +33,12 @@ pub struct Clock {
 
 impl Sandbox {
     pub fn scenario(&self) -> Option<&Scenario> {
-        self.traveller.setup.scenario.as_ref()
+        self.navigator.setup.scenario.as_ref()
     }
 
     pub fn walkthrough(&self) -> Option<Walkthrough> {
-        let tour = self.traveller.state.engine.tour();
-        self.traveller
+        let tour = self.navigator.state.engine.tour();
+        self.navigator
             .setup
             .slots
             .first()
@@ -47,35 +47,35 @@ impl Sandbox {
 
     /// Shows a step. From a fork, which stays as a branch, this is the way back.
     pub fn go_to_step(&mut self, step: usize) -> Result<(), Error> {
-        self.traveller.setup.slot(step)?;
+        self.navigator.setup.slot(step)?;
         self.withdraw_queued();
-        self.traveller.come_to_rest();
-        if self.traveller.is_on_tour() && self.is_busy() && !self.traveller.is_in_past() {
+        self.navigator.come_to_rest();
+        if self.navigator.is_on_tour() && self.is_busy() && !self.navigator.is_in_past() {
             self.record(Input::Interrupt)?;
         }
-        self.traveller.go_to_step(step)?;
+        self.navigator.go_to_step(step)?;
         self.arrive();
         Ok(())
     }
 
     /// When the next step is on show, if this branch has one.
     pub(super) fn next_step(&self) -> Option<Timestamp> {
-        let stands = self.traveller.setup.slots.iter().map(|slot| slot.stands);
-        stands.filter(|_| self.traveller.branch().follows_walkthrough).find(|&at| at > self.now())
+        let stands = self.navigator.setup.slots.iter().map(|slot| slot.stands);
+        stands.filter(|_| self.navigator.branch().follows_walkthrough).find(|&at| at > self.now())
     }
 
     /// Call this after a jump.
     pub(super) fn arrive(&mut self) {
         self.set_clock_after_jump();
         self.revision += 1;
-        if self.traveller.destination.is_some() {
+        if self.navigator.destination.is_some() {
             self.remark("This takes a while to replay. Ctrl-C stops where it has got to.");
         }
     }
 
     /// The clock runs on only where nothing is known to come.
     pub(super) fn set_clock_after_jump(&mut self) {
-        let is_live = !self.traveller.is_in_past() && !self.traveller.is_on_tour();
+        let is_live = !self.navigator.is_in_past() && !self.navigator.is_on_tour();
         self.pace.stop(match self.pace.motion {
             Motion::Paused => Motion::Paused,
             _ if is_live => Motion::Playing,
@@ -86,7 +86,7 @@ impl Sandbox {
     /// Call this before the clock is moved by hand towards `goal`.
     fn leave_for(&mut self, goal: Timestamp) {
         self.withdraw_queued();
-        if let Err(error) = self.traveller.keep_later_steps(self.traveller.journal.current, goal) {
+        if let Err(error) = self.navigator.keep_later_steps(self.navigator.journal.current, goal) {
             self.remark(&error.to_string());
         }
     }
@@ -94,7 +94,7 @@ impl Sandbox {
     /// What waits for the prompt may stay through mere passing time, but not into another step.
     fn leave_step(&mut self) {
         // A command that has only just been given may yet fork.
-        self.traveller.settle();
+        self.navigator.settle();
         if let Some(next) = self.next_step() {
             self.leave_for(next);
         }
@@ -104,7 +104,7 @@ impl Sandbox {
         Clock {
             playing: self.pace.motion == Motion::Playing,
             speed: self.pace.speed,
-            fast_forwarding: self.pace.is_hurrying(),
+            fast_forwarding: self.pace.is_fast_forwarding(),
         }
     }
 
@@ -117,7 +117,7 @@ impl Sandbox {
 
     /// Commands typed during a pause still take their time.
     pub fn pause(&mut self) {
-        self.pace.stop(if self.traveller.is_on_tour() { Motion::Parked } else { Motion::Paused });
+        self.pace.stop(if self.navigator.is_on_tour() { Motion::Parked } else { Motion::Paused });
         self.revision += 1;
     }
 
@@ -128,17 +128,17 @@ impl Sandbox {
 
     /// Moves to the next event, command or step. False if none is due within a day.
     pub fn skip_to_next_event(&mut self) -> bool {
-        self.traveller.destination = None;
+        self.navigator.destination = None;
         self.leave_step();
-        let (branch, now) = (self.traveller.branch(), self.now());
+        let (branch, now) = (self.navigator.branch(), self.now());
         let command = branch.entries.iter().map(|entry| entry.at).find(|&at| at > now);
         let due = [self.next_event(), command, self.next_step(), self.command_waits_for()];
-        let reachable = due.into_iter().flatten().filter(|&at| at <= self.traveller.limit());
+        let reachable = due.into_iter().flatten().filter(|&at| at <= self.navigator.limit());
         let Some(goal) = reachable.min().map(|at| branch.place_at(at)) else { return false };
         let mut wakes = 0;
         while wakes < SKIP_WAKES {
-            let wake = self.traveller.state.engine.next_wake();
-            if !self.traveller.step_towards(goal) {
+            let wake = self.navigator.state.engine.next_wake();
+            if !self.navigator.step_towards(goal) {
                 break;
             }
             wakes += u32::from(wake == Some(self.now()));
@@ -163,16 +163,16 @@ impl Sandbox {
     }
 
     pub fn timeline(&self) -> Timeline {
-        self.traveller.timeline()
+        self.navigator.timeline()
     }
 
     /// Goes to a moment of this branch, after all that happened at it.
     pub fn seek(&mut self, to: Timestamp) {
-        self.traveller.come_to_rest();
+        self.navigator.come_to_rest();
         self.leave_for(to);
         let goal =
-            self.traveller.branch().place_at(to.clamp(Timestamp::START, self.traveller.end()));
-        self.traveller.go(self.traveller.journal.current, goal);
+            self.navigator.branch().place_at(to.clamp(Timestamp::START, self.navigator.end()));
+        self.navigator.go(self.navigator.journal.current, goal);
         self.arrive();
     }
 
@@ -184,8 +184,8 @@ impl Sandbox {
 
     /// `undo` at the prompt, where what was typed after it is meant for after it.
     pub(super) fn step_back(&mut self) -> bool {
-        self.traveller.come_to_rest();
-        let undone = self.traveller.undo();
+        self.navigator.come_to_rest();
+        let undone = self.navigator.undo();
         self.report_travel(undone, "Undid", "Nothing to undo.")
     }
 
@@ -196,8 +196,8 @@ impl Sandbox {
     }
 
     pub(super) fn step_forward(&mut self) -> bool {
-        self.traveller.come_to_rest();
-        let redone = self.traveller.redo();
+        self.navigator.come_to_rest();
+        let redone = self.navigator.redo();
         self.report_travel(redone, "Redid", "Nothing to redo.")
     }
 
@@ -213,19 +213,19 @@ impl Sandbox {
     }
 
     pub fn branches(&self) -> Vec<BranchInfo> {
-        self.traveller.branches()
+        self.navigator.branches()
     }
 
     /// Goes to the end of a branch.
     pub fn switch_to(&mut self, branch: BranchId) -> Result<(), Error> {
         self.withdraw_queued();
-        self.traveller.come_to_rest();
-        self.traveller.go(branch, self.traveller.journal.get(branch)?.tip());
+        self.navigator.come_to_rest();
+        self.navigator.go(branch, self.navigator.journal.get(branch)?.tip());
         self.arrive();
         Ok(())
     }
 
     pub fn compare(&self, left: BranchId, right: BranchId) -> Result<Comparison, Error> {
-        self.traveller.compare(left, right)
+        self.navigator.compare(left, right)
     }
 }

@@ -66,9 +66,7 @@ async fn why(cx: Context) -> Result<(), Failure> {
 fn look_up(cluster: &Cluster, word: &str) -> Option<(Subject, Vec<String>)> {
     let host = word.split(':').next()?;
     let id = word.strip_prefix("broker-").unwrap_or(word).parse().ok();
-    let partition = word.rsplit_once('-').and_then(|(topic, number)| {
-        cluster.partition(&TopicPartition::new(topic, number.parse().ok()?))
-    });
+    let partition = word.parse::<TopicPartition>().ok().and_then(|name| cluster.partition(&name));
     if let Some(broker) = cluster.broker_at(host).or_else(|| cluster.broker(id?)) {
         Some((Subject::Broker(broker.id()), explain::broker(cluster, broker)))
     } else if let Some(partition) = partition {

@@ -49,7 +49,7 @@ pub(crate) enum Input {
 
 impl Input {
     /// Whether `undo` stops here. The other inputs belong to a command.
-    pub(crate) fn is_deed(&self) -> bool {
+    pub(crate) fn is_undoable(&self) -> bool {
         matches!(self, Self::Command(_) | Self::File { .. })
     }
 
@@ -67,7 +67,7 @@ impl Input {
         matches!(self, Self::Line(_) | Self::Keys(_) | Self::EndOfFile | Self::Edit(_))
     }
 
-    /// A deed on one line.
+    /// A command or dropped file on one line.
     pub(crate) fn label(&self) -> Option<String> {
         match self {
             Self::Command(text) => Some(Vec::from_iter(text.split_ascii_whitespace()).join(" ")),
@@ -152,9 +152,9 @@ impl Branch {
         Place { applied: entry, at: self.entries[entry].at }
     }
 
-    /// The last deed among the first `count` entries.
-    pub(crate) fn deed_before(&self, count: usize) -> Option<usize> {
-        self.entries[..count].iter().rposition(|entry| entry.input.is_deed())
+    /// The last command or dropped file among the first `count` entries.
+    pub(crate) fn undoable_before(&self, count: usize) -> Option<usize> {
+        self.entries[..count].iter().rposition(|entry| entry.input.is_undoable())
     }
 
     /// The last command among the first `count` entries.
@@ -169,8 +169,8 @@ impl Branch {
         }
     }
 
-    pub(crate) fn deed_from(&self, first: usize) -> Option<usize> {
-        (first..self.entries.len()).find(|&index| self.entries[index].input.is_deed())
+    pub(crate) fn undoable_from(&self, first: usize) -> Option<usize> {
+        (first..self.entries.len()).find(|&index| self.entries[index].input.is_undoable())
     }
 
     pub(crate) fn entries_shared_with(&self, other: &Self) -> usize {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use kdrill_sim::{BrokerId, Cluster, Process, Standing};
 
-use super::view::deeds;
-use super::{Sample, Traveller};
+use super::view::command_labels;
+use super::{Navigator, Sample};
 use crate::words::{ids, span};
 use crate::{BranchId, Error};
 
@@ -46,13 +46,14 @@ enum Subject {
     },
 }
 
-impl Traveller {
+impl Navigator {
     pub(crate) fn compare(&self, left: BranchId, right: BranchId) -> Result<Comparison, Error> {
         let shared = self.journal.get(left)?.entries_shared_with(self.journal.get(right)?);
         let side = |id: BranchId| {
             let branch = &self.journal.branches[id.0];
             let cluster = self.state_at(id, branch.tip())?.engine.cluster().clone();
-            let (sample, commands) = (Sample::of(&cluster), deeds(branch, shared).collect());
+            let (sample, commands) =
+                (Sample::of(&cluster), command_labels(branch, shared).collect());
             Ok(Side { label: self.label(branch), cluster, sample, commands })
         };
         let sides = [side(left)?, side(right)?];

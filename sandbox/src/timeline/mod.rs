@@ -36,7 +36,7 @@ const SLICE_EFFORT: u64 = WORK_PER_MILLISECOND;
 const LOOK_EFFORT: u64 = 5 * JUMP_EFFORT;
 
 /// A journal, and the state at one place in it.
-pub(crate) struct Traveller {
+pub(crate) struct Navigator {
     pub(crate) journal: Journal,
     pub(crate) state: State,
     pub(crate) setup: Rc<Setup>,
@@ -48,13 +48,13 @@ pub(crate) struct Traveller {
     pub(crate) destination: Option<Place>,
 }
 
-impl Traveller {
+impl Navigator {
     pub(crate) fn new(journal: Journal, setup: Rc<Setup>, place: Place) -> Self {
         let caches = journal.branches.iter().map(|_| Cache::default()).collect();
         let (state, destination) = (State::new(setup.clone()), Some(place));
-        let mut traveller = Self { journal, state, setup, caches, jumps: 0, destination };
-        traveller.travel(JUMP_EFFORT);
-        traveller
+        let mut navigator = Self { journal, state, setup, caches, jumps: 0, destination };
+        navigator.travel(JUMP_EFFORT);
+        navigator
     }
 
     /// Does a slice of a long jump.
@@ -110,7 +110,7 @@ impl Traveller {
         self.branch_if_in_past();
         // A walkthrough's later steps may have been visited already, without this input.
         self.caches[self.journal.current.0].forget_after(self.state.place());
-        if input.is_deed() {
+        if input.is_undoable() {
             self.caches[self.journal.current.0].keep(&self.state);
         }
         let at = self.state.time_to_record();
@@ -166,7 +166,7 @@ impl Traveller {
         let (branch, here) = (self.journal.branch(), self.state.place());
         let cache = &mut self.caches[self.journal.current.0];
         let next = branch.entries.get(here.applied);
-        if next.is_some_and(|entry| entry.at == here.at && entry.input.is_deed())
+        if next.is_some_and(|entry| entry.at == here.at && entry.input.is_undoable())
             || cache.latest_before(here).is_none_or(|it| it.place.at + SNAPSHOT_SPACING <= here.at)
         {
             cache.keep(&self.state);
@@ -190,9 +190,9 @@ impl Traveller {
     fn fork(&mut self) {
         let (origin, here) = (self.journal.current, self.state.place());
         let branch = self.branch();
-        let command = branch.deed_before(here.applied).unwrap_or_default();
+        let command = branch.undoable_before(here.applied).unwrap_or_default();
         let was_made_for_it = branch.parent.is_some()
-            && branch.deed_from(self.journal.inherited(branch)) == Some(command);
+            && branch.undoable_from(self.journal.inherited(branch)) == Some(command);
         // A fork anywhere but at the tip is met only in a journal from elsewhere.
         if was_made_for_it || here.applied < branch.entries.len() || here.applied == 0 {
             self.journal.branch_mut().follows_walkthrough = false;
@@ -244,40 +244,40 @@ impl Traveller {
         Ok(())
     }
 
-    /// Goes back to just before the last deed, and names it.
+    /// Goes back to just before the last command or dropped file, and names it.
     pub(crate) fn undo(&mut self) -> Option<String> {
-        let deed = self.branch().deed_before(self.state.place().applied)?;
-        self.go(self.journal.current, self.branch().place_before(deed));
-        self.branch().entries[deed].input.label()
+        let index = self.branch().undoable_before(self.state.place().applied)?;
+        self.go(self.journal.current, self.branch().place_before(index));
+        self.branch().entries[index].input.label()
     }
 
-    /// Goes forward over the next deed, and names it.
+    /// Goes forward over the next command or dropped file, and names it.
     pub(crate) fn redo(&mut self) -> Option<String> {
-        let (id, deed) = self.next_deed()?;
+        let (id, index) = self.next_undoable()?;
         let branch = &self.journal.branches[id.0];
-        let goal = match branch.deed_from(deed + 1) {
+        let goal = match branch.undoable_from(index + 1) {
             Some(next) => branch.place_before(next),
             None if branch.follows_walkthrough => branch.place_at(branch.entries.last()?.at),
             None => branch.tip(),
         };
         self.go(id, goal);
-        self.branch().entries[deed].input.label()
+        self.branch().entries[index].input.label()
     }
 
     /// Looking around after an undo starts a branch, but should not cost the redo. So if this branch
-    /// has left the cluster as it found it, the next deed may be its parent's.
-    fn next_deed(&self) -> Option<(BranchId, usize)> {
+    /// has left the cluster as it found it, the next command or dropped file may be its parent's.
+    fn next_undoable(&self) -> Option<(BranchId, usize)> {
         let (branch, here) = (self.branch(), self.state.place());
-        if let Some(deed) = branch.deed_from(here.applied) {
-            return Some((self.journal.current, deed));
+        if let Some(index) = branch.undoable_from(here.applied) {
+            return Some((self.journal.current, index));
         }
         let (parent, inherited) = (branch.parent?, self.journal.inherited(branch));
         let origin = &self.journal.branches[parent.0];
         let is_fork = origin.follows_walkthrough && !branch.follows_walkthrough;
-        let deed = origin.deed_from(inherited).filter(|_| !is_fork)?;
+        let index = origin.undoable_from(inherited).filter(|_| !is_fork)?;
         let beginning = Place { applied: inherited, at: branch.from };
         let found = self.state_at(self.journal.current, beginning).ok()?;
         let revision = |state: &State| state.engine.cluster().revision();
-        (revision(&found) == revision(&self.state)).then_some((parent, deed))
+        (revision(&found) == revision(&self.state)).then_some((parent, index))
     }
 }

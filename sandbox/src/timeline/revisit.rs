@@ -6,11 +6,11 @@
 
 use kdrill_sim::Timestamp;
 
-use super::Traveller;
+use super::Navigator;
 use crate::journal::{Branch, Course, Entry, Input};
 use crate::{BranchId, Error};
 
-impl Traveller {
+impl Navigator {
     /// A branch and its ancestors, of those in which the walkthrough's steps happen.
     pub(super) fn walkthrough_lineage(&self, id: BranchId) -> impl Iterator<Item = BranchId> {
         let branch = |id: &BranchId| &self.journal.branches[id.0];

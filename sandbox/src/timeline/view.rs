@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use kdrill_sim::{Event, Severity, Timestamp};
 
-use super::{Sample, Traveller};
+use super::{Navigator, Sample};
 use crate::BranchId;
 use crate::journal::Branch;
 
@@ -52,7 +52,7 @@ pub struct BranchInfo {
     pub current: bool,
 }
 
-impl Traveller {
+impl Navigator {
     pub(crate) fn timeline(&self) -> Timeline {
         let (start, end) = (Timestamp::START, self.end());
         let overview = self.caches[self.journal.current.0].overview(&self.state);
@@ -85,14 +85,14 @@ impl Traveller {
             parent: branch.parent,
             from: branch.from,
             end: branch.end,
-            commands: branch.entries.iter().filter(|entry| entry.input.is_deed()).count(),
+            commands: branch.entries.iter().filter(|entry| entry.input.is_undoable()).count(),
             current: BranchId(index) == self.journal.current,
         };
         self.journal.branches.iter().enumerate().map(describe).collect()
     }
 
     pub(super) fn label(&self, branch: &Branch) -> String {
-        let first_own = deeds(branch, self.journal.inherited(branch)).next();
+        let first_own = command_labels(branch, self.journal.inherited(branch)).next();
         match (branch.parent, branch.follows_walkthrough) {
             (None, true) => "Walkthrough".to_owned(),
             (None, false) => "Main".to_owned(),
@@ -102,7 +102,7 @@ impl Traveller {
     }
 }
 
-pub(super) fn deeds(branch: &Branch, first: usize) -> impl Iterator<Item = String> {
+pub(super) fn command_labels(branch: &Branch, first: usize) -> impl Iterator<Item = String> {
     branch.entries[first..].iter().filter_map(|entry| entry.input.label())
 }
 

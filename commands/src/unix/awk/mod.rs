@@ -28,7 +28,7 @@ pub(super) const TOOL: Tool = Tool::new("awk", "Scan and process text", |call| B
     .usage("[OPTION]... PROGRAM [FILE | NAME=VALUE]...")
     .options("F|field-separator= v|assign= f|file=")
     .order(Order::OptionsFirst)
-    .trouble(2)
+    .error_status(2)
     .lacks(
         "b characters-as-bytes c traditional C copyright d dump-variables D debug e source E \
          exec g gen-pot h i include I trace l load L lint M bignum N use-lc-numeric n \

@@ -15,7 +15,7 @@ pub(super) const TOOL: Tool = Tool::new("ls", "List files", |call| Box::pin(run(
          F|classify p s|size k|kibibytes L|dereference full-time time-style= color? \
          group-directories-first",
     )
-    .trouble(2)
+    .error_status(2)
     .lacks(
         "author b escape block-size B ignore-backups c D dired f file-type format G no-group si \
          H dereference-command-line dereference-command-line-symlink-to-dir hide hyperlink \

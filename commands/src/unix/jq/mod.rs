@@ -32,7 +32,7 @@ pub(super) const TOOL: Tool = Tool::new("jq", "Query and transform JSON", |call|
          C|color-output M|monochrome-output n|null-input R|raw-input s|slurp e|exit-status \
          f|from-file arg== argjson== slurpfile== rawfile== argfile== args jsonargs unbuffered version",
     )
-    .trouble(2)
+    .error_status(2)
     .lacks("stream seq L");
 
 const COMPILE_ERROR: u8 = 3;

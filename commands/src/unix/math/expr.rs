@@ -9,7 +9,7 @@ pub(super) const TOOL: Tool =
     Tool::new("expr", "Evaluate an expression", |call| Box::pin(run(call)))
         .usage("EXPRESSION")
         .order(Order::NoOptions)
-        .trouble(2);
+        .error_status(2);
 
 /// The operators, loosest first.
 const LEVELS: [&[&str]; 6] = [

@@ -8,7 +8,7 @@ pub(super) const TOOL: Tool = Tool::new("numfmt", "Convert sizes to and from uni
 })
 .usage("[OPTION]... [NUMBER]...")
 .options("to= from= suffix= field= d|delimiter=")
-.trouble(2)
+.error_status(2)
 .lacks(
     "debug format from-unit grouping header invalid padding round to-unit z zero-terminated \
          version M",

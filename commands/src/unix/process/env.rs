@@ -10,7 +10,7 @@ pub(super) const ENV: Tool = Tool::new("env", "Run a program in a changed enviro
 .usage("[OPTION]... [NAME=VALUE]... [COMMAND [ARGUMENT]...]")
 .options("i|ignore-environment u|unset= C|chdir=")
 .order(Order::OptionsFirst)
-.trouble(125)
+.error_status(125)
 .lacks(
     "0 null S split-string block-signal default-signal ignore-signal list-signal-handling v \
          debug version",
@@ -19,7 +19,7 @@ pub(super) const ENV: Tool = Tool::new("env", "Run a program in a changed enviro
 pub(super) const PRINTENV: Tool =
     Tool::new("printenv", "Print environment variables", |call| Box::pin(printenv(call)))
         .usage("[NAME]...")
-        .trouble(2)
+        .error_status(2)
         .lacks("0 null version");
 
 async fn env(call: &Call) -> Outcome {

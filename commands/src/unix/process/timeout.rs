@@ -12,7 +12,7 @@ pub(super) const TOOL: Tool =
         .usage("[OPTION]... DURATION COMMAND [ARGUMENT]...")
         .options("s|signal= k|kill-after= preserve-status foreground")
         .order(Order::OptionsFirst)
-        .trouble(125)
+        .error_status(125)
         .lacks("v verbose version");
 
 const TIMED_OUT: Status = Status(124);

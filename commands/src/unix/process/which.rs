@@ -5,7 +5,7 @@ use crate::tool::{Call, Outcome, Tool};
 pub(super) const TOOL: Tool = Tool::new("which", "Locate programs", |call| Box::pin(run(call)))
     .usage("[-a] NAME...")
     .options("a")
-    .trouble(2);
+    .error_status(2);
 
 async fn run(call: &Call) -> Outcome {
     call.answer(!call.operands().is_empty());

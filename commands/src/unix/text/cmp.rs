@@ -6,7 +6,7 @@ pub(super) const TOOL: Tool =
     Tool::new("cmp", "Compare two files byte by byte", |call| Box::pin(run(call)))
         .usage("[OPTION]... FILE1 FILE2")
         .options("s|quiet|silent")
-        .trouble(2)
+        .error_status(2)
         .lacks("b print-bytes i ignore-initial l verbose n bytes v version");
 
 async fn run(call: &Call) -> Outcome {

@@ -18,7 +18,7 @@ pub(super) const TOOL: Tool =
              s|report-identical-files i|ignore-case w|ignore-all-space b|ignore-space-change \
              Z|ignore-trailing-space strip-trailing-cr B|ignore-blank-lines L|label= color?",
         )
-        .trouble(2)
+        .error_status(2)
         .lacks(
             "normal c C context e ed n rcs left-column p show-c-function F show-function-line t \
          expand-tabs T initial-tab tabsize suppress-blank-empty l paginate r recursive \

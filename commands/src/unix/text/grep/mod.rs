@@ -21,7 +21,7 @@ pub(super) const TOOL: Tool =
              B|before-context= C|context= # group-separator= no-group-separator r|R|recursive \
              include= exclude= exclude-dir= a|text I line-buffered color|colour?",
         )
-        .trouble(2)
+        .error_status(2)
         .lacks(
             "no-ignore-case z null-data V version b byte-offset label binary-files d directories D \
          devices dereference-recursive exclude-from T initial-tab Z null U binary",

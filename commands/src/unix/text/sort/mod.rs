@@ -15,7 +15,7 @@ pub(super) const TOOL: Tool = Tool::new("sort", "Sort lines", |call| Box::pin(ru
          V|version-sort M|month-sort R|random-sort r|reverse f|ignore-case d|dictionary-order \
          b|ignore-leading-blanks u|unique s|stable c|check C o|output= z|zero-terminated m|merge",
     )
-    .trouble(2)
+    .error_status(2)
     .lacks(
         "i ignore-nonprinting random-source sort batch-size compress-program debug files0-from \
          S buffer-size T temporary-directory parallel version",
