@@ -26,6 +26,7 @@ mod clients;
 mod cluster;
 mod config;
 mod controller;
+mod deprecated;
 mod env;
 mod error;
 mod event;
@@ -51,9 +52,9 @@ pub use config::{
     ConfigChange, ConfigEntry, ConfigSource, ConfigSynonym, broker_config_names,
     check_topic_config, throttle, topic_config_names,
 };
-/// The released name of [`RegistrationState`].
-pub use controller::RegistrationState as Standing;
 pub use controller::{ElectionType, NewTopic, PartitionState, Placement, RegistrationState};
+#[expect(deprecated, reason = "released programs may use the old names")]
+pub use deprecated::Standing;
 pub use error::{ApiError, ConnectError, ErrorKind, FaultError, SpecError};
 pub use event::{
     BrokerEvent, Cause, Event, EventKind, GroupEvent, History, PartitionEvent, Severity, TopicEvent,

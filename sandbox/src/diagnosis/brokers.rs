@@ -1,14 +1,15 @@
 //! Brokers that are out of service.
 
 use kdrill_sim::{
-    BrokerEvent, BrokerId, BrokerView, Cause, Cluster, EventKind, Process, Severity, Standing,
+    BrokerEvent, BrokerId, BrokerView, Cause, Cluster, EventKind, Process, RegistrationState,
+    Severity,
 };
 
 use super::{Finding, named};
 use crate::words::clock;
 
 pub(crate) fn is_in_service(broker: BrokerView<'_>) -> bool {
-    broker.process() == Process::Running && broker.standing() == Standing::Active
+    broker.process() == Process::Running && broker.standing() == RegistrationState::Active
 }
 
 pub(super) fn has_lost_its_data(broker: BrokerView<'_>) -> bool {
@@ -40,11 +41,16 @@ pub(super) fn condition(cluster: &Cluster, broker: BrokerView<'_>) -> String {
         Process::Running => "is running".to_owned(),
     };
     let standing = match (broker.process(), broker.standing()) {
-        (Process::Starting, Standing::Active) => ", and must wait for its old session to expire",
-        (Process::Starting | Process::Stopping, _) | (Process::Running, Standing::Active) => "",
-        (_, Standing::Active | Standing::ShuttingDown) => "; the controller has yet to notice",
-        (_, Standing::Fenced) => "; it is fenced",
-        (_, Standing::Unregistered) => "; it is unregistered",
+        (Process::Starting, RegistrationState::Active) => {
+            ", and must wait for its old session to expire"
+        }
+        (Process::Starting | Process::Stopping, _)
+        | (Process::Running, RegistrationState::Active) => "",
+        (_, RegistrationState::Active | RegistrationState::ShuttingDown) => {
+            "; the controller has yet to notice"
+        }
+        (_, RegistrationState::Fenced) => "; it is fenced",
+        (_, RegistrationState::Unregistered) => "; it is unregistered",
     };
     process + standing
 }
@@ -97,7 +103,10 @@ fn absence(cluster: &Cluster, broker: BrokerView<'_>) -> Vec<Finding> {
                     plan with a live broker in its place.";
         findings.push(Finding::new(severity, text, help).about(&awaiting));
     }
-    if findings.is_empty() && broker.process().is_down() && broker.standing() == Standing::Fenced {
+    if findings.is_empty()
+        && broker.process().is_down()
+        && broker.standing() == RegistrationState::Fenced
+    {
         let help = format!("If it is gone for good, run `kafka-cluster unregister --id {id}`.");
         findings.push(Finding::new(Severity::Notice, format!("{state} It holds nothing."), help));
     }

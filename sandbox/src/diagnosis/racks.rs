@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use kdrill_sim::{Cluster, PartitionView, Severity, Standing};
+use kdrill_sim::{Cluster, PartitionView, RegistrationState, Severity};
 
 use super::{Finding, named};
 use crate::words::ids;
@@ -11,7 +11,7 @@ use crate::words::ids;
 pub(crate) fn narrow(cluster: &Cluster) -> impl Iterator<Item = PartitionView<'_>> {
     let usable = cluster
         .brokers()
-        .filter(|it| it.standing() != Standing::Unregistered && !it.is_destroyed());
+        .filter(|it| it.standing() != RegistrationState::Unregistered && !it.is_destroyed());
     let usable: Vec<_> = usable.collect();
     // Rack spread means nothing unless every broker has a rack.
     let racks: Option<BTreeSet<_>> = usable.iter().map(|broker| broker.rack()).collect();

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use kdrill_sim::{
     BrokerEvent, BrokerId, Bytes, Cluster, Event, EventKind, Harm, PartitionEvent, PartitionView,
-    ReplicaStatus, Standing, Timestamp, TopicEvent, TopicView,
+    RegistrationState, ReplicaStatus, Timestamp, TopicEvent, TopicView,
 };
 
 use super::Goal;
@@ -67,7 +67,8 @@ impl<'a> Case<'a> {
             Goal::Retired(id) => self.held_by(*id, None).or_else(|| {
                 let broker = self.now.broker(*id)?;
                 let running = (!broker.process().is_down()).then_some("running");
-                let known = (broker.standing() != Standing::Unregistered).then_some("registered");
+                let known =
+                    (broker.standing() != RegistrationState::Unregistered).then_some("registered");
                 Some(format!("It is still {}", listed(running.into_iter().chain(known))?))
             }),
             Goal::Replicas { topic, at_least } => self.name("Too few replicas", |it| {

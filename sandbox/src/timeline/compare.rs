@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kdrill_sim::{BrokerId, Cluster, Process, Standing};
+use kdrill_sim::{BrokerId, Cluster, Process, RegistrationState};
 
 use super::view::command_labels;
 use super::{Navigator, Sample};
@@ -135,11 +135,11 @@ fn process(process: Process) -> &'static str {
     }
 }
 
-fn standing(standing: Standing) -> &'static str {
+fn standing(standing: RegistrationState) -> &'static str {
     match standing {
-        Standing::Unregistered => "unregistered",
-        Standing::Fenced => "fenced",
-        Standing::Active => "active",
-        Standing::ShuttingDown => "shutting down",
+        RegistrationState::Unregistered => "unregistered",
+        RegistrationState::Fenced => "fenced",
+        RegistrationState::Active => "active",
+        RegistrationState::ShuttingDown => "shutting down",
     }
 }

@@ -46,7 +46,7 @@ fn a_restart_waits_for_the_old_session() {
     lab.bring_back(3);
     assert_eq!(lab.broker(BrokerId(3)).unwrap().process(), Process::Starting);
     lab.wait(8);
-    assert_eq!(lab.broker(BrokerId(3)).unwrap().standing(), Standing::Active);
+    assert_eq!(lab.broker(BrokerId(3)).unwrap().standing(), RegistrationState::Active);
 }
 
 #[test]

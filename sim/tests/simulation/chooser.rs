@@ -86,7 +86,8 @@ fn victim(dice: &mut Dice, cluster: &Cluster) -> Option<BrokerId> {
 }
 
 fn replica_list(dice: &mut Dice, cluster: &Cluster, length: usize) -> Vec<BrokerId> {
-    let registered = cluster.brokers().filter(|it| it.standing() != Standing::Unregistered);
+    let registered =
+        cluster.brokers().filter(|it| it.standing() != RegistrationState::Unregistered);
     dice.several(length, registered.map(BrokerView::id).collect())
 }
 

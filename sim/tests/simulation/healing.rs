@@ -37,7 +37,7 @@ fn has_full_disk(broker: BrokerView<'_>) -> bool {
 }
 
 fn is_well(broker: BrokerView<'_>) -> bool {
-    (broker.process(), broker.standing()) == (Process::Running, Standing::Active)
+    (broker.process(), broker.standing()) == (Process::Running, RegistrationState::Active)
         && broker.log_dirs().all(LogDirView::is_online)
 }
 
@@ -62,8 +62,8 @@ fn remedies(cluster: &Cluster) -> Vec<Action> {
 
 fn restart(broker: BrokerView<'_>) -> Vec<Action> {
     let id = broker.id();
-    let is_crippled =
-        broker.standing() == Standing::Unregistered || broker.log_dirs().any(|it| !it.is_online());
+    let is_crippled = broker.standing() == RegistrationState::Unregistered
+        || broker.log_dirs().any(|it| !it.is_online());
     match broker.process() {
         Process::Paused => vec![Action::Resume(id)],
         Process::Running if is_crippled => vec![Action::Stop(id)],

@@ -84,7 +84,7 @@ impl Transition<'_> {
     }
 
     fn is_active(&self, id: BrokerId) -> bool {
-        self.cluster.broker(id).is_some_and(|broker| broker.standing() == Standing::Active)
+        self.cluster.broker(id).is_some_and(|broker| broker.standing() == RegistrationState::Active)
     }
 
     fn unclean_winners(&self) -> impl Iterator<Item = BrokerId> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use kdrill_sim::{
-    BrokerId, BrokerView, Bytes, Cluster, PartitionView, Process, ReplicaStatus, Standing,
+    BrokerId, BrokerView, Bytes, Cluster, PartitionView, Process, RegistrationState, ReplicaStatus,
 };
 use maud::{Markup, html};
 
@@ -20,7 +20,7 @@ pub(crate) struct State {
 
 pub(crate) fn state(broker: BrokerView) -> State {
     let (word, tone, icon) = match (broker.process(), broker.standing()) {
-        (Process::Stopped | Process::Crashed, Standing::Unregistered) => {
+        (Process::Stopped | Process::Crashed, RegistrationState::Unregistered) => {
             ("gone", "plain", Icon::Close)
         }
         (Process::Stopped, _) => ("stopped", "bad", Icon::Close),
@@ -28,8 +28,8 @@ pub(crate) fn state(broker: BrokerView) -> State {
         (Process::Paused, _) => ("paused", "warn", Icon::Pause),
         (Process::Starting, _) => ("starting", "warn", Icon::Play),
         (Process::Stopping, _) => ("stopping", "warn", Icon::Leaving),
-        (Process::Running, Standing::Unregistered) => ("unlisted", "warn", Icon::Alert),
-        (Process::Running, Standing::Fenced) => ("fenced", "warn", Icon::Alert),
+        (Process::Running, RegistrationState::Unregistered) => ("unlisted", "warn", Icon::Alert),
+        (Process::Running, RegistrationState::Fenced) => ("fenced", "warn", Icon::Alert),
         (Process::Running, _) => ("up", "good", Icon::Dot),
     };
     State { word, tone, icon }
