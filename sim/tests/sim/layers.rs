@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 const ROWS: &[&[&str]] = &[
-    &["admin", "forecast"],
+    &["admin", "deprecated", "forecast"],
     &["view"],
     &["cluster"],
     &["clients"],
