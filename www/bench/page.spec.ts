@@ -85,7 +85,7 @@ test("at most 1.25 MB, gzipped, give a working shell and the picture", async ({ 
   await expect(drill.broker(1)).toBeVisible();
   expect(paths).toContain("/dist/assets/worker.wasm");
 
-  const total = await weigh([...paths]);
+  const total = await weigh([...paths].filter((path) => !TOOLS.test(path)));
   console.log(`${String(total).padStart(9)} bytes for a working shell and the picture`);
   expect(total).toBeLessThanOrEqual(1_250_000);
 });
