@@ -1,4 +1,6 @@
 import { defineConfig } from "@playwright/test";
 import tests from "../playwright.config.ts";
 
-export default defineConfig({ ...tests, globalSetup: "../tests/server.ts", projects: [{ use: { serviceWorkers: "block" } }] });
+const chromium = tests.projects?.find(({ name }) => name === "tests")?.use;
+
+export default defineConfig({ ...tests, globalSetup: "../tests/server.ts", projects: [{ use: chromium }] });
