@@ -5,7 +5,7 @@ use kdrill_sim::{BrokerView, LogDirView};
 
 use super::disk::below;
 use crate::tool::numbers::{human_size, parse_size};
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt, opts};
 
 pub(super) const TOOL: Tool =
     Tool::new("df", "Show how full the disks are", |call| Box::pin(run(call))).options(
@@ -60,18 +60,18 @@ type Cell<'a> = Box<dyn Fn(&Filesystem) -> String + 'a>;
 
 fn column<'a>(call: &'a Call, field: &str, unit: Unit) -> Outcome<Column<'a>> {
     let suffix =
-        call.value("B").filter(|it| it.starts_with(char::is_alphabetic)).unwrap_or_default();
+        call.value(opt!("B")).filter(|it| it.starts_with(char::is_alphabetic)).unwrap_or_default();
     let amount = move |bytes: u64| match unit {
         Unit::Human(base) => human_size(bytes, base),
         Unit::Blocks(size) => format!("{}{suffix}", bytes.div_ceil(size)),
     };
-    let is_portable = call.has("P") && matches!(unit, Unit::Blocks(_));
+    let is_portable = call.has(opt!("P")) && matches!(unit, Unit::Blocks(_));
     let size_title = match unit {
         Unit::Human(_) => "Size".to_owned(),
         Unit::Blocks(size) if is_portable => format!("{size}-blocks"),
         Unit::Blocks(size) => format!("{}-blocks", human_size(size, 1024).replace(".0", "")),
     };
-    let is_short = matches!(unit, Unit::Human(_)) || call.has("output");
+    let is_short = matches!(unit, Unit::Human(_)) || call.has(opt!("output"));
     let (title, width, cell): (&str, _, Cell<'a>) = match field {
         "source" => ("Filesystem", 14, Box::new(|it| it.device.clone())),
         "fstype" => ("Type", 4, Box::new(|_| "xfs".to_owned())),
@@ -98,20 +98,20 @@ fn column<'a>(call: &'a Call, field: &str, unit: Unit) -> Outcome<Column<'a>> {
 }
 
 async fn run(call: &Call) -> Outcome {
-    let unit = match (call.last_of(&["h", "H", "k", "m", "B"]), call.value("B")) {
-        (Some("h"), _) => Unit::Human(1024),
-        (Some("H"), _) => Unit::Human(1000),
-        (Some("m"), _) => Unit::Blocks(1 << 20),
-        (Some("B"), Some(text)) => Unit::Blocks(
+    let unit = match (call.last_of(&opts!["h", "H", "k", "m", "B"]), call.value(opt!("B"))) {
+        (Some(it), _) if it == opt!("h") => Unit::Human(1024),
+        (Some(it), _) if it == opt!("H") => Unit::Human(1000),
+        (Some(it), _) if it == opt!("m") => Unit::Blocks(1 << 20),
+        (Some(it), Some(text)) if it == opt!("B") => Unit::Blocks(
             parse_size(text)
                 .filter(|&size| size > 0)
                 .ok_or(format!("invalid -B argument '{text}'"))?,
         ),
         _ => Unit::Blocks(1024),
     };
-    let fields = match call.value("output") {
+    let fields = match call.value(opt!("output")) {
         Some(fields) if !fields.is_empty() => fields,
-        None if !call.has("T") => "source,size,used,avail,pcent,target",
+        None if !call.has(opt!("T")) => "source,size,used,avail,pcent,target",
         _ => "source,fstype,size,used,avail,pcent,target",
     };
     let columns =

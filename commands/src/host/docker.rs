@@ -6,7 +6,7 @@ use super::machine::Change;
 use super::service::{Service, container, exec};
 use super::ssh::Remote;
 use super::{copy, host_names};
-use crate::tool::{Call, Order, Outcome, Tool, fail};
+use crate::tool::{Call, Grammar, Order, Outcome, Tool, fail, opt};
 
 pub(super) const TOOL: Tool =
     Tool::new("docker", "Treat the hosts as containers", |call| Box::pin(run(call)))
@@ -16,6 +16,14 @@ pub(super) const TOOL: Tool =
         .verbs(VERBS);
 
 const COMPOSE_OPTIONS: &str = "f|file= p|project-name=";
+const COMPOSE: Grammar = Grammar::new(COMPOSE_OPTIONS, Order::OptionsFirst);
+const EXEC: Grammar =
+    Grammar::new("i|interactive t|tty T|no-TTY u|user= e|env= w|workdir=", Order::OptionsFirst);
+const COPY: Grammar = Grammar::new("q|quiet", Order::Anywhere);
+const LIST: Grammar = Grammar::new("a|all q|quiet format=", Order::Anywhere);
+pub(super) const LOGS: Grammar = Grammar::new("f|follow tail|n= since=", Order::Anywhere);
+/// For the verbs that start, stop or pause a container.
+const CHANGE: Grammar = Grammar::new("t|time= s|signal= d|detach", Order::Anywhere);
 
 const VERBS: &str = "exec cp ps logs start stop restart kill pause unpause";
 
@@ -24,34 +32,28 @@ async fn run(call: &Call) -> Outcome {
     let is_compose = group == "compose" || call.name() == "docker-compose";
     let inner;
     let line = if matches!(group, "compose" | "container") {
-        inner = call.subcommand(COMPOSE_OPTIONS, Order::OptionsFirst)?;
+        inner = call.subcommand(&COMPOSE)?;
         &inner
     } else {
         call
     };
     match line.required_operands()?[0].as_str() {
-        "exec" => {
-            let options = "i|interactive t|tty T|no-TTY u|user= e|env= w|workdir=";
-            run_in(call, &line.subcommand(options, Order::OptionsFirst)?, is_compose).await
-        }
-        "cp" => {
-            copy::between(call, line.subcommand("q|quiet", Order::Anywhere)?.operands(), |it| {
-                find(call, it)
-            })
-            .await
-        }
-        "ps" | "ls" => list(&line.subcommand("a|all q|quiet format=", Order::Anywhere)?).await,
+        "exec" => run_in(call, &line.subcommand(&EXEC)?, is_compose).await,
+        "cp" => copy::between(call, line.subcommand(&COPY)?.operands(), |it| find(call, it)).await,
+        "ps" | "ls" => list(&line.subcommand(&LIST)?).await,
         "logs" => {
-            let logs = line.subcommand("f|follow tail|n= since=", Order::Anywhere)?;
+            let logs = line.subcommand(&LOGS)?;
             broker(&logs, &logs.required_operands()?[0])?.show_container_log().await
         }
         verb => {
-            let order = || line.subcommand("t|time= s|signal= d|detach", Order::Anywhere);
+            let order = || line.subcommand(&CHANGE);
             let changes = match verb {
                 "start" | "up" => &[Change::Start],
                 "stop" => &[Change::Stop],
                 "restart" => Change::RESTART,
-                "kill" => &[Change::of_signal(order()?.value("s").unwrap_or("KILL"))?],
+                "kill" => {
+                    &[Change::of_signal(order()?.value(opt!("s" in CHANGE)).unwrap_or("KILL"))?]
+                }
                 "pause" => &[Change::Pause],
                 "unpause" => &[Change::Resume],
                 _ => {
@@ -102,13 +104,15 @@ async fn run_in(call: &Call, line: &Call, is_compose: bool) -> Outcome {
         }
         _ => {}
     }
-    let mut launch = exec(call, &container, words, is_compose || line.has("i"));
+    let mut launch = exec(call, &container, words, is_compose || line.has(opt!("i" in EXEC)));
     for (option, value) in line.options() {
-        launch = match (option, value.split_once('=')) {
-            ("w", _) => launch.cwd(value),
-            ("u", _) => launch.env("USER", value),
-            ("e", Some((name, value))) => launch.env(name, value),
-            ("e", None) => launch.env(value, call.env().get(value).map_or("", String::as_str)),
+        launch = match value.split_once('=') {
+            _ if option == opt!("w" in EXEC) => launch.cwd(value),
+            _ if option == opt!("u" in EXEC) => launch.env("USER", value),
+            Some((name, value)) if option == opt!("e" in EXEC) => launch.env(name, value),
+            None if option == opt!("e" in EXEC) => {
+                launch.env(value, call.env().get(value).map_or("", String::as_str))
+            }
             _ => launch,
         };
     }
@@ -120,14 +124,15 @@ async fn run_in(call: &Call, line: &Call, is_compose: bool) -> Outcome {
 async fn list(call: &Call) -> Outcome {
     let names: Vec<_> = host_names(&call.cluster()).map(String::from).collect();
     let width = names.iter().map(String::len).max().unwrap_or(0) + 3;
-    let format = call.value("format").or(call.has("q").then_some("{{.Names}}"));
+    let format =
+        call.value(opt!("format" in LIST)).or(call.has(opt!("q" in LIST)).then_some("{{.Names}}"));
     if format.is_none() {
         call.println(format!("{:width$}STATUS", "NAMES")).await;
     }
     for name in &names {
         let status = match Service::on(call, name).map(|service| (service.state().0, service.age()))
         {
-            Some((process, _)) if process.is_down() && !call.has("a") => continue,
+            Some((process, _)) if process.is_down() && !call.has(opt!("a" in LIST)) => continue,
             Some((Process::Stopped, age)) => format!("Exited (143) {age} seconds ago"),
             Some((Process::Crashed, age)) => format!("Exited (137) {age} seconds ago"),
             Some((Process::Paused, age)) => format!("Up {age} seconds (Paused)"),

@@ -2,7 +2,7 @@
 
 use kdrill_shell::fs::USER;
 
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt};
 
 pub(super) const HOSTNAME: Tool =
     Tool::new("hostname", "Print the host's name", |call| Box::pin(hostname(call)))
@@ -34,7 +34,7 @@ async fn answer(call: &Call, line: &str) -> Outcome {
 }
 
 async fn hostname(call: &Call) -> Outcome {
-    let short = call.host().split('.').next().filter(|_| call.has("s"));
+    let short = call.host().split('.').next().filter(|_| call.has(opt!("s" in HOSTNAME)));
     answer(call, short.unwrap_or(call.host())).await
 }
 
@@ -46,13 +46,22 @@ async fn id(call: &Call) -> Outcome {
     let name = user(call);
     let number = if name == "root" { "0" } else { "1000" };
     let whole = ["uid", "gid", "groups"].map(|kind| format!("{kind}={number}({name})")).join(" ");
-    let part = if call.has("n") { name } else { number };
-    answer(call, if call.has("u") || call.has("g") { part } else { &whole }).await
+    let part = if call.has(opt!("n" in ID)) { name } else { number };
+    answer(call, if call.has(opt!("u" in ID)) || call.has(opt!("g" in ID)) { part } else { &whole })
+        .await
 }
 
 async fn uname(call: &Call) -> Outcome {
-    let facts = [("s", "Linux"), ("n", call.host()), ("m", "x86_64"), ("o", "GNU/Linux")];
-    let asked: Vec<_> =
-        facts.iter().filter(|it| call.has(it.0) || call.has("a")).map(|it| it.1).collect();
+    let facts = [
+        (opt!("s" in UNAME), "Linux"),
+        (opt!("n" in UNAME), call.host()),
+        (opt!("m" in UNAME), "x86_64"),
+        (opt!("o" in UNAME), "GNU/Linux"),
+    ];
+    let asked: Vec<_> = facts
+        .iter()
+        .filter(|it| call.has(it.0) || call.has(opt!("a" in UNAME)))
+        .map(|it| it.1)
+        .collect();
     answer(call, &if asked.is_empty() { "Linux".to_owned() } else { asked.join(" ") }).await
 }

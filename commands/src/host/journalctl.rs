@@ -6,7 +6,7 @@ use kdrill_shell::regex::{Flags, Regex, Syntax};
 use super::disk::server_log::Line;
 use super::service::{Service, is_kafka, moment};
 use crate::tool::dates::date_of;
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool = Tool::new("journalctl", "Show the broker's log", |call| Box::pin(run(call)))
     .usage("-u kafka [OPTION]...")
@@ -20,22 +20,23 @@ async fn run(call: &Call) -> Outcome {
     if let Some(matched) = call.operands().first() {
         return Err(format!("the match '{matched}' is not supported").into());
     }
-    let is_bare = match call.value("o") {
+    let is_bare = match call.value(opt!("o")) {
         None | Some("short") => false,
         Some("cat") => true,
         Some(other) => return Err(format!("the output format '{other}' is not supported").into()),
     };
-    let is_wanted = !call.has("u") || call.values("u").any(is_kafka);
+    let is_wanted = !call.has(opt!("u")) || call.values(opt!("u")).any(is_kafka);
     let Some(service) = Service::on(call, call.host()).filter(|_| is_wanted) else {
         call.println("-- No entries --").await;
         return Ok(());
     };
-    let (since, until) = (moment(call, "S")?, moment(call, "U")?);
-    let pattern = call.value("g").unwrap_or_default();
+    let (since, until) = (moment(call, opt!("S"))?, moment(call, opt!("U"))?);
+    let pattern = call.value(opt!("g")).unwrap_or_default();
     let flags = Flags { ignore_case: !pattern.contains(char::is_uppercase), ..Flags::default() };
     let regex = Regex::with_flags(pattern, Syntax::Perl, flags)?;
-    let last =
-        call.count("n", "number of lines")?.or((call.has("f") && since.is_none()).then_some(10));
+    let last = call
+        .count(opt!("n"), "number of lines")?
+        .or((call.has(opt!("f")) && since.is_none()).then_some(10));
     let render = |line: &Line| {
         let is_in_time = Some(line.at) >= since && until.is_none_or(|until| line.at <= until);
         let text = Some(line.to_string()).filter(|text| is_in_time && regex.is_match(text))?;

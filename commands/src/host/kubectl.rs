@@ -5,7 +5,7 @@ use kdrill_sim::Process;
 use super::service::{Service, container, exec};
 use super::ssh::Remote;
 use super::{copy, host_names};
-use crate::tool::{Call, Outcome, Tool, fail};
+use crate::tool::{Call, Outcome, Tool, fail, opt};
 
 pub(super) const TOOL: Tool = Tool::new("kubectl", "Treat the hosts as pods", |call| {
     Box::pin(run(call))
@@ -49,7 +49,7 @@ async fn run_in(call: &Call, pod: &Remote, words: &[String]) -> Outcome {
         return Err("error: unable to upgrade connection: container not found (\"kafka\")".into());
     }
     let failure = |error| fail(126, format!("exec: \"{}\": {error}", words[0]));
-    let status = exec(call, pod, words, call.has("i")).run().await.map_err(failure)?;
+    let status = exec(call, pod, words, call.has(opt!("i"))).run().await.map_err(failure)?;
     if !status.is_success() {
         call.eprintln(format!("command terminated with exit code {status}")).await;
     }
@@ -60,7 +60,7 @@ async fn run_in(call: &Call, pod: &Remote, words: &[String]) -> Outcome {
 async fn list(call: &Call) -> Outcome {
     let names: Vec<_> = host_names(&call.cluster()).map(String::from).collect();
     let width = names.iter().map(String::len).max().unwrap_or(0) + 3;
-    if !call.has("no-headers") {
+    if !call.has(opt!("no-headers")) {
         call.println(format!("{:width$}READY   STATUS", "NAME")).await;
     }
     for name in &names {

@@ -5,7 +5,7 @@ use kdrill_sim::spec::PORT;
 
 use super::service::Service;
 use super::ssh::Remote;
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool =
     Tool::new("nc", "Tell whether a port is open", |call| Box::pin(run(call)))
@@ -15,7 +15,7 @@ pub(super) const TOOL: Tool =
 const SSH_PORT: u16 = 22;
 
 async fn run(call: &Call) -> Outcome {
-    if !call.has("z") {
+    if !call.has(opt!("z")) {
         return Err("only -z is supported".into());
     }
     let [name, port] = call.two_operands()?;
@@ -29,9 +29,9 @@ async fn run(call: &Call) -> Outcome {
     };
     let is_open =
         port == SSH_PORT || (port == PORT && Service::on(call, &host).is_some_and(listens));
-    if call.has("v") && is_open {
+    if call.has(opt!("v")) && is_open {
         call.eprintln(format!("Connection to {name} {port} port [tcp/*] succeeded!")).await;
-    } else if call.has("v") {
+    } else if call.has(opt!("v")) {
         call.warn(format!("connect to {name} port {port} (tcp) failed: Connection refused")).await;
     }
     call.answer(is_open);

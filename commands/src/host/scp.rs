@@ -5,7 +5,7 @@ use kdrill_shell::fs::base_name;
 
 use super::copy::Location;
 use super::ssh::Remote;
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool =
     Tool::new("scp", "Copy files between hosts", |call| Box::pin(run(call)))
@@ -25,7 +25,7 @@ async fn run(call: &Call) -> Outcome {
         return Err(format!("{}: Not a directory", target.path).into());
     }
     for source in found {
-        if source.is_dir() && !call.has("r") {
+        if source.is_dir() && !call.has(opt!("r")) {
             call.complain(format!("{}: not a regular file", source.path)).await;
         } else if let Err(failure) = source.copy_to(call, &target).await {
             call.complain(failure.message).await;

@@ -8,13 +8,17 @@ use kdrill_sim::{Process, Timestamp};
 use super::disk::server_log::{self, Line};
 use super::machine::Change;
 use super::ssh::Remote;
-use super::{ADMIN_HOST, KAFKA_HOME};
+use super::{ADMIN_HOST, KAFKA_HOME, docker, journalctl, kubectl};
 use crate::tool::dates::parse_date;
 use crate::tool::numbers::parse_duration;
-use crate::tool::{Call, Outcome};
+use crate::tool::{Call, Name, Outcome, opt};
 
 /// How often a followed log is looked at.
 const POLL: Duration = Duration::from_millis(500);
+
+const FOLLOW: Name = opt!("f" in docker::LOGS, kubectl::TOOL, journalctl::TOOL);
+const SINCE: Name = opt!("since" in docker::LOGS, kubectl::TOOL);
+const TAIL: Name = opt!("tail" in docker::LOGS, kubectl::TOOL);
 
 /// The broker on one host.
 #[derive(Clone, Copy)]
@@ -79,7 +83,7 @@ impl<'a> Service<'a> {
         self.call
             .print(wanted[wanted.len().saturating_sub(last.unwrap_or(usize::MAX))..].concat())
             .await;
-        while self.call.has("f") {
+        while self.call.has(FOLLOW) {
             let _following = self.call.follow();
             let events = self.call.cluster().events().count();
             self.call.sleep(POLL).await;
@@ -96,15 +100,15 @@ impl<'a> Service<'a> {
 
     /// `logs` of a container tool, with the options `tail`, `since` and `f`.
     pub(super) async fn show_container_log(self) -> Outcome {
-        let since = moment(self.call, "since")?;
-        let last = self.call.value("tail").and_then(Count::parse);
+        let since = moment(self.call, SINCE)?;
+        let last = self.call.value(TAIL).and_then(Count::parse);
         self.show_log(last, |line| (Some(line.at) >= since).then(|| format!("{line}\n"))).await;
         Ok(())
     }
 }
 
 /// An option's value as a date, or as a time ago such as `10m` or `-1h`.
-pub(super) fn moment(call: &Call, option: &str) -> Outcome<Option<Timestamp>> {
+pub(super) fn moment(call: &Call, option: Name) -> Outcome<Option<Timestamp>> {
     let Some(text) = call.value(option) else { return Ok(None) };
     let ago = text.trim_start_matches('-').trim_end_matches(" ago").replace("min", "m");
     let millis = match parse_duration(&ago) {

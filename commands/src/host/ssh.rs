@@ -5,7 +5,7 @@ use kdrill_shell::fs::HOME;
 
 use super::login_directory;
 use crate::Context;
-use crate::tool::{Call, Order, Outcome, Tool, fail};
+use crate::tool::{Call, Order, Outcome, Tool, fail, opt};
 
 pub(super) const TOOL: Tool =
     Tool::new("ssh", "Log in to a host, or run a command there", |call| Box::pin(run(call)))
@@ -48,7 +48,7 @@ async fn run(call: &Call) -> Outcome {
     };
     let Remote { host, directory } = Remote::connect(call, destination)?;
     // Options may also follow the host.
-    let mut has_no_input = call.has("n");
+    let mut has_no_input = call.has(opt!("n"));
     while let Some(option) = words.first().filter(|word| word.starts_with('-')) {
         has_no_input |= option == "-n";
         let takes_value = ["-i", "-l", "-o", "-p", "-F", "-J"].contains(&&**option);

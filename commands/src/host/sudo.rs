@@ -1,6 +1,6 @@
 //! `sudo` and `nohup`, which run a program much as it would run anyway.
 
-use crate::tool::{Call, Order, Outcome, Tool};
+use crate::tool::{Call, Order, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool =
     Tool::new("sudo", "Run a program as another user", |call| Box::pin(sudo(call)))
@@ -18,8 +18,10 @@ pub(super) const NOHUP: Tool =
 async fn sudo(call: &Call) -> Outcome {
     let settings: Vec<_> = call.operands().iter().map_while(|word| word.split_once('=')).collect();
     let words = match &call.operands()[settings.len()..] {
-        [] if call.has("v") => return Ok(()),
-        [] if !call.has("i") && !call.has("s") => return Err(call.misuse("missing command")),
+        [] if call.has(opt!("v")) => return Ok(()),
+        [] if !call.has(opt!("i")) && !call.has(opt!("s")) => {
+            return Err(call.misuse("missing command"));
+        }
         [] => &["bash".to_owned()][..],
         [su, ..] if su == "su" && !call.args().contains(&"-c".to_owned()) => {
             &["bash".to_owned()][..]
@@ -27,10 +29,10 @@ async fn sudo(call: &Call) -> Outcome {
         words => words,
     };
     let mut launch = call.command(words);
-    if !call.has("E") {
+    if !call.has(opt!("E")) {
         launch = launch.on_host(call.host(), call.cwd());
     }
-    let user = call.value("u").unwrap_or("root");
+    let user = call.value(opt!("u")).unwrap_or("root");
     for (name, value) in
         [("USER", user), ("LOGNAME", user), ("SUDO_USER", super::identity::user(call))]
             .into_iter()

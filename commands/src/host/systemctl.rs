@@ -7,7 +7,7 @@ use super::journalctl::journal_line;
 use super::machine::Change;
 use super::service::{Service, is_kafka};
 use crate::tool::dates::date_of;
-use crate::tool::{Call, Outcome, Tool, fail};
+use crate::tool::{Call, Outcome, Tool, fail, opt};
 
 pub(super) const TOOL: Tool =
     Tool::new("systemctl", "Start, stop or look at the broker", |call| Box::pin(systemctl(call)))
@@ -56,7 +56,7 @@ async fn act(call: &Call, verb: &str, unit: &str) -> Outcome {
         ("is-enabled", _) => answer(call, "enabled", Status::SUCCESS).await,
         ("status", Some(service)) => status(call, service, &unit).await?,
         ("kill", Some(service)) => {
-            service.order(&[Change::of_signal(call.value("s").unwrap_or("TERM"))?]).await?
+            service.order(&[Change::of_signal(call.value(opt!("s")).unwrap_or("TERM"))?]).await?
         }
         ("start", Some(service)) => service.order(&[Change::Start]).await?,
         ("stop", Some(service)) => service.order(&[Change::Stop]).await?,
@@ -77,7 +77,7 @@ fn state_name(process: Process) -> &'static str {
 }
 
 async fn answer(call: &Call, word: &str, status: Status) {
-    if !call.has("q") {
+    if !call.has(opt!("q")) {
         call.println(word).await;
     }
     call.exit_with(status);
@@ -103,7 +103,7 @@ async fn status(call: &Call, service: Service<'_>, unit: &str) -> Outcome {
     ))
     .await;
     call.println(format!("     Active: {state} ({detail}) since {since}; {age} ago\n")).await;
-    let last = call.count("n", "number of lines")?.unwrap_or(10);
+    let last = call.count(opt!("n"), "number of lines")?.unwrap_or(10);
     service.show_log(Some(last), |line| Some(journal_line(service.host, line))).await;
     call.exit_with(if state == "active" { Status::SUCCESS } else { INACTIVE });
     Ok(())

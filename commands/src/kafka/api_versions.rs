@@ -26,7 +26,7 @@ async fn main(jvm: &Jvm) -> Outcome {
         jvm,
         "This tool helps to retrieve broker version information.",
     )?;
-    args.require(&[BOOTSTRAP_SERVER.name])?;
+    args.require(&[BOOTSTRAP_SERVER])?;
     let mut settings = Settings::of(jvm, &args).await?;
     settings.set("client.id", "admin-1");
     let connection = Connection::new(jvm, "LegacyAdminClient", &settings, Settings::SERVERS)?;

@@ -12,15 +12,15 @@ use super::failure::{self, Outcome};
 use super::java::Exception;
 use super::jvm::Jvm;
 
-const SERVER: Opt = BOOTSTRAP_SERVER.short('b').labelled("BOOTSTRAP_SERVER").need(Need::OneOf);
-const CONTROLLER: Opt =
-    BOOTSTRAP_CONTROLLER.short('C').labelled("BOOTSTRAP_CONTROLLER").need(Need::OneOf);
-const OLD_CONFIG: Opt = Opt::text("config", "CONFIG", "The old name of --command-config.");
-const CONFIG: Opt = COMMAND_CONFIG.short('c').labelled("COMMAND_CONFIG");
-const ID: Opt =
-    Opt::text("id", "ID", "The broker to forget.").short('i').of(Integer).need(Need::Required);
-const FENCED: Opt =
-    Opt::flag("include-fenced-brokers", "Also list brokers that are registered but down.");
+const SERVER: &Opt = &BOOTSTRAP_SERVER.short('b').labelled("BOOTSTRAP_SERVER").need(Need::OneOf);
+const CONTROLLER: &Opt =
+    &BOOTSTRAP_CONTROLLER.short('C').labelled("BOOTSTRAP_CONTROLLER").need(Need::OneOf);
+const OLD_CONFIG: &Opt = &Opt::text("config", "CONFIG", "The old name of --command-config.");
+const CONFIG: &Opt = &COMMAND_CONFIG.short('c').labelled("COMMAND_CONFIG");
+const ID: &Opt =
+    &Opt::text("id", "ID", "The broker to forget.").short('i').of(Integer).need(Need::Required);
+const FENCED: &Opt =
+    &Opt::flag("include-fenced-brokers", "Also list brokers that are registered but down.");
 
 pub(super) const TOOL: Tool = Tool {
     name: "kafka-cluster",
@@ -50,14 +50,14 @@ pub(super) const TOOL: Tool = Tool {
 async fn main(jvm: &Jvm) -> Outcome {
     let (subcommand, args) =
         Parser::new(jvm, "Works on the cluster as a whole.").parse_subcommand()?;
-    if args.has(OLD_CONFIG.name) && args.has(CONFIG.name) {
+    if args.has(OLD_CONFIG) && args.has(CONFIG) {
         return Err(Exception::new(
             "net.sourceforge.argparse4j.inf.ArgumentParserException",
             "--config and --command-config cannot be specified together.",
         )
         .into());
     }
-    let config = args.renamed(jvm, OLD_CONFIG.name, CONFIG.name);
+    let config = args.renamed(jvm, OLD_CONFIG, CONFIG);
     let admin =
         AdminClient::new(jvm, Settings::load(jvm, args.value(config)?).await?.aimed(&args)?)?;
     match subcommand {
@@ -66,7 +66,7 @@ async fn main(jvm: &Jvm) -> Outcome {
             jvm.println(format_args!("Cluster ID: {id}"));
         }
         "unregister" => {
-            let id = args.number(ID.name)?.unwrap_or_default();
+            let id = args.number(ID)?.unwrap_or_default();
             admin.unregister_broker(id).await?;
             jvm.println(format_args!("Broker {id} is no longer registered."));
         }
@@ -76,13 +76,13 @@ async fn main(jvm: &Jvm) -> Outcome {
 }
 
 async fn list_endpoints(jvm: &Jvm, args: &Args, admin: &AdminClient<'_>) -> Outcome {
-    let of_controllers = args.has(CONTROLLER.name);
-    if of_controllers && args.has(FENCED.name) {
+    let of_controllers = args.has(CONTROLLER);
+    if of_controllers && args.has(FENCED) {
         let message =
             "The option --include-fenced-brokers is only supported with --bootstrap-server option";
         return Err(Exception::illegal_argument(message).into());
     }
-    let mut nodes = match admin.nodes(args.has(FENCED.name)).await {
+    let mut nodes = match admin.nodes(args.has(FENCED)).await {
         Err(failure) if failure.unwrapped().class.ends_with(".UnsupportedVersionException") => {
             jvm.println(failure.unwrapped().message());
             return Ok(());

@@ -12,33 +12,38 @@ use super::java::{Exception, class, hash_set, parse_number, split};
 use super::jvm::Jvm;
 use super::topic_filter::TopicFilter;
 
+const TOPIC: &Opt =
+    &Opt::text("topic", "pattern", "A regular expression for whole topic names; all by default.");
+const PARTITIONS: &Opt =
+    &Opt::text("partitions", "0,1,...", "Only these partitions of each topic.");
+const TOPIC_PARTITIONS: &Opt = &Opt::text(
+    "topic-partitions",
+    "rule,...",
+    "In place of those two: rules such as orders, orders:3, orders:2-5 (2 to 4) or :1- \
+     (all topics, from 1 on).",
+);
+const TIME: &Opt = &Opt::text(
+    "time",
+    "when",
+    "Milliseconds since 1970, or one of latest (the high watermark), earliest, \
+     max-timestamp, earliest-local, latest-tiered and earliest-pending-upload, which are \
+     also -1 to -6.",
+)
+.or("latest");
+const EXCLUDE_INTERNAL_TOPICS: &Opt =
+    &Opt::flag("exclude-internal-topics", "Leave out Kafka's own topics.");
+
 pub(super) const TOOL: Tool = Tool {
     name: "kafka-get-offsets",
     summary: "print the first or latest offset of partitions",
     options: &[
         BOOTSTRAP_SERVER,
         COMMAND_CONFIG,
-        Opt::text(
-            "topic",
-            "pattern",
-            "A regular expression for whole topic names; all by default.",
-        ),
-        Opt::text("partitions", "0,1,...", "Only these partitions of each topic."),
-        Opt::text(
-            "topic-partitions",
-            "rule,...",
-            "In place of those two: rules such as orders, orders:3, orders:2-5 (2 to 4) or :1- \
-             (all topics, from 1 on).",
-        ),
-        Opt::text(
-            "time",
-            "when",
-            "Milliseconds since 1970, or one of latest (the high watermark), earliest, \
-             max-timestamp, earliest-local, latest-tiered and earliest-pending-upload, which are \
-             also -1 to -6.",
-        )
-        .or("latest"),
-        Opt::flag("exclude-internal-topics", "Leave out Kafka's own topics."),
+        TOPIC,
+        PARTITIONS,
+        TOPIC_PARTITIONS,
+        TIME,
+        EXCLUDE_INTERNAL_TOPICS,
     ],
     subcommands: &[],
     main: |jvm| Box::pin(main(jvm)),
@@ -65,21 +70,21 @@ async fn main(jvm: &Jvm) -> Outcome {
         Failure::Thrown(exception) => Exception::terse(exception.message()).into(),
         other => other,
     })?;
-    args.require(&[BOOTSTRAP_SERVER.name])?;
-    check_addresses(args.value(BOOTSTRAP_SERVER.name)?)?;
-    if args.has("topic-partitions") && (args.has("topic") || args.has("partitions")) {
+    args.require(&[BOOTSTRAP_SERVER])?;
+    check_addresses(args.value(BOOTSTRAP_SERVER)?)?;
+    if args.has(TOPIC_PARTITIONS) && (args.has(TOPIC) || args.has(PARTITIONS)) {
         return Err(Exception::terse(
             "--topic-partitions cannot be used with --topic or --partitions",
         )
         .into());
     }
-    let query = query(args.value("time")?.unwrap_or_default())?;
+    let query = query(args.value(TIME)?.unwrap_or_default())?;
     let rules = rules(&args)?;
     let mut settings = Settings::of(jvm, &args).await?;
     settings.set("client.id", "GetOffsetShell");
     let admin = AdminClient::new(jvm, settings)?;
 
-    let partitions = matching(&admin, &rules, !args.has("exclude-internal-topics")).await?;
+    let partitions = matching(&admin, &rules, !args.has(EXCLUDE_INTERNAL_TOPICS)).await?;
     if partitions.is_empty() {
         return Err(Exception::terse(
             "Could not match any topic-partitions with the specified filters",
@@ -153,11 +158,11 @@ fn query(time: &str) -> Result<Query, Exception> {
 }
 
 fn rules(args: &Args) -> Result<Vec<Rule>, Exception> {
-    if let Some(rules) = args.value("topic-partitions")? {
+    if let Some(rules) = args.value(TOPIC_PARTITIONS)? {
         return split(rules, ',').into_iter().map(rule).collect();
     }
-    let topics = TopicFilter::new(args.value("topic")?.unwrap_or(".*"))?;
-    let list = args.value("partitions")?.unwrap_or_default();
+    let topics = TopicFilter::new(args.value(TOPIC)?.unwrap_or(".*"))?;
+    let list = args.value(PARTITIONS)?.unwrap_or_default();
     let numbers = split(list, ',').into_iter().filter(|_| !list.is_empty());
     let mut partitions: Vec<_> = numbers.map(only).collect::<Result<_, _>>().map_err(|_| {
         Exception::terse(format!(

@@ -12,27 +12,36 @@ use super::java::{
 use super::jvm::Jvm;
 use super::{Tool, json_file};
 
+const ADMIN_CONFIG: &Opt = &Opt::text("admin.config", "file", "The old name of --command-config.");
+const ELECTION_TYPE: &Opt = &Opt::text(
+    "election-type",
+    "preferred|unclean",
+    "Preferred makes the first replica the leader, if it is in sync. Unclean gives a \
+     leaderless partition any live replica, and may lose records.",
+);
+const ALL_TOPIC_PARTITIONS: &Opt =
+    &Opt::flag("all-topic-partitions", "Hold the election wherever it is needed.");
+const TOPIC: &Opt = &Opt::text("topic", "name", "Hold it for one partition of this topic.");
+const PARTITION: &Opt =
+    &Opt::text("partition", "number", "The partition that goes with --topic.").of(Integer);
+const PATH_TO_JSON_FILE: &Opt = &Opt::text(
+    "path-to-json-file",
+    "file",
+    "Hold it for those listed: {\"partitions\":[{\"topic\":\"orders\", \"partition\":0}]}.",
+);
+
 pub(super) const TOOL: Tool = Tool {
     name: "kafka-leader-election",
     summary: "give leadership to preferred replicas, or to any live one",
     options: &[
         BOOTSTRAP_SERVER,
         COMMAND_CONFIG,
-        Opt::text("admin.config", "file", "The old name of --command-config."),
-        Opt::text(
-            "election-type",
-            "preferred|unclean",
-            "Preferred makes the first replica the leader, if it is in sync. Unclean gives a \
-             leaderless partition any live replica, and may lose records.",
-        ),
-        Opt::flag("all-topic-partitions", "Hold the election wherever it is needed."),
-        Opt::text("topic", "name", "Hold it for one partition of this topic."),
-        Opt::text("partition", "number", "The partition that goes with --topic.").of(Integer),
-        Opt::text(
-            "path-to-json-file",
-            "file",
-            "Hold it for those listed: {\"partitions\":[{\"topic\":\"orders\", \"partition\":0}]}.",
-        ),
+        ADMIN_CONFIG,
+        ELECTION_TYPE,
+        ALL_TOPIC_PARTITIONS,
+        TOPIC,
+        PARTITION,
+        PATH_TO_JSON_FILE,
     ],
     subcommands: &[],
     main: |jvm| Box::pin(main(jvm)),
@@ -48,15 +57,15 @@ async fn main(jvm: &Jvm) -> Outcome {
          elections supported are preferred replicas and unclean replicas.",
     )?;
     check(&args)?;
-    let election = election_type(args.value("election-type")?.unwrap_or_default())?;
+    let election = election_type(args.value(ELECTION_TYPE)?.unwrap_or_default())?;
     let partitions =
-        match (args.value("path-to-json-file")?, args.value("topic")?, args.number("partition")?) {
+        match (args.value(PATH_TO_JSON_FILE)?, args.value(TOPIC)?, args.number(PARTITION)?) {
             (Some(path), ..) => Some(listed_partitions(jvm, path).await?),
             (_, Some(topic), Some(partition)) => Some(vec![TopicPartition::new(topic, partition)]),
             _ => None,
         };
 
-    let config = args.renamed(jvm, "admin.config", COMMAND_CONFIG.name);
+    let config = args.renamed(jvm, ADMIN_CONFIG, COMMAND_CONFIG);
     let mut settings = Settings::load(jvm, args.value(config)?).await?.aimed(&args)?;
     settings.suggest("default.api.timeout.ms", "30000");
     settings.suggest("request.timeout.ms", "15000");
@@ -96,20 +105,20 @@ fn order_as_the_controller(cluster: &Cluster, oldest_first: &mut Results) {
 
 fn check(args: &Args) -> Outcome {
     let failed = |message: &str| Err(Exception::command_failed(message).into());
-    let missing = ["bootstrap-server", "election-type"].into_iter().filter(|name| !args.has(name));
+    let missing = [BOOTSTRAP_SERVER, ELECTION_TYPE].into_iter().filter(|option| !args.has(option));
     let missing = joined(missing, ", ");
     if !missing.is_empty() {
         return failed(&format!("Missing required option(s): {missing}"));
     }
-    args.forbid("admin.config", &[COMMAND_CONFIG.name])?;
-    let choices = ["topic", "all-topic-partitions", "path-to-json-file"];
-    match (args.among(&choices).len(), args.has("topic"), args.has("partition")) {
+    args.forbid(ADMIN_CONFIG, &[COMMAND_CONFIG])?;
+    let choices = [TOPIC, ALL_TOPIC_PARTITIONS, PATH_TO_JSON_FILE];
+    match (args.among(&choices).len(), args.has(TOPIC), args.has(PARTITION)) {
         (1, true, false) => failed("Missing required option(s): partition"),
         (1, false, true) => failed("Option partition is only allowed if topic is used"),
         (1, ..) => Ok(()),
         _ => failed(&format!(
             "One and only one of the following options is required: {}",
-            choices.join(", ")
+            joined(choices, ", ")
         )),
     }
 }
@@ -118,7 +127,7 @@ fn election_type(text: &str) -> Result<ElectionType, Exception> {
     match text.to_lowercase().as_str() {
         "preferred" => Ok(ElectionType::Preferred),
         "unclean" => Ok(ElectionType::Unclean),
-        _ => Err(jopt::unparsable("election-type", text).caused_by(Exception::new(
+        _ => Err(jopt::unparsable(ELECTION_TYPE.name, text).caused_by(Exception::new(
             "joptsimple.ValueConversionException",
             format!("Value [{text}] is not one of [[PREFERRED,UNCLEAN]]"),
         ))),

@@ -10,16 +10,16 @@ use super::failure::{self, Outcome};
 use super::java::{Exception, JavaHash, Table, hash_set, joined, parse_number};
 use super::jvm::Jvm;
 
+const DESCRIBE: &Opt =
+    &Opt::flag("describe", "Print two lines of progress, and then one of JSON. Required.");
+const BROKER_LIST: &Opt = &Opt::text("broker-list", "1,2,3", "Ask only these brokers.");
+const TOPIC_LIST: &Opt =
+    &Opt::text("topic-list", "name,...", "List only the replicas of these topics.");
+
 pub(super) const TOOL: Tool = Tool {
     name: "kafka-log-dirs",
     summary: "print the size of every replica on brokers' disks",
-    options: &[
-        BOOTSTRAP_SERVER,
-        COMMAND_CONFIG,
-        Opt::flag("describe", "Print two lines of progress, and then one of JSON. Required."),
-        Opt::text("broker-list", "1,2,3", "Ask only these brokers."),
-        Opt::text("topic-list", "name,...", "List only the replicas of these topics."),
-    ],
+    options: &[BOOTSTRAP_SERVER, COMMAND_CONFIG, DESCRIBE, BROKER_LIST, TOPIC_LIST],
     subcommands: &[],
     main: |jvm| Box::pin(main(jvm)),
     report: failure::message_and_trace,
@@ -59,7 +59,7 @@ struct Replica {
 async fn main(jvm: &Jvm) -> Outcome {
     let args =
         jopt::parse(jvm, "This tool helps to query log directory usage on the specified brokers.")?;
-    args.require(&[BOOTSTRAP_SERVER.name, "describe"])?;
+    args.require(&[BOOTSTRAP_SERVER, DESCRIBE])?;
     let mut settings = Settings::of(jvm, &args).await?;
     settings.suggest("client.id", "log-dirs-tool");
     let admin = AdminClient::new(jvm, settings)?;
@@ -67,10 +67,10 @@ async fn main(jvm: &Jvm) -> Outcome {
         let list = args.value(option)?.unwrap_or_default();
         Ok::<Vec<_>, Exception>(list.split(',').filter(|item| !item.is_empty()).collect())
     };
-    let topics = items("topic-list")?;
+    let topics = items(TOPIC_LIST)?;
     let live = admin.live_brokers().await?;
     let asked: Vec<BrokerId> =
-        items("broker-list")?.into_iter().map(parse_number).collect::<Result<_, _>>()?;
+        items(BROKER_LIST)?.into_iter().map(parse_number).collect::<Result<_, _>>()?;
     let mut brokers = if asked.is_empty() { live.clone() } else { hash_set(asked) };
     Table::SetCopy.order(&mut brokers, BrokerId::java_hash);
     let unknown = joined(brokers.iter().filter(|id| !live.contains(id)), ",");

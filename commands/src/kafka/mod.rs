@@ -53,7 +53,7 @@ struct Tool {
     name: &'static str,
     /// Its line in `help`.
     summary: &'static str,
-    options: &'static [Opt],
+    options: &'static [&'static Opt],
     subcommands: &'static [args::argparse::Subcommand],
     main: fn(&Jvm) -> LocalFuture<'_, Outcome>,
     /// Prints an exception that ends the tool.

@@ -9,8 +9,8 @@ use std::str::FromStr;
 use kdrill_shell::fs::FsError;
 use kdrill_shell::{Count, Launch, SpawnError, Status, Stream};
 
-use super::options::{Arguments, Grammar, Order};
-use super::{Outcome, fail, within_limit};
+use super::options::{Arguments, Grammar};
+use super::{Name, Outcome, fail, within_limit};
 use crate::{Context, Failure};
 
 /// One run of a tool: its process, its parsed arguments and the exit code so far.
@@ -31,40 +31,40 @@ impl Deref for Call {
 
 impl Call {
     /// Every option and its value, in the order given.
-    pub(crate) fn options(&self) -> impl DoubleEndedIterator<Item = (&'static str, &str)> {
+    pub(crate) fn options(&self) -> impl DoubleEndedIterator<Item = (Name, &str)> {
         self.arguments.options.iter().map(|(name, value)| (*name, value.as_str()))
     }
 
-    pub(crate) fn has(&self, name: &str) -> bool {
+    pub(crate) fn has(&self, name: Name) -> bool {
         self.value(name).is_some()
     }
 
-    pub(crate) fn values(&self, name: &str) -> impl DoubleEndedIterator<Item = &str> {
+    pub(crate) fn values(&self, name: Name) -> impl DoubleEndedIterator<Item = &str> {
         self.options().filter(move |(given, _)| *given == name).map(|(_, value)| value)
     }
 
-    pub(crate) fn value(&self, name: &str) -> Option<&str> {
+    pub(crate) fn value(&self, name: Name) -> Option<&str> {
         self.values(name).next_back()
     }
 
     /// Of options that overrule each other, the last one given.
-    pub(crate) fn last_of(&self, names: &[&str]) -> Option<&'static str> {
+    pub(crate) fn last_of(&self, names: &[Name]) -> Option<Name> {
         self.options().map(|(name, _)| name).rfind(|name| names.contains(name))
     }
 
     /// An option's value as a number; `what` names it in the error.
-    pub(crate) fn number<T: FromStr>(&self, name: &str, what: &str) -> Outcome<Option<T>> {
+    pub(crate) fn number<T: FromStr>(&self, name: Name, what: &str) -> Outcome<Option<T>> {
         let parse =
             |text: &str| text.trim().parse().map_err(|_| format!("invalid {what}: ‘{text}’"));
         Ok(self.value(name).map(parse).transpose()?)
     }
 
     /// The same, for a number of things in memory.
-    pub(crate) fn count(&self, name: &str, what: &str) -> Outcome<Option<usize>> {
+    pub(crate) fn count(&self, name: Name, what: &str) -> Outcome<Option<usize>> {
         Ok(self.number(name, what)?.map(|Count(count)| count))
     }
 
-    pub(crate) fn positive_count(&self, name: &str, what: &str) -> Outcome<Option<usize>> {
+    pub(crate) fn positive_count(&self, name: Name, what: &str) -> Outcome<Option<usize>> {
         self.number::<NonZeroU64>(name, what)?;
         self.count(name, what)
     }
@@ -95,8 +95,7 @@ impl Call {
     }
 
     /// The operands after the first, read as a command line of their own, as after `docker exec`.
-    pub(crate) fn subcommand(&self, supported: &'static str, order: Order) -> Outcome<Self> {
-        let grammar = Grammar { supported, unsupported: "", order };
+    pub(crate) fn subcommand(&self, grammar: &Grammar) -> Outcome<Self> {
         let words = self.operands().get(1..).unwrap_or_default();
         let arguments = grammar.parse(words).map_err(|message| self.misuse(message))?;
         Ok(Self { context: self.context.clone(), arguments, status: Cell::default(), ..*self })

@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use kdrill_shell::{LocalFuture, Status};
 
-use super::options::{Arguments, Grammar, Order};
-use super::{Call, Outcome};
+use super::options::{Arguments, Grammar, HELP, Order};
+use super::{Call, Name, Outcome};
 use crate::{Command, Context};
 
 type Run = for<'a> fn(&'a Call) -> LocalFuture<'a, Outcome>;
@@ -46,7 +46,8 @@ impl Tool {
         Self { usage, ..self }
     }
 
-    /// Declares options such as `r|reverse k|key= color?`.
+    /// Declares options such as `r|reverse k|key= color?`. The tool asks for each by its first
+    /// name, as in `call.has(opt!("r"))`.
     pub(crate) const fn options(self, options: &'static str) -> Self {
         Self { options, ..self }
     }
@@ -79,7 +80,12 @@ impl Tool {
         })
     }
 
-    fn grammar(&self) -> Grammar {
+    /// The check behind [`super::opt!`], which runs it while compiling.
+    pub(crate) const fn option(&self, name: &'static str) -> Name {
+        self.grammar().option(name)
+    }
+
+    const fn grammar(&self) -> Grammar {
         Grammar { supported: self.options, unsupported: self.lacks, order: self.order }
     }
 
@@ -100,7 +106,7 @@ impl Tool {
         let outcome = match self.grammar().parse(call.args()).map(|parsed| call.arguments = parsed)
         {
             Err(message) => Err(call.misuse(message)),
-            Ok(()) if call.has("help") => {
+            Ok(()) if call.has(HELP) => {
                 call.print(self.help()).await;
                 Ok(())
             }

@@ -1,5 +1,7 @@
 //! GNU's command-line syntax: `-abc`, `-n5`, `--name=value`, abbreviations and `--`.
 
+use super::Name;
+
 /// Where options may stand among the operands.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Order {
@@ -22,8 +24,8 @@ impl Declared {
         self.0.trim_end_matches(['=', '?']).split('|')
     }
 
-    fn key(self) -> &'static str {
-        self.names().next().unwrap_or_default()
+    fn key(self) -> Name {
+        Name(self.names().next().unwrap_or_default())
     }
 
     fn values(self) -> usize {
@@ -35,6 +37,23 @@ impl Declared {
     }
 }
 
+/// Whether a word of the option list has `name` as the first of its names. Iterators cannot run
+/// while compiling, so this walks the bytes.
+const fn is_first_name(list: &str, name: &str) -> bool {
+    let (mut rest, mut wanted) = (list.as_bytes(), Some(name.as_bytes()));
+    loop {
+        // `wanted` is what this word has yet to match, or `None` once it has differed.
+        wanted = match (rest, wanted) {
+            ([] | [b' ' | b'|' | b'=' | b'?', ..], Some([])) => return !name.is_empty(),
+            ([], _) => return false,
+            ([b' ', ..], _) => Some(name.as_bytes()),
+            ([byte, ..], Some([next, more @ ..])) if *byte == *next && *byte != b'|' => Some(more),
+            _ => None,
+        };
+        rest = rest.split_at(1).1;
+    }
+}
+
 fn dashed(name: &str) -> String {
     match name {
         "#" => "-NUMBER".to_owned(),
@@ -43,8 +62,11 @@ fn dashed(name: &str) -> String {
     }
 }
 
-/// The options of one tool.
-pub(super) struct Grammar {
+/// The option that every tool has.
+pub(super) const HELP: Name = Name("help");
+
+/// The options of one tool or subcommand.
+pub(crate) struct Grammar {
     pub(super) supported: &'static str,
     /// The names of the real tool's other options.
     pub(super) unsupported: &'static str,
@@ -54,13 +76,24 @@ pub(super) struct Grammar {
 /// A command line, taken apart. Each option goes by the first of its names.
 #[derive(Default)]
 pub(super) struct Arguments {
-    pub(super) options: Vec<(&'static str, String)>,
+    pub(super) options: Vec<(Name, String)>,
     pub(super) operands: Vec<String>,
 }
 
 impl Grammar {
+    /// The grammar of a subcommand, with options declared as for [`super::Tool::options`].
+    pub(crate) const fn new(supported: &'static str, order: Order) -> Self {
+        Self { supported, unsupported: "", order }
+    }
+
+    /// The check behind [`super::opt!`], which runs it while compiling.
+    pub(crate) const fn option(&self, name: &'static str) -> Name {
+        assert!(is_first_name(self.supported, name), "no declared option has this first name");
+        Name(name)
+    }
+
     fn declared(&self) -> impl Iterator<Item = Declared> {
-        self.supported.split_whitespace().chain(["help"]).map(Declared)
+        self.supported.split_whitespace().chain([HELP.0]).map(Declared)
     }
 
     fn named(&self, name: &str) -> Option<Declared> {
@@ -182,4 +215,20 @@ fn take(
         parsed.options.push((option.key(), value));
     }
     Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_whole_first_name_of_an_option_passes_the_check() {
+        let list = "r|reverse key|k= color? # z";
+        for name in ["r", "key", "color", "#", "z"] {
+            assert!(is_first_name(list, name), "{name}");
+        }
+        for name in ["", "reverse", "r|reverse", "k", "ke", "ey", "keys", "zz"] {
+            assert!(!is_first_name(list, name), "{name}");
+        }
+    }
 }

@@ -8,12 +8,12 @@ use crate::kafka::java::joined;
 use crate::kafka::jvm::Jvm;
 use crate::kafka::{Tool, divergences};
 
-pub(super) const HELP: Opt = Opt::flag("help", "show this help message and exit").short('h');
+pub(super) const HELP: &Opt = &Opt::flag("help", "show this help message and exit").short('h');
 
 pub(crate) struct Subcommand {
     pub(crate) name: &'static str,
     pub(crate) help: &'static str,
-    pub(crate) options: &'static [Opt],
+    pub(crate) options: &'static [&'static Opt],
 }
 
 /// The parser of a tool, or of one of its subcommands.
@@ -59,13 +59,13 @@ impl<'a> Parser<'a> {
 
     /// Reads `words`. If they name nothing to connect to, `servers` stands in.
     pub(crate) fn parse(&self, words: &[String], servers: Option<String>) -> Outcome<Args> {
-        let mut args = Args { known: self.usage.options.iter().collect(), given: Vec::new() };
+        let mut args = Args { known: self.usage.options.to_vec(), given: Vec::new() };
         let mut words = words.iter().map(String::as_str).peekable();
         while let Some(word) = words.next_if(|word| is_option(word)).filter(|word| *word != "--") {
             let (option, attached) = self.option(word)?;
             let wrong =
                 |problem: &str| self.refuse(&format!("argument {}: {problem}", title(option)));
-            let excludes = |other: &Opt| other.need == Need::OneOf && other.name != option.name;
+            let excludes = |other: &Opt| other.need == Need::OneOf && other != option;
             let rival = args.given.iter().find(|(other, _)| excludes(other));
             if let (Need::OneOf, Some((rival, _))) = (option.need, rival) {
                 return Err(wrong(&format!("not allowed with argument {}", title(rival))));
@@ -75,7 +75,7 @@ impl<'a> Parser<'a> {
                 (Arity::Flag, Some(value)) => {
                     return Err(wrong(&format!("ignore implicit argument '{value}'")));
                 }
-                (Arity::Flag, None) if option.name == HELP.name => return Err(self.help()),
+                (Arity::Flag, None) if option == HELP => return Err(self.help()),
                 (Arity::Flag, None) => vec![""],
                 (_, Some(value)) => vec![value],
                 (Arity::AtLeastOne, None) => following.collect(),
@@ -89,7 +89,7 @@ impl<'a> Parser<'a> {
                     "expected one argument"
                 }));
             }
-            args.given.retain(|(earlier, _)| earlier.name != option.name);
+            args.given.retain(|(earlier, _)| *earlier != option);
             for value in values {
                 option.value_type.check(value).map_err(|cause| {
                     let (value_type, why) = (option.value_type, cause.message());
@@ -123,12 +123,13 @@ impl<'a> Parser<'a> {
     }
 
     fn check_needs(&self, args: &Args) -> Outcome {
-        let needing = |need| self.usage.options.iter().filter(move |option| option.need == need);
-        if let Some(missing) = needing(Need::Required).rfind(|option| !args.has(option.name)) {
+        let needing =
+            |need| self.usage.options.iter().copied().filter(move |option| option.need == need);
+        if let Some(missing) = needing(Need::Required).rfind(|option| !args.has(option)) {
             return Err(self.refuse(&format!("argument {} is required", title(missing))));
         }
         let choices = joined(needing(Need::OneOf).map(title), " ");
-        if !choices.is_empty() && !needing(Need::OneOf).any(|option| args.has(option.name)) {
+        if !choices.is_empty() && !needing(Need::OneOf).any(|option| args.has(option)) {
             return Err(self.refuse(&format!("one of the arguments {choices} is required")));
         }
         Ok(())

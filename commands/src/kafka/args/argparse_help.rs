@@ -12,7 +12,7 @@ pub(super) struct Usage {
     pub(super) program: &'static str,
     pub(super) subcommand: Option<&'static str>,
     pub(super) purpose: &'static str,
-    pub(super) options: &'static [Opt],
+    pub(super) options: &'static [&'static Opt],
     pub(super) subcommands: &'static [Subcommand],
 }
 
@@ -53,7 +53,8 @@ impl Usage {
             Need::Required => Some(form(option)),
             Need::OneOf => None,
         }));
-        let group = self.options.iter().filter(|option| option.need == Need::OneOf).map(form);
+        let group =
+            self.options.iter().copied().filter(|option| option.need == Need::OneOf).map(form);
         let group = joined(group, "\n|\n");
         if !group.is_empty() {
             parts.extend(format!("({group})").lines().map(String::from));

@@ -6,10 +6,10 @@ use crate::kafka::java::Exception;
 use crate::kafka::jvm::Jvm;
 use crate::kafka::{VERSION, divergences};
 
-const STANDARD: [Opt; 2] = [
-    Opt::flag("help", "Show this table, and how the tool differs from the real one."),
-    Opt::flag("version", "Show the version of Kafka."),
-];
+const HELP: &Opt =
+    &Opt::flag("help", "Show this table, and how the tool differs from the real one.");
+const SHOW_VERSION: &Opt = &Opt::flag("version", "Show the version of Kafka.");
+const STANDARD: [&Opt; 2] = [HELP, SHOW_VERSION];
 
 /// Reads the tool's command line, and answers `--help`, `--version` and an empty one.
 pub(crate) fn parse(jvm: &Jvm, purpose: &str) -> Outcome<Args> {
@@ -25,10 +25,10 @@ pub(crate) fn parse_needing_only_servers(jvm: &Jvm, purpose: &str) -> Outcome<Ar
     let mut args = read.inspect_err(|error| explain_old_option(jvm, error))?;
     if jvm.words().is_empty() && jvm.cx.is_strict() {
         return Err(Failure::Usage(purpose.to_owned()));
-    } else if args.has("help") {
+    } else if args.has(HELP) {
         jvm.eprint(format_args!("{}{}", usage(jvm, purpose), divergences::help(jvm.tool.name)));
         return Err(Failure::Exit(1));
-    } else if args.has("version") {
+    } else if args.has(SHOW_VERSION) {
         jvm.println(VERSION);
         return Err(Failure::Exit(0));
     }
@@ -48,7 +48,7 @@ pub(crate) fn parse_or_show_usage(jvm: &Jvm, purpose: &str) -> Outcome<Args> {
 /// `message`, and then the table of options.
 pub(crate) fn usage(jvm: &Jvm, message: &str) -> String {
     let shown = jvm.tool.options.iter().filter(|option| exists(option, jvm.cx.is_strict()));
-    format!("{message}\n{}", super::jopt_help::table(shown.chain(&STANDARD).collect()))
+    format!("{message}\n{}", super::jopt_help::table(shown.chain(&STANDARD).copied().collect()))
 }
 
 /// Whether the exception is one of jopt-simple's, which some tools report in a way of their own.
@@ -83,8 +83,9 @@ fn exists(option: &Opt, strict: bool) -> bool {
     !(strict && option.support == Support::Convenience)
 }
 
-fn read(words: &[String], options: &'static [Opt], strict: bool) -> Result<Args, Exception> {
-    let mut args = Args { known: options.iter().chain(&STANDARD).collect(), given: Vec::new() };
+fn read(words: &[String], options: &[&'static Opt], strict: bool) -> Result<Args, Exception> {
+    let mut args =
+        Args { known: options.iter().chain(&STANDARD).copied().collect(), given: Vec::new() };
     let mut words = words.iter().peekable();
     while let Some(word) = words.next().filter(|word| *word != "--") {
         let Some(body) = word.strip_prefix('-').filter(|body| !body.is_empty()) else { continue };
@@ -123,12 +124,11 @@ fn is_value(word: &str) -> bool {
 mod tests {
     use super::*;
 
-    const OPTIONS: &[Opt] = &[
-        Opt::flag("list", ""),
-        Opt::text("topic", "", ""),
-        Opt::text("codec", "", "").value_optional(),
-        Opt::text("inline", "", "").support(Support::Convenience),
-    ];
+    const LIST: &Opt = &Opt::flag("list", "");
+    const TOPIC: &Opt = &Opt::text("topic", "", "");
+    const CODEC: &Opt = &Opt::text("codec", "", "").value_optional();
+    const INLINE: &Opt = &Opt::text("inline", "", "").support(Support::Convenience);
+    const OPTIONS: &[&Opt] = &[LIST, TOPIC, CODEC, INLINE];
 
     fn check(line: &str) -> Result<Args, String> {
         let words: Vec<String> = line.split(' ').map(String::from).collect();
@@ -139,14 +139,14 @@ mod tests {
     fn a_value_may_be_attached_or_follow_and_may_look_like_an_option() {
         for line in ["--topic=--list", "--topic --list", "stray -topic --list -- --list"] {
             let args = check(line).unwrap();
-            assert_eq!((args.value("topic"), args.has("list")), (Ok(Some("--list")), false));
+            assert_eq!((args.value(TOPIC), args.has(LIST)), (Ok(Some("--list")), false));
         }
     }
 
     #[test]
     fn an_optional_value_leaves_the_next_option_alone() {
         let args = check("--codec --list").unwrap();
-        assert_eq!((args.value("codec"), args.has("list")), (Ok(None), true));
+        assert_eq!((args.value(CODEC), args.has(LIST)), (Ok(None), true));
     }
 
     #[test]

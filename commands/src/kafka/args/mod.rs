@@ -7,6 +7,7 @@ mod argparse_help;
 pub(super) mod jopt;
 mod jopt_help;
 
+use std::fmt;
 use std::str::FromStr;
 
 use super::failure::{Failure, Outcome};
@@ -14,18 +15,21 @@ use super::java::{Exception, parse_number};
 use super::jvm::Jvm;
 use crate::Reading;
 
-pub(super) const BOOTSTRAP_SERVER: Opt = Opt::text(
+pub(super) const BOOTSTRAP_SERVER: &Opt = &Opt::text(
     "bootstrap-server",
     "host:port,...",
     "Brokers to contact first. Any live one leads the tool to the others.",
 );
-pub(super) const BOOTSTRAP_CONTROLLER: Opt = Opt::text(
+pub(super) const BOOTSTRAP_CONTROLLER: &Opt = &Opt::text(
     "bootstrap-controller",
     "host:port,...",
     "Talk to the controller directly, not through a broker.",
 );
-pub(super) const COMMAND_CONFIG: Opt =
-    Opt::text("command-config", "file", "A properties file of client settings, such as time-outs.");
+pub(super) const COMMAND_CONFIG: &Opt = &Opt::text(
+    "command-config",
+    "file",
+    "A properties file of client settings, such as time-outs.",
+);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Arity {
@@ -73,7 +77,8 @@ pub(super) enum Support {
     Convenience,
 }
 
-/// One option of a tool.
+/// One option of a tool. Each is a constant, so that a mistyped name does not compile. The
+/// constants are references, because a value would be copied at each use and grow the page's code.
 #[derive(Clone, Copy)]
 pub(super) struct Opt {
     pub(super) name: &'static str,
@@ -86,6 +91,20 @@ pub(super) struct Opt {
     help: &'static str,
     need: Need,
     pub(super) support: Support,
+}
+
+/// A tool may adapt a shared option, as by giving it another label, and it is still that option.
+impl PartialEq for Opt {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+/// Displays as the name, without dashes.
+impl fmt::Display for Opt {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.name)
+    }
 }
 
 impl Opt {
@@ -156,44 +175,44 @@ pub(super) struct Args {
 }
 
 impl Args {
-    pub(super) fn has(&self, name: &str) -> bool {
-        let name = self.declared(name).name;
-        self.names().any(|given| given == name)
+    pub(super) fn has(&self, option: &Opt) -> bool {
+        let option = self.declared(option);
+        self.options().any(|given| given == option)
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &'static str> {
-        self.given.iter().map(|(option, _)| option.name)
+    pub(super) fn options(&self) -> impl Iterator<Item = &'static Opt> {
+        self.given.iter().map(|(option, _)| *option)
     }
 
     /// Every value given for the option.
-    pub(super) fn values(&self, name: &str) -> impl Iterator<Item = &str> {
-        let name = self.declared(name).name;
-        let given = self.given.iter().filter(move |(option, _)| option.name == name);
+    pub(super) fn values(&self, option: &Opt) -> impl Iterator<Item = &str> {
+        let option = self.declared(option);
+        let given = self.given.iter().filter(move |(given, _)| *given == option);
         given.filter_map(|(_, value)| value.as_deref())
     }
 
     /// The option's one value, or else its default. As in jopt-simple, a repeated or malformed
     /// value is an error only once it is asked for.
-    pub(super) fn value(&self, name: &str) -> Result<Option<&str>, Exception> {
-        let (option, mut values) = (self.declared(name), self.values(name));
-        for value in self.values(name) {
+    pub(super) fn value(&self, option: &Opt) -> Result<Option<&str>, Exception> {
+        let (option, mut values) = (self.declared(option), self.values(option));
+        for value in self.values(option) {
             option.value_type.check(value).map_err(|cause| {
                 let cause = cause.wrapped_in("joptsimple.internal.ReflectionException");
-                jopt::unparsable(name, value).caused_by(cause)
+                jopt::unparsable(option.name, value).caused_by(cause)
             })?;
         }
         match (values.next(), values.next()) {
             (value, None) => Ok(value.or(option.default)),
-            _ => Err(jopt::repeated(name)),
+            _ => Err(jopt::repeated(option.name)),
         }
     }
 
-    pub(super) fn number<T: FromStr>(&self, name: &str) -> Result<Option<T>, Exception> {
-        self.value(name)?.map(parse_number).transpose()
+    pub(super) fn number<T: FromStr>(&self, option: &Opt) -> Result<Option<T>, Exception> {
+        self.value(option)?.map(parse_number).transpose()
     }
 
     /// The one of an option's two names that is in use, with a notice if that is the old one.
-    pub(super) fn renamed<'a>(&self, jvm: &Jvm, old: &'a str, new: &'a str) -> &'a str {
+    pub(super) fn renamed<'a>(&self, jvm: &Jvm, old: &'a Opt, new: &'a Opt) -> &'a Opt {
         if !self.has(old) {
             return new;
         }
@@ -203,23 +222,25 @@ impl Args {
         old
     }
 
-    /// The names among `names` that were given.
-    pub(super) fn among<'a>(&self, names: &[&'a str]) -> Vec<&'a str> {
-        names.iter().copied().filter(|name| self.has(name)).collect()
+    /// Those of `options` that were given.
+    pub(super) fn among<'a>(&self, options: &[&'a Opt]) -> Vec<&'a Opt> {
+        options.iter().copied().filter(|option| self.has(option)).collect()
     }
 
-    pub(super) fn require(&self, names: &[&str]) -> Outcome {
-        match names.iter().find(|name| !self.has(name)) {
-            Some(name) => Err(Failure::Usage(format!("Missing required argument \"[{name}]\""))),
+    pub(super) fn require(&self, options: &[&Opt]) -> Outcome {
+        match options.iter().find(|option| !self.has(option)) {
+            Some(option) => {
+                Err(Failure::Usage(format!("Missing required argument \"[{option}]\"")))
+            }
             None => Ok(()),
         }
     }
 
-    /// Refuses `name` together with any of `others`.
-    pub(super) fn forbid(&self, name: &str, others: &[&str]) -> Outcome {
-        match self.among(others).first().filter(|_| self.has(name)) {
+    /// Refuses `option` together with any of `others`.
+    pub(super) fn forbid(&self, option: &Opt, others: &[&Opt]) -> Outcome {
+        match self.among(others).first().filter(|_| self.has(option)) {
             Some(other) => Err(Failure::Usage(format!(
-                "Option \"[{name}]\" can't be used with option \"[{other}]\""
+                "Option \"[{option}]\" can't be used with option \"[{other}]\""
             ))),
             None => Ok(()),
         }
@@ -234,9 +255,9 @@ impl Args {
 
     /// Fills in `--bootstrap-server` if the command line names nothing to connect to.
     fn assume_servers(&mut self, servers: Option<String>) {
-        let connects = |name| name == BOOTSTRAP_SERVER.name || name == BOOTSTRAP_CONTROLLER.name;
-        if servers.is_some() && !self.names().any(connects) {
-            self.given.push((self.declared(BOOTSTRAP_SERVER.name), servers));
+        let connects = |option| option == BOOTSTRAP_SERVER || option == BOOTSTRAP_CONTROLLER;
+        if servers.is_some() && !self.options().any(connects) {
+            self.given.push((self.declared(BOOTSTRAP_SERVER), servers));
         }
     }
 
@@ -247,8 +268,8 @@ impl Args {
         }
     }
 
-    fn declared(&self, name: &str) -> &'static Opt {
-        let option = self.known.iter().find(|option| option.name == name);
-        option.expect("a tool asks only about the options that it declares")
+    fn declared(&self, option: &Opt) -> &'static Opt {
+        let declared = self.known.iter().find(|known| **known == option);
+        declared.expect("a tool asks only about the options that it declares")
     }
 }

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::kafka::args::{Args, BOOTSTRAP_CONTROLLER, BOOTSTRAP_SERVER, COMMAND_CONFIG};
+use crate::kafka::args::{Args, BOOTSTRAP_CONTROLLER, BOOTSTRAP_SERVER, COMMAND_CONFIG, Opt};
 use crate::kafka::java::properties::{self, Properties};
 use crate::kafka::java::{Exception, class};
 use crate::kafka::jvm::Jvm;
@@ -29,17 +29,16 @@ impl Settings {
 
     /// The file of `--command-config`, with the addresses from the command line.
     pub(crate) async fn of(jvm: &Jvm, args: &Args) -> Result<Self, Exception> {
-        Self::load(jvm, args.value(COMMAND_CONFIG.name)?).await?.aimed(args)
+        Self::load(jvm, args.value(COMMAND_CONFIG)?).await?.aimed(args)
     }
 
     /// Takes the addresses from the command line.
     pub(crate) fn aimed(mut self, args: &Args) -> Result<Self, Exception> {
-        let (option, key, other) = match args.names().any(|name| name == BOOTSTRAP_CONTROLLER.name)
-        {
+        let (option, key, other) = match args.options().any(|it| it == BOOTSTRAP_CONTROLLER) {
             true => (BOOTSTRAP_CONTROLLER, Self::CONTROLLERS, Self::SERVERS),
             false => (BOOTSTRAP_SERVER, Self::SERVERS, Self::CONTROLLERS),
         };
-        let addresses = args.value(option.name)?;
+        let addresses = args.value(option)?;
         self.set(key, addresses.ok_or(Exception::bare("java.lang.NullPointerException"))?);
         self.0.remove(other);
         Ok(self)
@@ -70,7 +69,7 @@ impl Settings {
     }
 
     /// An option that was given overrides `key`; its default only fills a gap.
-    pub(crate) fn merge(&mut self, args: &Args, option: &str, key: &str) -> Result<(), Exception> {
+    pub(crate) fn merge(&mut self, args: &Args, option: &Opt, key: &str) -> Result<(), Exception> {
         match args.value(option)? {
             Some(value) if args.has(option) => self.set(key, value),
             Some(default) => self.suggest(key, default),

@@ -2,6 +2,7 @@
 
 use kdrill_sim::ConfigChange;
 
+use super::options::{ADD_CONFIG, ADD_CONFIG_FILE, DELETE_CONFIG};
 use crate::kafka::args::Args;
 use crate::kafka::client::Settings;
 use crate::kafka::java::Exception;
@@ -9,8 +10,8 @@ use crate::kafka::jvm::Jvm;
 
 /// Deletions first, as Kafka sends them.
 pub(super) async fn read(jvm: &Jvm, args: &Args) -> Result<Vec<ConfigChange>, Exception> {
-    let mut additions = Settings::load(jvm, args.value("add-config-file")?).await?.entries();
-    if let Some(list) = args.value("add-config")? {
+    let mut additions = Settings::load(jvm, args.value(ADD_CONFIG_FILE)?).await?.entries();
+    if let Some(list) = args.value(ADD_CONFIG)? {
         additions.extend(pairs(list).ok_or_else(|| {
             Exception::illegal_argument(
                 "requirement failed: Invalid entity config: all configs to be added must be in the \
@@ -25,7 +26,7 @@ pub(super) async fn read(jvm: &Jvm, args: &Args) -> Result<Vec<ConfigChange>, Ex
         )));
     }
     let deleted =
-        args.values("delete-config").flat_map(|list| list.split(',')).filter(|it| !it.is_empty());
+        args.values(DELETE_CONFIG).flat_map(|list| list.split(',')).filter(|it| !it.is_empty());
     let deletions = deleted.map(|name| ConfigChange { name: name.trim().to_owned(), value: None });
     let additions =
         additions.into_iter().map(|(name, value)| ConfigChange { name, value: Some(value) });

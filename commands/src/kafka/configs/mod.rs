@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use kdrill_sim::{ConfigEntry, ConfigResource, ConfigSource, ErrorKind, check_topic_name};
 
-use self::options::{Request, ResourceType};
+use self::options::{ALL, ALTER, Request, ResourceType};
 use super::Tool;
 use super::args::jopt;
 use super::client::{AdminClient, Settings};
@@ -44,7 +44,7 @@ async fn main(jvm: &Jvm) -> Outcome {
     let request = options::parse(jvm)?;
     let admin = AdminClient::new(jvm, Settings::of(jvm, &request.args).await?)?;
     match request.resource_type {
-        _ if request.args.has("alter") => alter(jvm, admin, &request).await,
+        _ if request.args.has(ALTER) => alter(jvm, admin, &request).await,
         Some(kind) => describe(jvm, admin, kind, &request).await,
         None => quotas::describe(jvm, &admin, &request.types, &request.names).await,
     }
@@ -86,7 +86,7 @@ async fn describe(
     kind: ResourceType,
     request: &Request,
 ) -> Outcome {
-    let (noun, all) = (request.types[0].trim_end_matches('s'), request.args.has("all"));
+    let (noun, all) = (request.types[0].trim_end_matches('s'), request.args.has(ALL));
     if let (ResourceType::Topic, Some(name)) = (kind, request.names.first()) {
         check_topic_name(name).map_err(Exception::from)?;
     }

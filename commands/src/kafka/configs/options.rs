@@ -11,54 +11,89 @@ const fn other_entity(option: Opt) -> Opt {
     option.support(Support::NotSimulated)
 }
 
-pub(super) const OPTIONS: &[Opt] = &[
+const DESCRIBE: &Opt = &Opt::flag("describe", "Print the configs that were set at run time.");
+pub(super) const ALL: &Opt =
+    &Opt::flag("all", "With --describe, print inherited and default ones too.");
+pub(super) const ALTER: &Opt = &Opt::flag("alter", "Set or delete configs.");
+pub(super) const ADD_CONFIG: &Opt = &Opt::text(
+    "add-config",
+    "k=v,k=[a,b]",
+    "Configs to set. A value with commas goes in brackets.",
+);
+pub(super) const ADD_CONFIG_FILE: &Opt =
+    &Opt::text("add-config-file", "file", "Configs to set, as a properties file.");
+pub(super) const DELETE_CONFIG: &Opt =
+    &Opt::text("delete-config", "k,k", "Configs to return to their defaults.");
+const ENTITY_TYPE: &Opt = &Opt::text(
+    "entity-type",
+    "type",
+    "What the configs belong to: topics, brokers, clients, users or ips.",
+);
+const ENTITY_NAME: &Opt = &Opt::text("entity-name", "name", "Which one: a name or an id.");
+const ENTITY_DEFAULT: &Opt =
+    &Opt::flag("entity-default", "The defaults of the type, in place of one name.");
+const TOPIC: &Opt = &Opt::text("topic", "name", "Short for type topics with this name.");
+const BROKER: &Opt = &Opt::text("broker", "id", "Short for type brokers with this name.");
+const BROKER_DEFAULTS: &Opt =
+    &Opt::flag("broker-defaults", "Short for type brokers with the default entity.");
+const BROKER_LOGGER: &Opt =
+    &other_entity(Opt::text("broker-logger", "id", "A broker's log levels."));
+const CLIENT: &Opt =
+    &Opt::text("client", "id", "A client id's quotas, such as producer_byte_rate.");
+const CLIENT_DEFAULTS: &Opt =
+    &Opt::flag("client-defaults", "The quotas of clients without their own.");
+const CLIENT_METRICS: &Opt =
+    &other_entity(Opt::text("client-metrics", "name", "A metrics subscription."));
+const GROUP: &Opt = &other_entity(Opt::text("group", "id", "A consumer group."));
+const IP: &Opt = &Opt::text("ip", "address", "An address's quota.");
+const IP_DEFAULTS: &Opt = &Opt::flag("ip-defaults", "The quota of addresses without their own.");
+const USER: &Opt = &Opt::text("user", "name", "A user's quotas. Every client here is ANONYMOUS.");
+const USER_DEFAULTS: &Opt = &Opt::flag("user-defaults", "The quotas of users without their own.");
+
+pub(super) const OPTIONS: &[&Opt] = &[
     BOOTSTRAP_SERVER,
     BOOTSTRAP_CONTROLLER,
     COMMAND_CONFIG,
-    Opt::flag("describe", "Print the configs that were set at run time."),
-    Opt::flag("all", "With --describe, print inherited and default ones too."),
-    Opt::flag("alter", "Set or delete configs."),
-    Opt::text("add-config", "k=v,k=[a,b]", "Configs to set. A value with commas goes in brackets."),
-    Opt::text("add-config-file", "file", "Configs to set, as a properties file."),
-    Opt::text("delete-config", "k,k", "Configs to return to their defaults."),
-    Opt::text(
-        "entity-type",
-        "type",
-        "What the configs belong to: topics, brokers, clients, users or ips.",
-    ),
-    Opt::text("entity-name", "name", "Which one: a name or an id."),
-    Opt::flag("entity-default", "The defaults of the type, in place of one name."),
-    Opt::text("topic", "name", "Short for type topics with this name."),
-    Opt::text("broker", "id", "Short for type brokers with this name."),
-    Opt::flag("broker-defaults", "Short for type brokers with the default entity."),
-    other_entity(Opt::text("broker-logger", "id", "A broker's log levels.")),
-    Opt::text("client", "id", "A client id's quotas, such as producer_byte_rate."),
-    Opt::flag("client-defaults", "The quotas of clients without their own."),
-    other_entity(Opt::text("client-metrics", "name", "A metrics subscription.")),
-    other_entity(Opt::text("group", "id", "A consumer group.")),
-    Opt::text("ip", "address", "An address's quota."),
-    Opt::flag("ip-defaults", "The quota of addresses without their own."),
-    Opt::text("user", "name", "A user's quotas. Every client here is ANONYMOUS."),
-    Opt::flag("user-defaults", "The quotas of users without their own."),
+    DESCRIBE,
+    ALL,
+    ALTER,
+    ADD_CONFIG,
+    ADD_CONFIG_FILE,
+    DELETE_CONFIG,
+    ENTITY_TYPE,
+    ENTITY_NAME,
+    ENTITY_DEFAULT,
+    TOPIC,
+    BROKER,
+    BROKER_DEFAULTS,
+    BROKER_LOGGER,
+    CLIENT,
+    CLIENT_DEFAULTS,
+    CLIENT_METRICS,
+    GROUP,
+    IP,
+    IP_DEFAULTS,
+    USER,
+    USER_DEFAULTS,
 ];
 
 const TYPES: [&str; 8] =
     ["topics", "clients", "users", "brokers", "ips", "client-metrics", "groups", "broker-loggers"];
 
 /// The options that stand for a type and a name at once.
-const SHORT_FORMS: [(&str, &str); 12] = [
-    ("topic", "topics"),
-    ("client", "clients"),
-    ("user", "users"),
-    ("broker", "brokers"),
-    ("broker-logger", "broker-loggers"),
-    ("ip", "ips"),
-    ("client-metrics", "client-metrics"),
-    ("group", "groups"),
-    ("client-defaults", "clients"),
-    ("user-defaults", "users"),
-    ("broker-defaults", "brokers"),
-    ("ip-defaults", "ips"),
+const SHORT_FORMS: [(&Opt, &str); 12] = [
+    (TOPIC, "topics"),
+    (CLIENT, "clients"),
+    (USER, "users"),
+    (BROKER, "brokers"),
+    (BROKER_LOGGER, "broker-loggers"),
+    (IP, "ips"),
+    (CLIENT_METRICS, "client-metrics"),
+    (GROUP, "groups"),
+    (CLIENT_DEFAULTS, "clients"),
+    (USER_DEFAULTS, "users"),
+    (BROKER_DEFAULTS, "brokers"),
+    (IP_DEFAULTS, "ips"),
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -82,16 +117,15 @@ pub(super) fn parse(jvm: &Jvm) -> Outcome<Request> {
         "This tool helps to manipulate and describe entity config for a topic, client, user, \
          broker, ip, client-metrics or group",
     )?;
-    if args.among(&["alter", "describe"]).len() != 1 {
+    if args.among(&[ALTER, DESCRIBE]).len() != 1 {
         return Err(Failure::Usage(
             "Command must include exactly one action: --describe, --alter".into(),
         ));
     }
-    args.forbid("describe", &["add-config", "delete-config"])?;
+    args.forbid(DESCRIBE, &[ADD_CONFIG, DELETE_CONFIG])?;
 
     let short_forms: Vec<_> = SHORT_FORMS.iter().filter(|(option, _)| args.has(option)).collect();
-    let types: Vec<_> =
-        args.values("entity-type").chain(short_forms.iter().map(|it| it.1)).collect();
+    let types: Vec<_> = args.values(ENTITY_TYPE).chain(short_forms.iter().map(|it| it.1)).collect();
     check_types(&args, &types, !short_forms.is_empty())?;
     let mut names = long_form_names(&args);
     for (option, _) in short_forms {
@@ -117,13 +151,13 @@ pub(super) fn parse(jvm: &Jvm) -> Outcome<Request> {
 }
 
 fn long_form_names(args: &Args) -> Vec<&str> {
-    let mut given = args.values("entity-name");
-    let name = |option| match option {
-        "entity-name" => given.next(),
-        "entity-default" => Some(""),
+    let mut given = args.values(ENTITY_NAME);
+    let name = |option: &Opt| match option {
+        it if it == ENTITY_NAME => given.next(),
+        it if it == ENTITY_DEFAULT => Some(""),
         _ => None,
     };
-    args.names().filter_map(name).collect()
+    args.options().filter_map(name).collect()
 }
 
 fn ensure(holds: bool, otherwise: &str) -> Result<(), Exception> {
@@ -137,7 +171,7 @@ fn check_types(args: &Args, types: &[&str], has_short_form: bool) -> Result<(), 
         repeated.is_empty(),
         &format!("Duplicate entity type(s) specified: {}", repeated.join(",")),
     )?;
-    let connections = args.among(&[BOOTSTRAP_SERVER.name, BOOTSTRAP_CONTROLLER.name]).len();
+    let connections = args.among(&[BOOTSTRAP_SERVER, BOOTSTRAP_CONTROLLER]).len();
     ensure(
         connections > 0,
         "Either --bootstrap-server or --bootstrap-controller must be specified.",
@@ -155,7 +189,7 @@ fn check_types(args: &Args, types: &[&str], has_short_form: bool) -> Result<(), 
         "Only 'users' and 'clients' entity types may be specified together",
     )?;
     ensure(
-        !has_short_form || args.among(&["entity-type", "entity-name", "entity-default"]).is_empty(),
+        !has_short_form || args.among(&[ENTITY_TYPE, ENTITY_NAME, ENTITY_DEFAULT]).is_empty(),
         "--entity-{type,name,default} should not be used in conjunction with specific entity flags",
     )?;
     ensure(
@@ -168,7 +202,7 @@ fn check_names(args: &Args, types: &[&str], names: &[&str]) -> Result<(), Except
     let (kind, kinds) = (types[0], types.join(","));
     let has_name = names.iter().any(|name| !name.is_empty());
     if has_name && kind.starts_with("broker") {
-        for option in args.among(&["entity-name", "broker", "broker-logger"]) {
+        for option in args.among(&[ENTITY_NAME, BROKER, BROKER_LOGGER]) {
             let id = args.value(option)?.unwrap_or_default();
             let problem = format!(
                 "The entity name for {kind} must be a valid integer broker id, but it is: {id}"
@@ -177,9 +211,9 @@ fn check_names(args: &Args, types: &[&str], names: &[&str]) -> Result<(), Except
         }
     }
     let has_default = ["users", "clients", "brokers", "ips"].contains(&kind);
-    if args.has("describe") {
+    if args.has(DESCRIBE) {
         let problem = format!("--entity-default must not be specified with --describe of {kinds}");
-        ensure(has_default || !args.has("entity-default"), &problem)?;
+        ensure(has_default || !args.has(ENTITY_DEFAULT), &problem)?;
         let problem = format!("An entity name must be specified with --describe of {kinds}");
         return ensure(has_name || kind != "broker-loggers", &problem);
     }
@@ -191,10 +225,10 @@ fn check_names(args: &Args, types: &[&str], names: &[&str]) -> Result<(), Except
     } else {
         ensure(has_name, &format!("An entity name must be specified with --alter of {kinds}"))?;
     }
-    let additions = args.among(&["add-config", "add-config-file"]).len();
+    let additions = args.among(&[ADD_CONFIG, ADD_CONFIG_FILE]).len();
     ensure(additions < 2, "Only one of --add-config or --add-config-file must be specified")?;
     ensure(
-        additions > 0 || args.has("delete-config"),
+        additions > 0 || args.has(DELETE_CONFIG),
         "At least one of --add-config, --add-config-file, or --delete-config must be specified with --alter",
     )?;
     ensure(names.len() == types.len(), "An entity name must be specified for every entity type")

@@ -2,7 +2,10 @@
 
 use kdrill_sim::{PartitionIndex, StoredRecord};
 
-use super::options::renamed;
+use super::options::{
+    FORMATTER, FORMATTER_CONFIG, FORMATTER_PROPERTY, KEY_DESERIALIZER, PROPERTY,
+    VALUE_DESERIALIZER, renamed,
+};
 use crate::kafka::args::Args;
 use crate::kafka::client::Settings;
 use crate::kafka::failure::{Failure, Outcome};
@@ -43,17 +46,17 @@ pub(super) struct Formatter {
 impl Formatter {
     pub(super) async fn new(jvm: &Jvm, args: &Args) -> Outcome<Self> {
         let prints =
-            match args.value("formatter")?.map(|class| (class, class.strip_prefix(FORMATTERS))) {
+            match args.value(FORMATTER)?.map(|class| (class, class.strip_prefix(FORMATTERS))) {
                 None | Some((_, Some("DefaultMessageFormatter"))) => true,
                 Some((_, Some("NoOpMessageFormatter"))) => false,
                 Some((class, Some(_))) => return Err(Failure::NotSimulated(class.to_owned())),
                 Some((class, None)) => return Err(Failure::Usage(class.to_owned())),
             };
-        let pairs = renamed(jvm, args, "property", "formatter-property")?;
-        let mut settings = (Settings::load(jvm, args.value("formatter-config")?).await)
+        let pairs = renamed(jvm, args, PROPERTY, FORMATTER_PROPERTY)?;
+        let mut settings = (Settings::load(jvm, args.value(FORMATTER_CONFIG)?).await)
             .map_err(|error| Failure::Usage(error.message().to_owned()))?;
-        settings.merge(args, "key-deserializer", "key.deserializer")?;
-        settings.merge(args, "value-deserializer", "value.deserializer")?;
+        settings.merge(args, KEY_DESERIALIZER, "key.deserializer")?;
+        settings.merge(args, VALUE_DESERIALIZER, "value.deserializer")?;
         settings.add_pairs(args.values(pairs));
         settings.suggest("print.value", "true");
 

@@ -6,6 +6,9 @@ mod options;
 use std::time::Duration;
 
 use self::formatter::Formatter;
+use self::options::{
+    ENABLE_SYSTEST_EVENTS, MAX_MESSAGES, PARTITION, SKIP_MESSAGE_ON_ERROR, TIMEOUT_MS,
+};
 use super::Tool;
 use super::client::Consumer;
 use super::failure::{self, Failure, Outcome};
@@ -31,12 +34,12 @@ async fn main(jvm: &Jvm) -> Outcome {
     let limit = |option| {
         Ok::<_, Exception>(args.number::<i64>(option)?.and_then(|it| u64::try_from(it).ok()))
     };
-    let (timeout, most) = (limit("timeout-ms")?.map(Duration::from_millis), limit("max-messages")?);
+    let (timeout, most) = (limit(TIMEOUT_MS)?.map(Duration::from_millis), limit(MAX_MESSAGES)?);
     let formatter = Formatter::new(jvm, &args).await?;
     let fatal = |error: &Exception| log_error(jvm, "Unknown error when running consumer: ", error);
     let consumer =
         Consumer::new(jvm, &settings, source).inspect_err(fatal).map_err(|_| Failure::Exit(1))?;
-    if !args.has("partition")
+    if !args.has(PARTITION)
         && settings.get("group.protocol").is_none_or(|it| it.eq_ignore_ascii_case("classic"))
     {
         jvm.eprintln(
@@ -45,7 +48,7 @@ async fn main(jvm: &Jvm) -> Outcome {
         );
     }
 
-    let skips_errors = args.has("skip-message-on-error");
+    let skips_errors = args.has(SKIP_MESSAGE_ON_ERROR);
     let mut session = Session { jvm, consumer, formatter, timeout, most, skips_errors, count: 0 };
     let outcome = match jvm.cx.interruptible(session.print_records()).await {
         Ok(outcome) => outcome,
@@ -53,7 +56,7 @@ async fn main(jvm: &Jvm) -> Outcome {
     };
     session.consumer.commit();
     jvm.eprintln(format_args!("Processed a total of {} messages", session.count));
-    if args.has("enable-systest-events") {
+    if args.has(ENABLE_SYSTEST_EVENTS) {
         jvm.println("shutdown_complete");
     }
     failure::catch(outcome, fatal)

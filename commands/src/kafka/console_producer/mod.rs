@@ -8,6 +8,7 @@ use std::pin::pin;
 use kdrill_shell::either;
 use kdrill_sim::Record;
 
+use self::options::SYNC;
 use self::reader::LineReader;
 use super::Tool;
 use super::args::jopt;
@@ -43,7 +44,7 @@ async fn main(jvm: &Jvm) -> Outcome {
     let reader = LineReader::new(&reader_settings)?;
     let topic = reader_settings.get("topic").unwrap_or_default();
     let producer = Producer::new(jvm, &options::producer_settings(jvm, &args).await?, topic)?;
-    let mut session = Session { jvm, topic, producer, is_sync: args.has("sync") };
+    let mut session = Session { jvm, topic, producer, is_sync: args.has(SYNC) };
 
     let outcome = match jvm.cx.interruptible(session.send_input(reader)).await {
         Ok(outcome) => failure::catch(outcome, |exception| report(jvm, exception)),

@@ -3,6 +3,7 @@
 use kdrill_sim::ErrorKind;
 
 use super::Column::{Fitted, Fixed};
+use super::options::GROUP;
 use super::{GroupsCall, partitions_of, print_error, print_table};
 use crate::kafka::failure::Outcome;
 use crate::kafka::java::{Exception, hash_set, joined};
@@ -36,7 +37,7 @@ impl GroupsCall<'_> {
     }
 
     pub(super) async fn delete_offsets(&self) -> Outcome {
-        let group = self.args.value("group")?.unwrap_or_default();
+        let group = self.args.value(GROUP)?.unwrap_or_default();
         let (mut partitions, topics) = self.topic_options()?;
         let mut rows = Vec::new();
         let row = |topic: &str, partition: String, error: Option<&Exception>| {

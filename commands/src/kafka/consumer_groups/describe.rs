@@ -7,6 +7,7 @@ use kdrill_sim::spec::PORT;
 use kdrill_sim::{MemberView, OffsetSpec, TopicPartition};
 
 use super::Column::{Fitted, Fixed};
+use super::options::{MEMBERS, STATE, VERBOSE};
 use super::{Column, Group, GroupsCall, print_table, state};
 use crate::kafka::failure::Outcome;
 use crate::kafka::java::{Exception, joined};
@@ -37,9 +38,9 @@ impl GroupsCall<'_> {
                     group.name
                 ));
             }
-            match self.args.among(&["members", "state"])[..] {
-                ["members"] => self.print_members(group),
-                ["state"] => self.print_state(group),
+            match self.args.among(&[MEMBERS, STATE])[..] {
+                [it] if it == MEMBERS => self.print_members(group),
+                [it] if it == STATE => self.print_state(group),
                 _ => self.print_offsets(group).await?,
             }
         }
@@ -67,7 +68,7 @@ impl GroupsCall<'_> {
             owned.iter().map(|it| it.0).filter(|it| epoch(it).is_some()).cloned().collect();
         let ends: BTreeMap<_, _> =
             led.iter().zip(self.offsets(&led, OffsetSpec::Latest).await?).collect();
-        let verbose = self.args.has("verbose");
+        let verbose = self.args.has(VERBOSE);
         let row = |(partition, member): &(&TopicPartition, Option<&MemberView>)| {
             let (offset, end) =
                 (group.offsets.get(partition), ends.get(partition).copied().flatten());
@@ -97,7 +98,7 @@ impl GroupsCall<'_> {
 
     fn print_members(&self, group: &Group) {
         // Epochs and target assignments belong to the newer protocol, so those cells stay empty.
-        let more = match self.args.has("verbose") {
+        let more = match self.args.has(VERBOSE) {
             true => &[
                 Fixed("CURRENT-EPOCH", 15),
                 Fitted("CURRENT-ASSIGNMENT", 20),
@@ -140,7 +141,7 @@ impl GroupsCall<'_> {
             (Fixed("ASSIGNMENT-STRATEGY", 20), cell(group.members.first().map(|_| "range"))),
             (Fixed("STATE", 20), state(&group.members).to_owned()),
         ];
-        if self.args.has("verbose") {
+        if self.args.has(VERBOSE) {
             let epochs = [Fixed("GROUP-EPOCH", 15), Fixed("TARGET-ASSIGNMENT-EPOCH", 25)];
             table.extend(epochs.map(|column| (column, "-".to_owned())));
         }

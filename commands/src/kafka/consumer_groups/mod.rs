@@ -14,8 +14,12 @@ use kdrill_sim::{
     BrokerId, GroupView, MemberView, Offset, OffsetSpec, PartitionIndex, TopicPartition,
 };
 
+use self::options::{
+    ALL_GROUPS, DELETE, DELETE_OFFSETS, DESCRIBE, GROUP, LIST, STATE, TIMEOUT, TOPIC, TYPE,
+    VALIDATE_REGEX,
+};
 use super::Tool;
-use super::args::{Args, jopt};
+use super::args::{Args, Opt, jopt};
 use super::client::{AdminClient, Settings};
 use super::failure::{self, Failure, Outcome};
 use super::java::{Exception, JavaHash, Table, class, hash_set, split};
@@ -75,8 +79,8 @@ fn in_re2_words(complaint: &str) -> &str {
     }
 }
 
-async fn run(jvm: &Jvm, action: &str, args: Args) -> Outcome {
-    if let Some(pattern) = args.value("validate-regex")? {
+async fn run(jvm: &Jvm, action: &Opt, args: Args) -> Outcome {
+    if let Some(pattern) = args.value(VALIDATE_REGEX)? {
         let verdict = Regex::new(pattern, Syntax::Perl).map_or_else(
             |why| format!("invalid: {}", in_re2_words(&why.to_string())),
             |_| "valid".into(),
@@ -85,14 +89,14 @@ async fn run(jvm: &Jvm, action: &str, args: Args) -> Outcome {
         return Ok(());
     }
     let mut admin = AdminClient::new(jvm, Settings::of(jvm, &args).await?)?;
-    let timeout = args.number::<i64>("timeout")?.and_then(|millis| millis.try_into().ok());
+    let timeout = args.number::<i64>(TIMEOUT)?.and_then(|millis| millis.try_into().ok());
     admin.set_timeout(Duration::from_millis(timeout.unwrap_or(0)));
     let command = GroupsCall { jvm, args, admin };
     match action {
-        "list" => command.list().await,
-        "describe" => command.describe().await,
-        "delete" => command.delete_groups().await,
-        "delete-offsets" => command.delete_offsets().await,
+        it if it == LIST => command.list().await,
+        it if it == DESCRIBE => command.describe().await,
+        it if it == DELETE => command.delete_groups().await,
+        it if it == DELETE_OFFSETS => command.delete_offsets().await,
         _ => command.reset().await,
     }
 }
@@ -136,9 +140,9 @@ struct GroupsCall<'a> {
 impl GroupsCall<'_> {
     async fn list(&self) -> Outcome {
         let (types, states) =
-            (self.filter("type", "types", &TYPES)?, self.filter("state", "states", &STATES)?);
+            (self.filter(TYPE, "types", &TYPES)?, self.filter(STATE, "states", &STATES)?);
         let groups = self.listings().await?;
-        let columns = self.args.among(&["type", "state"]);
+        let columns = self.args.among(&[TYPE, STATE]);
         if columns.is_empty() {
             groups.iter().for_each(|(name, _)| self.jvm.println(name));
             return Ok(());
@@ -149,7 +153,7 @@ impl GroupsCall<'_> {
         let row = |name: &str, kind: &str, state: &str| {
             let cells = columns
                 .iter()
-                .map(|column| format!(" {:20}", if *column == "type" { kind } else { state }));
+                .map(|column| format!(" {:20}", if *column == TYPE { kind } else { state }));
             self.jvm.println(format_args!("{name:width$}{}", cells.collect::<String>()));
         };
         row("GROUP", "TYPE", "STATE");
@@ -160,7 +164,7 @@ impl GroupsCall<'_> {
     /// The values of `valid` that an option picks; all, if it has no value.
     fn filter(
         &self,
-        option: &str,
+        option: &Opt,
         plural: &str,
         valid: &[&'static str],
     ) -> Result<Vec<&'static str>, Exception> {
@@ -170,7 +174,7 @@ impl GroupsCall<'_> {
         let pick =
             |word: &str| valid.iter().copied().find(|name| name.eq_ignore_ascii_case(word.trim()));
         split(list, ',').into_iter().map(pick).collect::<Option<_>>().ok_or_else(|| {
-            let noun = if option == "type" { plural } else { option };
+            let noun = if option == TYPE { plural } else { option.name };
             Exception::illegal_argument(format!(
                 "Invalid {noun} list '{list}'. Valid {plural} are: {}",
                 valid.join(", ")
@@ -191,9 +195,9 @@ impl GroupsCall<'_> {
 
     /// The groups that the options name, in hash order.
     async fn names(&self) -> Result<Vec<String>, Exception> {
-        Ok(match self.args.has("all-groups") {
+        Ok(match self.args.has(ALL_GROUPS) {
             true => self.listings().await?.into_iter().map(|(name, _)| name).collect(),
-            false => hash_set(self.args.values("group").map(String::from)),
+            false => hash_set(self.args.values(GROUP).map(String::from)),
         })
     }
 
@@ -218,7 +222,7 @@ impl GroupsCall<'_> {
     /// What `--topic` names: the partitions given by number, and the topics given whole.
     fn topic_options(&self) -> Result<(Vec<TopicPartition>, Vec<String>), Exception> {
         let (numbered, whole): (Vec<_>, Vec<_>) =
-            self.args.values("topic").partition(|text| text.contains(':'));
+            self.args.values(TOPIC).partition(|text| text.contains(':'));
         let mut partitions = Vec::new();
         for text in numbered {
             let [topic, numbers] = split(text, ':')[..] else {

@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use kdrill_sim::{ApiError, ErrorKind, Offset, OffsetSpec, Timestamp, TopicPartition};
 
 use super::Column::{Fitted, Fixed};
-use super::options::RESET_TARGETS;
+use super::options::{
+    ALL_TOPICS, BY_DURATION, EXECUTE, EXPORT, FROM_FILE, GROUP, RESET_TARGETS, SHIFT_BY,
+    TO_CURRENT, TO_DATETIME, TO_EARLIEST, TO_LATEST, TO_OFFSET, TOPIC,
+};
 use super::{GroupsCall, partitions_of, print_error, print_table, reset_inputs, unchecked};
 use crate::kafka::failure::{Failure, Outcome};
 use crate::kafka::java::{Exception, JavaHash, Table, hash_set, joined};
@@ -32,7 +35,7 @@ impl GroupsCall<'_> {
                 }
             };
             let offsets = self.new_offsets(name, &committed).await?;
-            if self.args.has("execute") {
+            if self.args.has(EXECUTE) {
                 let store = self.admin.all(
                     "offsetCommit(api=FIND_COORDINATOR)",
                     &offsets,
@@ -47,11 +50,11 @@ impl GroupsCall<'_> {
             };
             rows.extend(offsets.into_iter().map(row));
         }
-        if self.args.has("export") {
-            let skipped = usize::from(self.args.values("group").count() == 1);
+        if self.args.has(EXPORT) {
+            let skipped = usize::from(self.args.values(GROUP).count() == 1);
             rows.iter().for_each(|row| self.jvm.println(row[skipped..].join(",")));
         }
-        if self.args.has("export") || names.is_empty() {
+        if self.args.has(EXPORT) || names.is_empty() {
             self.jvm.println("");
         } else {
             let columns = [
@@ -68,7 +71,7 @@ impl GroupsCall<'_> {
     async fn new_offsets(&self, group: &str, committed: &Committed) -> Outcome<Offsets> {
         let partitions = self.scope(committed).await?;
         let Some(&target) = self.args.among(&RESET_TARGETS).first() else {
-            let targets = RESET_TARGETS.join("], [");
+            let targets = joined(RESET_TARGETS, "], [");
             let message = format!(
                 "Option '[reset-offsets]' requires one of the following scenarios: [[{targets}]]"
             );
@@ -83,27 +86,27 @@ impl GroupsCall<'_> {
             ))),
         };
         Ok(match target {
-            "to-earliest" => self.looked_up(partitions, OffsetSpec::Earliest).await?,
-            "to-latest" => self.looked_up(partitions, OffsetSpec::Latest).await?,
-            "to-datetime" => {
+            it if it == TO_EARLIEST => self.looked_up(partitions, OffsetSpec::Earliest).await?,
+            it if it == TO_LATEST => self.looked_up(partitions, OffsetSpec::Latest).await?,
+            it if it == TO_DATETIME => {
                 self.looked_up(partitions, OffsetSpec::At(reset_inputs::date_time(text)?)).await?
             }
-            "by-duration" => {
+            it if it == BY_DURATION => {
                 let time = Timestamp(
                     self.jvm.now().0.saturating_add_signed(-reset_inputs::duration_millis(text)?),
                 );
                 self.looked_up(partitions, OffsetSpec::At(time)).await?
             }
-            "to-current" => {
+            it if it == TO_CURRENT => {
                 let ends = self.looked_up(partitions, OffsetSpec::Latest).await?.into_iter();
                 ends.map(|(it, end)| (committed.get(&it).copied().unwrap_or(end), it))
                     .map(|(at, it)| (it, at))
                     .collect()
             }
-            "to-offset" => {
+            it if it == TO_OFFSET => {
                 self.clamped(partitions.into_iter().map(|it| (it, number)).collect()).await?
             }
-            "shift-by" => {
+            it if it == SHIFT_BY => {
                 self.clamped(partitions.into_iter().map(shifted).collect::<Result<_, _>>()?).await?
             }
             _ => self.clamped(self.listed_in_file(group, text).await?).await?,
@@ -113,8 +116,8 @@ impl GroupsCall<'_> {
     /// The partitions to reset, in hash order. All must exist and have a leader.
     async fn scope(&self, committed: &Committed) -> Outcome<Vec<TopicPartition>> {
         let mut partitions: Vec<_> = committed.keys().cloned().collect();
-        if !self.args.has("all-topics") {
-            if !self.args.has("topic") && !self.args.has("from-file") {
+        if !self.args.has(ALL_TOPICS) {
+            if !self.args.has(TOPIC) && !self.args.has(FROM_FILE) {
                 return Err(Failure::Usage(
                     "One of the reset scopes should be defined: --all-topics, --topic.".into(),
                 ));
@@ -205,7 +208,7 @@ impl GroupsCall<'_> {
                 "`{path}` starts with a byte order mark, which Kafka takes for part of a name."
             ));
         }
-        let is_only_group = self.args.values("group").count() == 1;
+        let is_only_group = self.args.values(GROUP).count() == 1;
         let mut wanted = reset_inputs::csv(&text, group, is_only_group).map_err(unchecked)?;
         if wanted.is_empty() {
             print_error(self.jvm, &format!("No reset plan for group {group} found"));

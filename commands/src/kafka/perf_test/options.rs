@@ -13,47 +13,74 @@ use crate::kafka::jvm::Jvm;
 
 const PAIR: &str = "PROP-NAME=PROP-VALUE";
 
-pub(super) const OPTIONS: &[Opt] = &[
-    BOOTSTRAP_SERVER.labelled("BOOTSTRAP-SERVER"),
-    Opt::text("topic", "TOPIC", "Where to write.").need(Need::Required),
-    Opt::text("num-records", "NUM-RECORDS", "How many records to write.")
-        .of(Long)
-        .need(Need::Required),
-    Opt::text("record-size", "RECORD-SIZE", "Values of this many bytes.")
-        .of(Integer)
-        .need(Need::OneOf),
-    Opt::text("payload-file", "PAYLOAD-FILE", "Values drawn at random from this file.")
-        .need(Need::OneOf),
-    Opt::flag("payload-monotonic", "Values that count up from 0.").need(Need::OneOf),
-    Opt::text("payload-delimiter", "PAYLOAD-DELIMITER", "What separates the file's values.")
-        .or("\\n"),
-    Opt::text(
-        "throughput",
-        "THROUGHPUT",
-        "Records per second, or -1 for all that the network takes.",
-    )
-    .of(Double)
-    .need(Need::Required),
-    Opt::text("producer-props", PAIR, "The old name of --command-property.").many_values(),
-    Opt::text("command-property", PAIR, "Client settings, such as acks=1.").many_values(),
-    Opt::text("producer.config", "CONFIG-FILE", "The old name of --command-config."),
-    COMMAND_CONFIG.labelled("CONFIG-FILE"),
-    Opt::flag("print-metrics", "The client's metrics.").support(Support::NotSimulated),
-    Opt::text("transactional-id", "TRANSACTIONAL-ID", "Write in transactions.")
-        .support(Support::NotSimulated),
-    Opt::text(
-        "transaction-duration-ms",
-        "TRANSACTION-DURATION",
-        "How long each transaction lasts.",
-    )
+const TOPIC: &Opt = &Opt::text("topic", "TOPIC", "Where to write.").need(Need::Required);
+const NUM_RECORDS: &Opt = &Opt::text("num-records", "NUM-RECORDS", "How many records to write.")
     .of(Long)
-    .support(Support::NotSimulated),
-    Opt::text("warmup-records", "WARMUP-RECORDS", "Add a second total that leaves out so many.")
+    .need(Need::Required);
+pub(super) const RECORD_SIZE: &Opt =
+    &Opt::text("record-size", "RECORD-SIZE", "Values of this many bytes.")
+        .of(Integer)
+        .need(Need::OneOf);
+pub(super) const PAYLOAD_FILE: &Opt =
+    &Opt::text("payload-file", "PAYLOAD-FILE", "Values drawn at random from this file.")
+        .need(Need::OneOf);
+const PAYLOAD_MONOTONIC: &Opt =
+    &Opt::flag("payload-monotonic", "Values that count up from 0.").need(Need::OneOf);
+pub(super) const PAYLOAD_DELIMITER: &Opt =
+    &Opt::text("payload-delimiter", "PAYLOAD-DELIMITER", "What separates the file's values.")
+        .or("\\n");
+const THROUGHPUT: &Opt = &Opt::text(
+    "throughput",
+    "THROUGHPUT",
+    "Records per second, or -1 for all that the network takes.",
+)
+.of(Double)
+.need(Need::Required);
+const PRODUCER_PROPS: &Opt =
+    &Opt::text("producer-props", PAIR, "The old name of --command-property.").many_values();
+const COMMAND_PROPERTY: &Opt =
+    &Opt::text("command-property", PAIR, "Client settings, such as acks=1.").many_values();
+const PRODUCER_CONFIG: &Opt =
+    &Opt::text("producer.config", "CONFIG-FILE", "The old name of --command-config.");
+const PRINT_METRICS: &Opt =
+    &Opt::flag("print-metrics", "The client's metrics.").support(Support::NotSimulated);
+const TRANSACTIONAL_ID: &Opt =
+    &Opt::text("transactional-id", "TRANSACTIONAL-ID", "Write in transactions.")
+        .support(Support::NotSimulated);
+const TRANSACTION_DURATION_MS: &Opt = &Opt::text(
+    "transaction-duration-ms",
+    "TRANSACTION-DURATION",
+    "How long each transaction lasts.",
+)
+.of(Long)
+.support(Support::NotSimulated);
+const WARMUP_RECORDS: &Opt =
+    &Opt::text("warmup-records", "WARMUP-RECORDS", "Add a second total that leaves out so many.")
         .of(Long)
-        .or("0"),
-    Opt::text("reporting-interval", "INTERVAL-MS", "The time between lines of progress.")
+        .or("0");
+const REPORTING_INTERVAL: &Opt =
+    &Opt::text("reporting-interval", "INTERVAL-MS", "The time between lines of progress.")
         .of(Long)
-        .or("5000"),
+        .or("5000");
+
+pub(super) const OPTIONS: &[&Opt] = &[
+    &BOOTSTRAP_SERVER.labelled("BOOTSTRAP-SERVER"),
+    TOPIC,
+    NUM_RECORDS,
+    RECORD_SIZE,
+    PAYLOAD_FILE,
+    PAYLOAD_MONOTONIC,
+    PAYLOAD_DELIMITER,
+    THROUGHPUT,
+    PRODUCER_PROPS,
+    COMMAND_PROPERTY,
+    PRODUCER_CONFIG,
+    &COMMAND_CONFIG.labelled("CONFIG-FILE"),
+    PRINT_METRICS,
+    TRANSACTIONAL_ID,
+    TRANSACTION_DURATION_MS,
+    WARMUP_RECORDS,
+    REPORTING_INTERVAL,
 ];
 
 pub(super) struct Test {
@@ -83,8 +110,8 @@ pub(super) async fn parse(jvm: &Jvm) -> Outcome<Test> {
     args.refuse_unsimulated()?;
     let payloads = Payloads::read(jvm, &args).await?;
 
-    let pairs = args.renamed(jvm, "producer-props", "command-property");
-    let file = args.renamed(jvm, "producer.config", COMMAND_CONFIG.name);
+    let pairs = args.renamed(jvm, PRODUCER_PROPS, COMMAND_PROPERTY);
+    let file = args.renamed(jvm, PRODUCER_CONFIG, COMMAND_CONFIG);
     let mut settings = Settings::load(jvm, args.value(file)?).await?;
     for pair in args.values(pairs) {
         let [key, value] = split(pair, '=')[..] else {
@@ -93,7 +120,7 @@ pub(super) async fn parse(jvm: &Jvm) -> Outcome<Test> {
         settings.set(key, value);
     }
     settings.suggest("client.id", "perf-producer-client");
-    match (args.value(BOOTSTRAP_SERVER.name)?, assumed) {
+    match (args.value(BOOTSTRAP_SERVER)?, assumed) {
         (Some(servers), _) => settings.set(Settings::SERVERS, servers),
         (None, Some(servers)) => settings.suggest(Settings::SERVERS, &servers),
         (None, None) => {}
@@ -105,11 +132,11 @@ pub(super) async fn parse(jvm: &Jvm) -> Outcome<Test> {
         Ok::<_, Exception>(args.number::<i64>(option)?.unwrap_or(0).max(0).cast_unsigned())
     };
     Ok(Test {
-        topic: args.value("topic")?.unwrap_or_default().to_owned(),
-        records: count("num-records")?,
-        warmup: count("warmup-records")?,
-        throughput: args.number("throughput")?.unwrap_or_default(),
-        interval: Duration::from_millis(count("reporting-interval")?),
+        topic: args.value(TOPIC)?.unwrap_or_default().to_owned(),
+        records: count(NUM_RECORDS)?,
+        warmup: count(WARMUP_RECORDS)?,
+        throughput: args.number(THROUGHPUT)?.unwrap_or_default(),
+        interval: Duration::from_millis(count(REPORTING_INTERVAL)?),
         payloads,
         settings,
     })
@@ -118,39 +145,34 @@ pub(super) async fn parse(jvm: &Jvm) -> Outcome<Test> {
 fn problem(args: &Args, servers_are_assumed: bool) -> Result<Option<&'static str>, Exception> {
     let number = |option| args.number::<i64>(option);
     let not_positive = |option| Ok::<_, Exception>(number(option)?.is_some_and(|value| value <= 0));
-    let sources = [
-        "bootstrap-server",
-        "command-property",
-        "producer-props",
-        "producer.config",
-        "command-config",
-    ];
+    let sources =
+        [BOOTSTRAP_SERVER, COMMAND_PROPERTY, PRODUCER_PROPS, PRODUCER_CONFIG, COMMAND_CONFIG];
     let checks = [
-        (not_positive("num-records")?, "--num-records should be greater than zero."),
+        (not_positive(NUM_RECORDS)?, "--num-records should be greater than zero."),
         (
-            number("warmup-records")? >= number("num-records")?,
+            number(WARMUP_RECORDS)? >= number(NUM_RECORDS)?,
             "The value for --warmup-records must be strictly fewer than the number of records in \
              the test, --num-records.",
         ),
-        (not_positive("record-size")?, "--record-size should be greater than zero."),
+        (not_positive(RECORD_SIZE)?, "--record-size should be greater than zero."),
         (
             args.among(&sources).is_empty() && !servers_are_assumed,
             "At least one of --bootstrap-server, --command-property, --producer-props, \
              --producer.config or --command-config must be specified.",
         ),
         (
-            args.has("command-property") && args.has("producer-props"),
+            args.has(COMMAND_PROPERTY) && args.has(PRODUCER_PROPS),
             "--command-property and --producer-props cannot be specified together.",
         ),
         (
-            args.has("command-config") && args.has("producer.config"),
+            args.has(COMMAND_CONFIG) && args.has(PRODUCER_CONFIG),
             "--command-config and --producer.config cannot be specified together.",
         ),
         (
-            not_positive("transaction-duration-ms")?,
+            not_positive(TRANSACTION_DURATION_MS)?,
             "--transaction-duration-ms should be greater than zero.",
         ),
-        (not_positive("reporting-interval")?, "--reporting-interval should be greater than zero."),
+        (not_positive(REPORTING_INTERVAL)?, "--reporting-interval should be greater than zero."),
     ];
     Ok(checks.into_iter().find(|(applies, _)| *applies).map(|(_, problem)| problem))
 }

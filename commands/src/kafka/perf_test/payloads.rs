@@ -2,6 +2,7 @@
 
 use kdrill_sim::Bytes;
 
+use super::options::{PAYLOAD_DELIMITER, PAYLOAD_FILE, RECORD_SIZE};
 use crate::kafka::args::Args;
 use crate::kafka::java::Exception;
 use crate::kafka::jvm::Jvm;
@@ -14,16 +15,16 @@ pub(super) enum Payloads {
 
 impl Payloads {
     pub(super) async fn read(jvm: &Jvm, args: &Args) -> Result<Self, Exception> {
-        let Some(path) = args.value("payload-file")? else {
+        let Some(path) = args.value(PAYLOAD_FILE)? else {
             return Ok(args
-                .number("record-size")?
+                .number(RECORD_SIZE)?
                 .map_or(Self::Counting, |size| Self::Sized(Bytes(size))));
         };
         jvm.println(format_args!("Reading payloads from: {}", jvm.cx.files().absolute(path)));
         let bytes = (jvm.read_file(path).await.ok().filter(|bytes| !bytes.is_empty())).ok_or_else(
             || Exception::illegal_argument("File does not exist or empty file provided."),
         )?;
-        let delimiter = args.value("payload-delimiter")?.unwrap_or_default().replace("\\n", "\n");
+        let delimiter = args.value(PAYLOAD_DELIMITER)?.unwrap_or_default().replace("\\n", "\n");
         let text = String::from_utf8_lossy(&bytes);
         let text = text.strip_prefix(&delimiter).unwrap_or(&text);
         let sizes: Vec<u64> =

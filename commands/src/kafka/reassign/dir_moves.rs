@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use kdrill_sim::{BrokerId, ErrorKind, TopicPartition};
 
+use super::options::TIMEOUT;
 use super::plan::{Plan, Replica};
 use super::{ReassignCall, plural};
 use crate::kafka::java::{Exception, hash_set, joined};
@@ -61,7 +62,7 @@ impl ReassignCall<'_> {
     }
 
     pub(super) fn dir_move_timeout(&self) -> Result<Duration, Exception> {
-        let millis = self.args.number::<i64>("timeout")?.and_then(|millis| millis.try_into().ok());
+        let millis = self.args.number::<i64>(TIMEOUT)?.and_then(|millis| millis.try_into().ok());
         Ok(Duration::from_millis(millis.unwrap_or(0)))
     }
 

@@ -4,8 +4,13 @@ use std::collections::BTreeMap;
 
 use kdrill_sim::ErrorKind;
 
+use super::options::{
+    ADDITIONAL, DISALLOW_REPLICATION_FACTOR_CHANGE, PRESERVE_THROTTLES,
+    REPLICA_ALTER_LOG_DIRS_THROTTLE, THROTTLE,
+};
 use super::plan::{Assignment, Plan};
 use super::{ReassignCall, not_found, plural, refusals, traps};
+use crate::kafka::args::Opt;
 use crate::kafka::failure::Outcome;
 use crate::kafka::java::{Exception, hash_set, joined};
 
@@ -13,12 +18,12 @@ impl ReassignCall<'_> {
     pub(super) async fn execute(&self) -> Outcome {
         let text = self.plan_text().await?;
         let (throttle, dir_throttle) =
-            (self.rate("throttle")?, self.rate("replica-alter-log-dirs-throttle")?);
+            (self.rate(THROTTLE)?, self.rate(REPLICA_ALTER_LOG_DIRS_THROTTLE)?);
         let timeout = self.dir_move_timeout()?;
         let plan = Plan::parse(self.jvm, &text)?;
         plan.check(self.jvm)?;
         let moves = self.moves().await?;
-        if !moves.is_empty() && !self.args.has("additional") {
+        if !moves.is_empty() && !self.args.has(ADDITIONAL) {
             traps::moves_in_flight(self.jvm, &moves);
             return Err(Exception::terse(
                 "Cannot execute because there is an existing partition assignment.  Use --additional \
@@ -92,7 +97,7 @@ impl ReassignCall<'_> {
             self.jvm.print("None of the specified partition moves are active.");
         }
         self.move_between_dirs(back, timeout).await?;
-        if !self.args.has("preserve-throttles") {
+        if !self.args.has(PRESERVE_THROTTLES) {
             traps::clearing_under_other_moves(self.jvm, moves.len() - active.len());
             self.clear_throttles(&plan).await?;
         }
@@ -100,7 +105,7 @@ impl ReassignCall<'_> {
     }
 
     /// A negative rate means no throttle.
-    fn rate(&self, option: &str) -> Result<Option<u64>, Exception> {
+    fn rate(&self, option: &Opt) -> Result<Option<u64>, Exception> {
         let rate =
             self.args.number::<i64>(option).inspect_err(|_| traps::rate_with_unit(self.jvm))?;
         Ok(rate.and_then(|rate| rate.try_into().ok()))
@@ -122,7 +127,7 @@ impl ReassignCall<'_> {
     }
 
     async fn submit(&self, targets: &Assignment) -> Result<(), Exception> {
-        let may_change_factor = !self.args.has("disallow-replication-factor-change");
+        let may_change_factor = !self.args.has(DISALLOW_REPLICATION_FACTOR_CHANGE);
         let entries: Vec<_> = targets.iter().collect();
         let submit = self.admin.each(
             "alterPartitionReassignments",

@@ -3,6 +3,7 @@
 use kdrill_sim::{BrokerId, Node, propose_placement};
 
 use super::ReassignCall;
+use super::options::{BROKER_LIST, DISABLE_RACK_AWARE, TOPICS_TO_MOVE_JSON_FILE};
 use super::plan::{self, Assignment};
 use crate::kafka::failure::Outcome;
 use crate::kafka::java::json::Json;
@@ -11,9 +12,9 @@ use crate::kafka::json_file;
 
 impl ReassignCall<'_> {
     pub(super) async fn generate(&self) -> Outcome {
-        let path = self.args.value("topics-to-move-json-file")?.unwrap_or_default();
+        let path = self.args.value(TOPICS_TO_MOVE_JSON_FILE)?.unwrap_or_default();
         let text = json_file::read(self.jvm, path).await?;
-        let brokers = split(self.args.value("broker-list")?.unwrap_or_default(), ',');
+        let brokers = split(self.args.value(BROKER_LIST)?.unwrap_or_default(), ',');
         let brokers: Vec<BrokerId> =
             brokers.into_iter().map(parse_number).collect::<Result<_, _>>()?;
         refuse_repeats("Broker list", duplicates(&brokers))?;
@@ -58,7 +59,7 @@ impl ReassignCall<'_> {
                 joined(dropped, ", ")
             ));
         }
-        if self.args.has("disable-rack-aware") {
+        if self.args.has(DISABLE_RACK_AWARE) {
             nodes.iter_mut().for_each(|node| node.rack = None);
         }
         if nodes.iter().any(|node| node.rack.is_some())

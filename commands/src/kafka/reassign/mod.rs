@@ -15,8 +15,9 @@ use kdrill_sim::{
     ApiError, ErrorKind, PartitionIndex, PartitionState, TopicDescription, TopicPartition,
 };
 
+use self::options::{CANCEL, EXECUTE, GENERATE, REASSIGNMENT_JSON, REASSIGNMENT_JSON_FILE, VERIFY};
 use self::plan::Assignment;
-use super::args::Args;
+use super::args::{Args, Opt};
 use super::client::{AdminClient, Settings};
 use super::failure::{self, Outcome};
 use super::java::{Exception, class, hash_set, joined};
@@ -42,15 +43,15 @@ async fn main(jvm: &Jvm) -> Outcome {
     })
 }
 
-async fn run(jvm: &Jvm, action: &str, args: Args) -> Outcome {
+async fn run(jvm: &Jvm, action: &Opt, args: Args) -> Outcome {
     let mut settings = Settings::of(jvm, &args).await?;
     settings.suggest("client.id", "reassign-partitions-tool");
     let command = ReassignCall { jvm, args, admin: AdminClient::new(jvm, settings)? };
     match action {
-        "generate" => command.generate().await,
-        "execute" => command.execute().await,
-        "verify" => command.verify().await,
-        "cancel" => command.cancel().await,
+        it if it == GENERATE => command.generate().await,
+        it if it == EXECUTE => command.execute().await,
+        it if it == VERIFY => command.verify().await,
+        it if it == CANCEL => command.cancel().await,
         _ => command.list().await,
     }
 }
@@ -93,11 +94,14 @@ impl ReassignCall<'_> {
     }
 
     async fn plan_text(&self) -> Result<String, Exception> {
-        match self.args.value("reassignment-json")? {
+        match self.args.value(REASSIGNMENT_JSON)? {
             Some(text) => Ok(text.to_owned()),
             None => {
-                json_file::read(self.jvm, self.args.value(options::PLAN_FILE)?.unwrap_or_default())
-                    .await
+                json_file::read(
+                    self.jvm,
+                    self.args.value(REASSIGNMENT_JSON_FILE)?.unwrap_or_default(),
+                )
+                .await
             }
         }
     }

@@ -7,104 +7,127 @@ use crate::kafka::args::{
 use crate::kafka::failure::{Failure, Outcome};
 use crate::kafka::jvm::Jvm;
 
-pub(super) const PLAN_FILE: &str = "reassignment-json-file";
-const INLINE_PLAN: &str = "reassignment-json";
-
-pub(super) const OPTIONS: &[Opt] = &[
-    BOOTSTRAP_SERVER.value_optional(),
-    BOOTSTRAP_CONTROLLER.value_optional(),
-    COMMAND_CONFIG,
-    Opt::flag("generate", "Propose a plan, placing every partition afresh. Moves nothing."),
-    Opt::flag("execute", "Start the moves of a plan, and print a plan that undoes them."),
-    Opt::flag("verify", "Report on a plan. Once nothing is moving, also remove the throttles."),
-    Opt::flag("cancel", "Stop the moves of a plan, and remove the throttles."),
-    Opt::flag("list", "Print the moves in flight."),
-    Opt::text(
-        PLAN_FILE,
-        "file",
-        "The plan: {\"version\":1, \"partitions\":[{\"topic\":\"orders\", \"partition\":0, \
-         \"replicas\":[4,2,3]}]}. An entry may add \"log_dirs\", with a path or \"any\" for each replica.",
-    ),
-    Opt::text(INLINE_PLAN, "json", "The plan itself, in place of a file.")
-        .support(Support::Convenience),
-    Opt::text(
-        "topics-to-move-json-file",
-        "file",
-        "What to generate a plan for: {\"version\":1, \"topics\":[{\"topic\":\"orders\"}]}.",
-    ),
-    Opt::text("broker-list", "1,2,3", "The brokers that a generated plan may use."),
-    Opt::flag("disable-rack-aware", "Ignore racks when generating."),
-    Opt::text(
-        "throttle",
-        "bytes/s",
-        "Limit each broker's copying to other brokers, and from them.",
-    )
-    .of(Long)
-    .or("-1"),
-    Opt::text(
-        "replica-alter-log-dirs-throttle",
-        "bytes/s",
-        "Limit copying between a broker's disks.",
-    )
-    .of(Long)
-    .or("-1"),
-    Opt::text("timeout", "ms", "How long to keep trying to start moves between disks.")
+pub(super) const GENERATE: &Opt =
+    &Opt::flag("generate", "Propose a plan, placing every partition afresh. Moves nothing.");
+pub(super) const EXECUTE: &Opt =
+    &Opt::flag("execute", "Start the moves of a plan, and print a plan that undoes them.");
+pub(super) const VERIFY: &Opt =
+    &Opt::flag("verify", "Report on a plan. Once nothing is moving, also remove the throttles.");
+pub(super) const CANCEL: &Opt =
+    &Opt::flag("cancel", "Stop the moves of a plan, and remove the throttles.");
+const LIST: &Opt = &Opt::flag("list", "Print the moves in flight.");
+pub(super) const REASSIGNMENT_JSON_FILE: &Opt = &Opt::text(
+    "reassignment-json-file",
+    "file",
+    "The plan: {\"version\":1, \"partitions\":[{\"topic\":\"orders\", \"partition\":0, \
+     \"replicas\":[4,2,3]}]}. An entry may add \"log_dirs\", with a path or \"any\" for each replica.",
+);
+pub(super) const REASSIGNMENT_JSON: &Opt =
+    &Opt::text("reassignment-json", "json", "The plan itself, in place of a file.")
+        .support(Support::Convenience);
+pub(super) const TOPICS_TO_MOVE_JSON_FILE: &Opt = &Opt::text(
+    "topics-to-move-json-file",
+    "file",
+    "What to generate a plan for: {\"version\":1, \"topics\":[{\"topic\":\"orders\"}]}.",
+);
+pub(super) const BROKER_LIST: &Opt =
+    &Opt::text("broker-list", "1,2,3", "The brokers that a generated plan may use.");
+pub(super) const DISABLE_RACK_AWARE: &Opt =
+    &Opt::flag("disable-rack-aware", "Ignore racks when generating.");
+pub(super) const THROTTLE: &Opt = &Opt::text(
+    "throttle",
+    "bytes/s",
+    "Limit each broker's copying to other brokers, and from them.",
+)
+.of(Long)
+.or("-1");
+pub(super) const REPLICA_ALTER_LOG_DIRS_THROTTLE: &Opt = &Opt::text(
+    "replica-alter-log-dirs-throttle",
+    "bytes/s",
+    "Limit copying between a broker's disks.",
+)
+.of(Long)
+.or("-1");
+pub(super) const TIMEOUT: &Opt =
+    &Opt::text("timeout", "ms", "How long to keep trying to start moves between disks.")
         .of(Long)
-        .or("10000"),
-    Opt::flag(
-        "additional",
-        "Execute even though moves are in flight, as when changing their throttle.",
-    ),
-    Opt::flag("preserve-throttles", "Leave the throttles in place after verifying or cancelling."),
-    Opt::flag(
-        "disallow-replication-factor-change",
-        "Refuse entries that change the number of replicas.",
-    ),
+        .or("10000");
+pub(super) const ADDITIONAL: &Opt = &Opt::flag(
+    "additional",
+    "Execute even though moves are in flight, as when changing their throttle.",
+);
+pub(super) const PRESERVE_THROTTLES: &Opt =
+    &Opt::flag("preserve-throttles", "Leave the throttles in place after verifying or cancelling.");
+pub(super) const DISALLOW_REPLICATION_FACTOR_CHANGE: &Opt = &Opt::flag(
+    "disallow-replication-factor-change",
+    "Refuse entries that change the number of replicas.",
+);
+
+pub(super) const OPTIONS: &[&Opt] = &[
+    &BOOTSTRAP_SERVER.value_optional(),
+    &BOOTSTRAP_CONTROLLER.value_optional(),
+    COMMAND_CONFIG,
+    GENERATE,
+    EXECUTE,
+    VERIFY,
+    CANCEL,
+    LIST,
+    REASSIGNMENT_JSON_FILE,
+    REASSIGNMENT_JSON,
+    TOPICS_TO_MOVE_JSON_FILE,
+    BROKER_LIST,
+    DISABLE_RACK_AWARE,
+    THROTTLE,
+    REPLICA_ALTER_LOG_DIRS_THROTTLE,
+    TIMEOUT,
+    ADDITIONAL,
+    PRESERVE_THROTTLES,
+    DISALLOW_REPLICATION_FACTOR_CHANGE,
 ];
 
 struct Action {
-    name: &'static str,
-    needs: &'static [&'static str],
-    takes: &'static [&'static str],
+    option: &'static Opt,
+    needs: &'static [&'static Opt],
+    takes: &'static [&'static Opt],
 }
 
 const ACTIONS: [Action; 5] = [
     Action {
-        name: "generate",
-        needs: &["topics-to-move-json-file", "broker-list"],
-        takes: &["disable-rack-aware"],
+        option: GENERATE,
+        needs: &[TOPICS_TO_MOVE_JSON_FILE, BROKER_LIST],
+        takes: &[DISABLE_RACK_AWARE],
     },
     Action {
-        name: "execute",
-        needs: &[PLAN_FILE],
+        option: EXECUTE,
+        needs: &[REASSIGNMENT_JSON_FILE],
         takes: &[
-            "additional",
-            "throttle",
-            "replica-alter-log-dirs-throttle",
-            "timeout",
-            "disallow-replication-factor-change",
+            ADDITIONAL,
+            THROTTLE,
+            REPLICA_ALTER_LOG_DIRS_THROTTLE,
+            TIMEOUT,
+            DISALLOW_REPLICATION_FACTOR_CHANGE,
         ],
     },
-    Action { name: "verify", needs: &[PLAN_FILE], takes: &["preserve-throttles"] },
+    Action { option: VERIFY, needs: &[REASSIGNMENT_JSON_FILE], takes: &[PRESERVE_THROTTLES] },
     Action {
-        name: "cancel",
-        needs: &[PLAN_FILE],
-        takes: &["preserve-throttles", "timeout", BOOTSTRAP_CONTROLLER.name],
+        option: CANCEL,
+        needs: &[REASSIGNMENT_JSON_FILE],
+        takes: &[PRESERVE_THROTTLES, TIMEOUT, BOOTSTRAP_CONTROLLER],
     },
-    Action { name: "list", needs: &[], takes: &[BOOTSTRAP_CONTROLLER.name] },
+    Action { option: LIST, needs: &[], takes: &[BOOTSTRAP_CONTROLLER] },
 ];
 
-/// Returns the name of the action, and the options.
-pub(super) fn parse(jvm: &Jvm) -> Outcome<(&'static str, Args)> {
+/// Returns the option that names the action, and all the options.
+pub(super) fn parse(jvm: &Jvm) -> Outcome<(&'static Opt, Args)> {
     let usage = |message: &str| Err(Failure::Usage(message.to_owned()));
     let args = jopt::parse(jvm, "This tool helps to move topic partitions between replicas.")?;
-    let [action] = ACTIONS.iter().filter(|action| args.has(action.name)).collect::<Vec<_>>()[..]
+    let [action] = ACTIONS.iter().filter(|action| args.has(action.option)).collect::<Vec<_>>()[..]
     else {
         return usage(
             "Command must include exactly one action: --generate, --execute, --verify, --cancel, --list",
         );
     };
-    match args.among(&[BOOTSTRAP_SERVER.name, BOOTSTRAP_CONTROLLER.name]).len() {
+    match args.among(&[BOOTSTRAP_SERVER, BOOTSTRAP_CONTROLLER]).len() {
         0 => return usage("Please specify either --bootstrap-server or --bootstrap-controller"),
         1 => {}
         _ => {
@@ -113,19 +136,21 @@ pub(super) fn parse(jvm: &Jvm) -> Outcome<(&'static str, Args)> {
             );
         }
     }
-    args.forbid(INLINE_PLAN, &[PLAN_FILE])?;
+    args.forbid(REASSIGNMENT_JSON, &[REASSIGNMENT_JSON_FILE])?;
     let needs = match action.needs {
-        [PLAN_FILE] if args.has(INLINE_PLAN) => &[INLINE_PLAN],
+        [it] if *it == REASSIGNMENT_JSON_FILE && args.has(REASSIGNMENT_JSON) => {
+            &[REASSIGNMENT_JSON]
+        }
         needs => needs,
     };
     args.require(needs)?;
     let allowed =
-        [&[action.name, BOOTSTRAP_SERVER.name, COMMAND_CONFIG.name], needs, action.takes].concat();
-    if let Some(name) = args.names().find(|name| !allowed.contains(name)) {
+        [&[action.option, BOOTSTRAP_SERVER, COMMAND_CONFIG], needs, action.takes].concat();
+    if let Some(option) = args.options().find(|option| !allowed.contains(option)) {
         return usage(&format!(
-            "Option \"[{name}]\" can't be used with action \"[{}]\"",
-            action.name
+            "Option \"[{option}]\" can't be used with action \"[{}]\"",
+            action.option
         ));
     }
-    Ok((action.name, args))
+    Ok((action.option, args))
 }

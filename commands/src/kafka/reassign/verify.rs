@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use kdrill_sim::{BrokerId, ErrorKind, PartitionState, TopicPartition};
 
 use super::dir_moves::ReplicaDirs;
+use super::options::PRESERVE_THROTTLES;
 use super::plan::{Plan, Replica};
 use super::{ReassignCall, traps};
 use crate::kafka::failure::Outcome;
@@ -48,8 +49,7 @@ impl ReassignCall<'_> {
         self.jvm.println(joined(report, "\n"));
         if !moves.is_empty() {
             traps::verified_too_early(self.jvm, moves.keys().any(|it| targets.contains_key(it)));
-        } else if dirs.values().all(ReplicaDirs::is_settled) && !self.args.has("preserve-throttles")
-        {
+        } else if dirs.values().all(ReplicaDirs::is_settled) && !self.args.has(PRESERVE_THROTTLES) {
             self.clear_throttles(&plan).await?;
         }
         Ok(())

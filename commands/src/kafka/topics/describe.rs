@@ -12,20 +12,25 @@ use kdrill_sim::{
 };
 
 use super::TopicsCall;
-use super::options::PARTITION_FILTERS;
+use super::options::{
+    AT_MIN_ISR_PARTITIONS, EXCLUDE_INTERNAL, IF_EXISTS, PARTITION_FILTERS,
+    PARTITION_SIZE_LIMIT_PER_RESPONSE, TOPIC_ID, TOPICS_WITH_OVERRIDES, UNDER_MIN_ISR_PARTITIONS,
+    UNDER_REPLICATED_PARTITIONS,
+};
+use crate::kafka::args::Opt;
 use crate::kafka::failure::Outcome;
 use crate::kafka::java::{Exception, JavaHash, Table, joined};
 
 impl TopicsCall<'_> {
     pub(super) async fn describe(&self) -> Outcome {
-        let id = self.args.value("topic-id")?.map(parse_id).transpose()?.filter(|id| id.0 != 0);
+        let id = self.args.value(TOPIC_ID)?.map(parse_id).transpose()?.filter(|id| id.0 != 0);
         let topics = match id {
             Some(id) => self.topic_by_id(id).await?,
             None => self.topics_by_name().await?,
         };
         let live: BTreeSet<_> = self.admin.live_brokers().await?.into_iter().collect();
         let filters = self.args.among(&PARTITION_FILTERS);
-        let only_overrides = self.args.has("topics-with-overrides");
+        let only_overrides = self.args.has(TOPICS_WITH_OVERRIDES);
 
         let configs = self.admin.all("describeConfigs", &topics, |admin, topic| {
             admin.describe_configs(&ConfigResource::Topic(topic.name.clone())).map(Configs::from)
@@ -42,10 +47,10 @@ impl TopicsCall<'_> {
                 ));
             }
             for (index, state) in topic.partitions.iter().enumerate().filter(|_| !only_overrides) {
-                let passes = |filter: &&str| match *filter {
-                    "under-replicated-partitions" => state.is_under_replicated(),
-                    "at-min-isr-partitions" => state.isr.len() == configs.min_isr,
-                    "under-min-isr-partitions" => {
+                let passes = |filter: &&Opt| match *filter {
+                    it if it == UNDER_REPLICATED_PARTITIONS => state.is_under_replicated(),
+                    it if it == AT_MIN_ISR_PARTITIONS => state.isr.len() == configs.min_isr,
+                    it if it == UNDER_MIN_ISR_PARTITIONS => {
                         state.leader.is_none() || state.isr.len() < configs.min_isr
                     }
                     _ => state.leader.is_none_or(|leader| !live.contains(&leader)),
@@ -62,7 +67,7 @@ impl TopicsCall<'_> {
     async fn topics_by_name(&self) -> Result<Vec<TopicDescription>, Exception> {
         let names = self.existing_topics().await?;
         if !names.is_empty() {
-            self.args.number::<i32>("partition-size-limit-per-response")?;
+            self.args.number::<i32>(PARTITION_SIZE_LIMIT_PER_RESPONSE)?;
         }
         self.admin.describe_all_topics(names).await
     }
@@ -72,9 +77,9 @@ impl TopicsCall<'_> {
             Err(error) if error.kind == ErrorKind::UnknownTopicId => Ok(None),
             other => other.map(Some),
         });
-        let hidden = |topic: &TopicDescription| topic.internal && self.args.has("exclude-internal");
+        let hidden = |topic: &TopicDescription| topic.internal && self.args.has(EXCLUDE_INTERNAL);
         match found.await?.filter(|topic| !hidden(topic)) {
-            None if !self.args.has("if-exists") => Err(Exception::illegal_argument(format!(
+            None if !self.args.has(IF_EXISTS) => Err(Exception::illegal_argument(format!(
                 "TopicId '{id}' does not exist as expected"
             ))),
             found => Ok(found.into_iter().collect()),

@@ -7,6 +7,10 @@ use std::collections::BTreeMap;
 
 use kdrill_sim::{BrokerId, ErrorKind, NewTopic, Placement};
 
+use self::options::{
+    ALTER, CONFIG, CREATE, DELETE, DESCRIBE, EXCLUDE_INTERNAL, IF_EXISTS, IF_NOT_EXISTS, LIST,
+    PARTITIONS, REPLICA_ASSIGNMENT, REPLICATION_FACTOR, TOPIC,
+};
 use super::Tool;
 use super::args::Args;
 use super::client::{AdminClient, Settings, representable};
@@ -29,11 +33,11 @@ async fn main(jvm: &Jvm) -> Outcome {
     let admin = AdminClient::new(jvm, Settings::of(jvm, &args).await?)?;
     let command = TopicsCall { jvm, args, admin };
     let outcome = match action {
-        "create" => command.create().await,
-        "alter" => command.alter().await,
-        "list" => command.list().await,
-        "describe" => command.describe().await,
-        "delete" => command.delete().await,
+        it if it == CREATE => command.create().await,
+        it if it == ALTER => command.alter().await,
+        it if it == LIST => command.list().await,
+        it if it == DESCRIBE => command.describe().await,
+        it if it == DELETE => command.delete().await,
         other => unreachable!("--{other} is no action"),
     };
     failure::catch(outcome, |exception| {
@@ -51,9 +55,9 @@ struct TopicsCall<'a> {
 
 impl TopicsCall<'_> {
     async fn create(&self) -> Outcome {
-        let name = self.args.value("topic")?.unwrap_or_default();
-        let partitions = self.args.number("partitions")?;
-        let factor: Option<i32> = self.args.number("replication-factor")?;
+        let name = self.args.value(TOPIC)?.unwrap_or_default();
+        let partitions = self.args.number(PARTITIONS)?;
+        let factor: Option<i32> = self.args.number(REPLICATION_FACTOR)?;
         let assignment = self.assignment()?;
         let config = self.config()?;
         if name.contains(['.', '_']) {
@@ -85,15 +89,15 @@ impl TopicsCall<'_> {
         {
             Ok(()) => self.jvm.println(format_args!("Created topic {name}.")),
             Err(error)
-                if error.unwrapped().is(ErrorKind::TopicExists)
-                    && self.args.has("if-not-exists") => {}
+                if error.unwrapped().is(ErrorKind::TopicExists) && self.args.has(IF_NOT_EXISTS) => {
+            }
             Err(error) => return Err(error.into()),
         }
         Ok(())
     }
 
     async fn alter(&self) -> Outcome {
-        let count = self.args.number("partitions")?.unwrap_or_default();
+        let count = self.args.number(PARTITIONS)?.unwrap_or_default();
         let assignment = self.assignment()?;
         let topics = self.existing_topics().await?;
         let grow = self.admin.all("createPartitions", &topics, |admin, topic| {
@@ -119,8 +123,8 @@ impl TopicsCall<'_> {
 
     /// The topics that `--topic` matches, sorted.
     async fn topics(&self) -> Result<Vec<String>, Exception> {
-        let pattern = self.args.value("topic")?;
-        let mut topics = self.admin.topics(!self.args.has("exclude-internal")).await?;
+        let pattern = self.args.value(TOPIC)?;
+        let mut topics = self.admin.topics(!self.args.has(EXCLUDE_INTERNAL)).await?;
         if let Some(filter) = pattern.map(TopicFilter::new).transpose()? {
             topics.retain(|topic| filter.allows(topic));
         }
@@ -130,8 +134,8 @@ impl TopicsCall<'_> {
     /// As [`Self::topics`], but to match none is an error.
     async fn existing_topics(&self) -> Result<Vec<String>, Exception> {
         let topics = self.topics().await?;
-        match self.args.value("topic")?.filter(|pattern| !pattern.is_empty()) {
-            Some(pattern) if topics.is_empty() && !self.args.has("if-exists") => {
+        match self.args.value(TOPIC)?.filter(|pattern| !pattern.is_empty()) {
+            Some(pattern) if topics.is_empty() && !self.args.has(IF_EXISTS) => {
                 Err(Exception::illegal_argument(format!(
                     "Topic '{pattern}' does not exist as expected"
                 )))
@@ -142,7 +146,7 @@ impl TopicsCall<'_> {
 
     /// Reads `1:2,2:3` as the replicas of two partitions.
     fn assignment(&self) -> Result<Option<Vec<Vec<BrokerId>>>, Exception> {
-        let text = self.args.value("replica-assignment")?.filter(|text| !text.is_empty());
+        let text = self.args.value(REPLICA_ASSIGNMENT)?.filter(|text| !text.is_empty());
         let mut lists: Vec<Vec<BrokerId>> = Vec::new();
         for (index, list) in text.iter().flat_map(|text| split(text, ',')).enumerate() {
             let ids = split(list, ':').into_iter().map(|id| parse_number(id.trim()));
@@ -171,7 +175,7 @@ impl TopicsCall<'_> {
                  format \"key=val\".",
             )),
         };
-        let config = self.args.values("config").map(pair).collect::<Result<_, _>>()?;
+        let config = self.args.values(CONFIG).map(pair).collect::<Result<_, _>>()?;
         // The tool checks them itself, with the broker's code, before it asks the cluster.
         kdrill_sim::check_topic_config(&config).map_err(|error| {
             match error.message.starts_with("Invalid value") {

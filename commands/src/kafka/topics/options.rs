@@ -6,66 +6,98 @@ use crate::kafka::failure::{Failure, Outcome};
 use crate::kafka::java::Exception;
 use crate::kafka::jvm::Jvm;
 
-pub(super) const OPTIONS: &[Opt] = &[
+pub(super) const LIST: &Opt = &Opt::flag("list", "Print the names of topics.");
+pub(super) const DESCRIBE: &Opt = &Opt::flag(
+    "describe",
+    "Print each topic's configs, and each partition's leader, replicas and ISR.",
+);
+pub(super) const CREATE: &Opt = &Opt::flag("create", "Make the topic named by --topic.");
+pub(super) const ALTER: &Opt =
+    &Opt::flag("alter", "Add partitions to topics. Configs are changed with kafka-configs.");
+pub(super) const DELETE: &Opt = &Opt::flag("delete", "Remove topics and their data.");
+pub(super) const TOPIC: &Opt = &Opt::text(
+    "topic",
+    "name",
+    "A name or, except with --create, a regular expression for whole names.",
+);
+pub(super) const TOPIC_ID: &Opt = &Opt::text("topic-id", "id", "Describe the topic with this id.");
+pub(super) const PARTITIONS: &Opt =
+    &Opt::text("partitions", "count", "How many partitions the topic should have in all.")
+        .of(Integer);
+pub(super) const REPLICATION_FACTOR: &Opt =
+    &Opt::text("replication-factor", "count", "How many copies of each partition to keep.")
+        .of(Integer);
+pub(super) const REPLICA_ASSIGNMENT: &Opt = &Opt::text(
+    "replica-assignment",
+    "1:2,2:3,...",
+    "Place replicas by hand: colons between brokers, commas between partitions.",
+);
+pub(super) const CONFIG: &Opt =
+    &Opt::text("config", "name=value", "A config for the new topic. May be repeated.");
+const DELETE_CONFIG: &Opt =
+    &Opt::text("delete-config", "name", "Only prints a warning; use kafka-configs.");
+pub(super) const UNDER_REPLICATED_PARTITIONS: &Opt = &Opt::flag(
+    "under-replicated-partitions",
+    "Describe only partitions with a replica outside the ISR.",
+);
+const UNAVAILABLE_PARTITIONS: &Opt =
+    &Opt::flag("unavailable-partitions", "Describe only partitions with no live leader.");
+pub(super) const UNDER_MIN_ISR_PARTITIONS: &Opt =
+    &Opt::flag("under-min-isr-partitions", "Describe only partitions that refuse acks=all writes.");
+pub(super) const AT_MIN_ISR_PARTITIONS: &Opt = &Opt::flag(
+    "at-min-isr-partitions",
+    "Describe only partitions one failure away from refusing them.",
+);
+pub(super) const TOPICS_WITH_OVERRIDES: &Opt =
+    &Opt::flag("topics-with-overrides", "Describe only the configs, of topics that have any set.");
+pub(super) const IF_EXISTS: &Opt = &Opt::flag("if-exists", "Succeed even if no topic matches.");
+pub(super) const IF_NOT_EXISTS: &Opt =
+    &Opt::flag("if-not-exists", "Succeed even if the topic to create is already there.");
+pub(super) const EXCLUDE_INTERNAL: &Opt =
+    &Opt::flag("exclude-internal", "Leave out Kafka's own topics.");
+pub(super) const PARTITION_SIZE_LIMIT_PER_RESPONSE: &Opt = &Opt::text(
+    "partition-size-limit-per-response",
+    "count",
+    "How many partitions to fetch at a time. The output is the same.",
+)
+.of(Integer);
+
+pub(super) const OPTIONS: &[&Opt] = &[
     BOOTSTRAP_SERVER,
     COMMAND_CONFIG,
-    Opt::flag("list", "Print the names of topics."),
-    Opt::flag(
-        "describe",
-        "Print each topic's configs, and each partition's leader, replicas and ISR.",
-    ),
-    Opt::flag("create", "Make the topic named by --topic."),
-    Opt::flag("alter", "Add partitions to topics. Configs are changed with kafka-configs."),
-    Opt::flag("delete", "Remove topics and their data."),
-    Opt::text(
-        "topic",
-        "name",
-        "A name or, except with --create, a regular expression for whole names.",
-    ),
-    Opt::text("topic-id", "id", "Describe the topic with this id."),
-    Opt::text("partitions", "count", "How many partitions the topic should have in all.")
-        .of(Integer),
-    Opt::text("replication-factor", "count", "How many copies of each partition to keep.")
-        .of(Integer),
-    Opt::text(
-        "replica-assignment",
-        "1:2,2:3,...",
-        "Place replicas by hand: colons between brokers, commas between partitions.",
-    ),
-    Opt::text("config", "name=value", "A config for the new topic. May be repeated."),
-    Opt::text("delete-config", "name", "Only prints a warning; use kafka-configs."),
-    Opt::flag(
-        "under-replicated-partitions",
-        "Describe only partitions with a replica outside the ISR.",
-    ),
-    Opt::flag("unavailable-partitions", "Describe only partitions with no live leader."),
-    Opt::flag("under-min-isr-partitions", "Describe only partitions that refuse acks=all writes."),
-    Opt::flag(
-        "at-min-isr-partitions",
-        "Describe only partitions one failure away from refusing them.",
-    ),
-    Opt::flag("topics-with-overrides", "Describe only the configs, of topics that have any set."),
-    Opt::flag("if-exists", "Succeed even if no topic matches."),
-    Opt::flag("if-not-exists", "Succeed even if the topic to create is already there."),
-    Opt::flag("exclude-internal", "Leave out Kafka's own topics."),
-    Opt::text(
-        "partition-size-limit-per-response",
-        "count",
-        "How many partitions to fetch at a time. The output is the same.",
-    )
-    .of(Integer),
+    LIST,
+    DESCRIBE,
+    CREATE,
+    ALTER,
+    DELETE,
+    TOPIC,
+    TOPIC_ID,
+    PARTITIONS,
+    REPLICATION_FACTOR,
+    REPLICA_ASSIGNMENT,
+    CONFIG,
+    DELETE_CONFIG,
+    UNDER_REPLICATED_PARTITIONS,
+    UNAVAILABLE_PARTITIONS,
+    UNDER_MIN_ISR_PARTITIONS,
+    AT_MIN_ISR_PARTITIONS,
+    TOPICS_WITH_OVERRIDES,
+    IF_EXISTS,
+    IF_NOT_EXISTS,
+    EXCLUDE_INTERNAL,
+    PARTITION_SIZE_LIMIT_PER_RESPONSE,
 ];
 
-const ACTIONS: [&str; 5] = ["alter", "create", "describe", "list", "delete"];
-pub(super) const PARTITION_FILTERS: [&str; 4] = [
-    "under-replicated-partitions",
-    "under-min-isr-partitions",
-    "at-min-isr-partitions",
-    "unavailable-partitions",
+const ACTIONS: [&Opt; 5] = [ALTER, CREATE, DESCRIBE, LIST, DELETE];
+pub(super) const PARTITION_FILTERS: [&Opt; 4] = [
+    UNDER_REPLICATED_PARTITIONS,
+    UNDER_MIN_ISR_PARTITIONS,
+    AT_MIN_ISR_PARTITIONS,
+    UNAVAILABLE_PARTITIONS,
 ];
 
-/// Returns the name of the action, and the options.
-pub(super) fn parse(jvm: &Jvm) -> Outcome<(&'static str, Args)> {
+/// Returns the option that names the action, and all the options.
+pub(super) fn parse(jvm: &Jvm) -> Outcome<(&'static Opt, Args)> {
     let args = jopt::parse(
         jvm,
         match jvm.words() {
@@ -79,7 +111,7 @@ pub(super) fn parse(jvm: &Jvm) -> Outcome<(&'static str, Args)> {
                 .to_owned(),
         ));
     };
-    if args.has("delete-config") {
+    if args.has(DELETE_CONFIG) {
         jvm.eprintln(
             "delete-config option is no longer supported and deprecated since version 4.0. The \
              config will be fully removed in future releases.",
@@ -90,12 +122,12 @@ pub(super) fn parse(jvm: &Jvm) -> Outcome<(&'static str, Args)> {
     Ok((action, args))
 }
 
-fn check_required(jvm: &Jvm, action: &str, args: &Args) -> Outcome {
-    if !args.has("bootstrap-server") {
+fn check_required(jvm: &Jvm, action: &Opt, args: &Args) -> Outcome {
+    if !args.has(BOOTSTRAP_SERVER) {
         return Err(Exception::illegal_argument("--bootstrap-server must be specified").into());
     }
     match action {
-        "describe" if args.has("if-exists") => match args.among(&["topic", "topic-id"]).len() {
+        it if it == DESCRIBE && args.has(IF_EXISTS) => match args.among(&[TOPIC, TOPIC_ID]).len() {
             0 => {
                 Err(Failure::Usage("--topic or --topic-id is required to describe a topic".into()))
             }
@@ -108,35 +140,35 @@ fn check_required(jvm: &Jvm, action: &str, args: &Args) -> Outcome {
                 Ok(())
             }
         },
-        "describe" | "list" => Ok(()),
-        "alter" if args.has("topic") && args.has("config") => Err(Failure::Usage(
+        it if it == DESCRIBE || it == LIST => Ok(()),
+        it if it == ALTER && args.has(TOPIC) && args.has(CONFIG) => Err(Failure::Usage(
             "Option combination \"[[bootstrap-server], [config]]\" can't be used with option \
              \"[alter]\" (To alter topic configurations, the kafka-configs tool can be used.)"
                 .to_owned(),
         )),
-        "alter" => args.require(&["topic", "partitions"]),
-        _ => args.require(&["topic"]),
+        it if it == ALTER => args.require(&[TOPIC, PARTITIONS]),
+        _ => args.require(&[TOPIC]),
     }
 }
 
-fn check_compatible(action: &str, args: &Args) -> Outcome {
-    let only_with = |option, actions: &[&str]| match actions.contains(&action) {
+fn check_compatible(action: &Opt, args: &Args) -> Outcome {
+    let only_with = |option, actions: &[&Opt]| match actions.contains(&action) {
         true => Ok(()),
         false => args.forbid(option, &[action]),
     };
-    only_with("config", &["alter", "create"])?;
-    only_with("partitions", &["alter", "create"])?;
-    only_with("replication-factor", &["create"])?;
-    only_with("replica-assignment", &["alter", "create"])?;
-    if action == "create" {
-        args.forbid("replica-assignment", &["partitions", "replication-factor"])?;
+    only_with(CONFIG, &[ALTER, CREATE])?;
+    only_with(PARTITIONS, &[ALTER, CREATE])?;
+    only_with(REPLICATION_FACTOR, &[CREATE])?;
+    only_with(REPLICA_ASSIGNMENT, &[ALTER, CREATE])?;
+    if action == CREATE {
+        args.forbid(REPLICA_ASSIGNMENT, &[PARTITIONS, REPLICATION_FACTOR])?;
     }
     for filter in PARTITION_FILTERS {
-        only_with(filter, &["describe"])?;
-        args.forbid(filter, &["topics-with-overrides"])?;
+        only_with(filter, &[DESCRIBE])?;
+        args.forbid(filter, &[TOPICS_WITH_OVERRIDES])?;
     }
-    only_with("topics-with-overrides", &["describe"])?;
-    only_with("if-exists", &["alter", "delete", "describe"])?;
-    only_with("if-not-exists", &["create"])?;
-    only_with("exclude-internal", &["list", "describe"])
+    only_with(TOPICS_WITH_OVERRIDES, &[DESCRIBE])?;
+    only_with(IF_EXISTS, &[ALTER, DELETE, DESCRIBE])?;
+    only_with(IF_NOT_EXISTS, &[CREATE])?;
+    only_with(EXCLUDE_INTERNAL, &[LIST, DESCRIBE])
 }

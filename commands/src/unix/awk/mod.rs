@@ -22,7 +22,7 @@ use self::scale::Growth;
 use self::state::State;
 use self::streams::Streams;
 use self::value::{Key, Value};
-use crate::tool::{Call, Order, Outcome, Tool, check_program};
+use crate::tool::{Call, Order, Outcome, Tool, check_program, opt};
 
 pub(super) const TOOL: Tool = Tool::new("awk", "Scan and process text", |call| Box::pin(run(call)))
     .usage("[OPTION]... PROGRAM [FILE | NAME=VALUE]...")
@@ -39,10 +39,10 @@ pub(super) const TOOL: Tool = Tool::new("awk", "Scan and process text", |call| B
 async fn run(call: &Call) -> Outcome {
     let mut operands = call.operands();
     let mut source = String::new();
-    for name in call.values("f") {
+    for name in call.values(opt!("f")) {
         source += &(call.read_text(name).await? + "\n");
     }
-    if !call.has("f") {
+    if !call.has(opt!("f")) {
         source += operands.split_off_first().ok_or_else(|| call.misuse("missing program"))?;
     }
     check_program(&source)?;
@@ -82,8 +82,8 @@ fn prepare<'a>(call: &'a Call, program: &'a Program, words: &[String]) -> Outcom
     let operands = Operands::new(&program.globals);
     for (option, value) in call.options() {
         match option {
-            "F" => state.set(Special::Fs, Value::text(&lex::unescape(value))),
-            "v" if !operands.assign(&mut state, value)? => {
+            it if it == opt!("F") => state.set(Special::Fs, Value::text(&lex::unescape(value))),
+            it if it == opt!("v") && !operands.assign(&mut state, value)? => {
                 return Err(format!("`{value}' argument to `-v' not in `var=value' form").into());
             }
             _ => {}

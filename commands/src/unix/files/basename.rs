@@ -2,7 +2,7 @@
 
 use kdrill_shell::fs::base_name;
 
-use crate::tool::{Call, Order, Outcome, Tool};
+use crate::tool::{Call, Order, Outcome, Tool, opt, opts};
 
 pub(super) const TOOL: Tool =
     Tool::new("basename", "Print the last part of a path", |call| Box::pin(run(call)))
@@ -13,8 +13,8 @@ pub(super) const TOOL: Tool =
 
 async fn run(call: &Call) -> Outcome {
     let mut names = call.required_operands()?;
-    let mut suffix = call.value("s").unwrap_or_default();
-    if names.len() > 1 && call.last_of(&["a", "s"]).is_none() {
+    let mut suffix = call.value(opt!("s")).unwrap_or_default();
+    if names.len() > 1 && call.last_of(&opts!["a", "s"]).is_none() {
         (names, suffix) = (&names[..1], call.two_operands()?[1]);
     }
     for name in names.iter().map(|name| base_name(name)) {

@@ -1,7 +1,7 @@
 //! `chmod`.
 
 use super::mode::change_mode;
-use crate::tool::{Call, Outcome, Tool, Walk};
+use crate::tool::{Call, Name, Outcome, Tool, Walk, opt, opts};
 
 pub(super) const TOOL: Tool = Tool::new("chmod", "Change permissions", |call| Box::pin(run(call)))
     .usage("[OPTION]... MODE FILE...")
@@ -10,7 +10,8 @@ pub(super) const TOOL: Tool = Tool::new("chmod", "Change permissions", |call| Bo
 
 async fn run(call: &Call) -> Outcome {
     // A mode such as `-x` arrives as an option.
-    let removed: String = ["r", "w", "x"].into_iter().filter(|bit| call.has(bit)).collect();
+    let removed: String =
+        opts!["r", "w", "x"].into_iter().filter(|&bit| call.has(bit)).map(Name::as_str).collect();
     let (change, names) = match call.required_operands()? {
         names if !removed.is_empty() => (format!("-{removed}"), names),
         [change] => return Err(call.misuse(format!("missing operand after ‘{change}’"))),
@@ -19,7 +20,7 @@ async fn run(call: &Call) -> Outcome {
     for name in names {
         let walk = call.check(format!("cannot access '{name}'"), Walk::new(call.files(), name));
         let Some(walk) = walk.await else { continue };
-        for file in walk.entering().take(if call.has("R") { usize::MAX } else { 1 }) {
+        for file in walk.entering().take(if call.has(opt!("R")) { usize::MAX } else { 1 }) {
             let mode = change_mode(&change, file.metadata.mode, file.metadata.is_dir())
                 .ok_or_else(|| call.misuse(format!("invalid mode: ‘{change}’")))?;
             let changed = call.files().set_mode(&file.path, mode);

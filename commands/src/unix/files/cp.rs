@@ -3,7 +3,7 @@
 use kdrill_shell::fs::{FsError, join};
 
 use super::transfer::{destinations, is_possible, may_write};
-use crate::tool::{Call, Outcome, Tool, Visit, Walk};
+use crate::tool::{Call, Outcome, Tool, Visit, Walk, opt, opts};
 
 pub(super) const TOOL: Tool = Tool::new("cp", "Copy files", |call| Box::pin(run(call)))
     .usage("[OPTION]... SOURCE... DESTINATION")
@@ -23,7 +23,7 @@ async fn run(call: &Call) -> Outcome {
         if !is_possible(call, from, &to).await {
             continue;
         }
-        if files.metadata(from)?.is_dir() && call.last_of(&["r", "a"]).is_none() {
+        if files.metadata(from)?.is_dir() && call.last_of(&opts!["r", "a"]).is_none() {
             call.complain(format!("-r not specified; omitting directory '{from}'")).await;
         } else if files.absolute(&to).starts_with(&join(&files.absolute(from), "")) {
             call.complain(format!("cannot copy a directory, '{from}', into itself, '{to}'")).await;
@@ -37,7 +37,7 @@ async fn run(call: &Call) -> Outcome {
                 let names = format!("'{}' -> '{target}'", source.path);
                 let copied = copy(call, &source, &target).await;
                 let what = format!("cannot copy '{}' to '{target}'", source.path);
-                if call.check(what, copied).await.is_some() && call.has("v") {
+                if call.check(what, copied).await.is_some() && call.has(opt!("v")) {
                     call.println(names).await;
                 }
             }
@@ -55,7 +55,7 @@ async fn copy(call: &Call, source: &Visit, target: &str) -> Result<(), FsError> 
     } else if !old.is_ok_and(|old| old.is_dir()) {
         files.create_dir(target)?;
     }
-    let preserve = call.last_of(&["a", "p", "preserve"]).is_some();
+    let preserve = call.last_of(&opts!["a", "p", "preserve"]).is_some();
     if preserve || old.is_err() {
         files.set_mode(target, source.metadata.mode)?;
     }

@@ -1,7 +1,7 @@
 //! `du`.
 
 use crate::tool::numbers::{human_size, parse_size};
-use crate::tool::{Call, Outcome, Tool, Walk};
+use crate::tool::{Call, Outcome, Tool, Walk, opt, opts};
 
 pub(super) const TOOL: Tool = Tool::new("du", "Sum up disk use", |call| Box::pin(run(call)))
     .options(
@@ -14,12 +14,12 @@ pub(super) const TOOL: Tool = Tool::new("du", "Sum up disk use", |call| Box::pin
     );
 
 async fn run(call: &Call) -> Outcome {
-    let block = call.value("B").unwrap_or("1");
-    let (unit, suffix) = match call.last_of(&["h", "k", "m", "b", "B"]) {
-        Some("h") => (None, ""),
-        Some("m") => (Some(1 << 20), ""),
-        Some("b") => (Some(1), ""),
-        Some("B") => {
+    let block = call.value(opt!("B")).unwrap_or("1");
+    let (unit, suffix) = match call.last_of(&opts!["h", "k", "m", "b", "B"]) {
+        Some(it) if it == opt!("h") => (None, ""),
+        Some(it) if it == opt!("m") => (Some(1 << 20), ""),
+        Some(it) if it == opt!("b") => (Some(1), ""),
+        Some(it) if it == opt!("B") => {
             let unit = parse_size(block).filter(|unit| *unit > 0);
             let suffix = if block.starts_with(char::is_alphabetic) { block } else { "" };
             (Some(unit.ok_or(format!("invalid -B argument '{block}'"))?), suffix)
@@ -30,8 +30,9 @@ async fn run(call: &Call) -> Outcome {
         Some(unit) => format!("{}{suffix}\t{name}", bytes.div_ceil(unit)),
         None => format!("{}\t{name}", human_size(bytes, 1024)),
     };
-    let max_depth = call.count("d", "maximum depth")?.or(call.has("s").then_some(0));
-    let (apparent, all) = (call.has("b") || call.has("apparent-size"), call.has("a"));
+    let max_depth = call.count(opt!("d"), "maximum depth")?.or(call.has(opt!("s")).then_some(0));
+    let (apparent, all) =
+        (call.has(opt!("b")) || call.has(opt!("apparent-size")), call.has(opt!("a")));
     let mut total = 0;
     for name in call.operands_or(".") {
         let walk = call.check(format!("cannot access '{name}'"), Walk::new(call.files(), name));
@@ -51,7 +52,7 @@ async fn run(call: &Call) -> Outcome {
             call.work(1).await;
         }
     }
-    if call.has("c") {
+    if call.has(opt!("c")) {
         call.println(line(total, "total")).await;
     }
     Ok(())

@@ -7,7 +7,7 @@ use kdrill_shell::fs::{Entry, join};
 use super::mode::mode_text;
 use crate::tool::dates::date_of;
 use crate::tool::numbers::human_size;
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt, opts};
 
 pub(super) const TOOL: Tool = Tool::new("ls", "List files", |call| Box::pin(run(call)))
     .options(
@@ -37,20 +37,23 @@ async fn run(call: &Call) -> Outcome {
     }
     listing.sort(&mut named);
     let (directories, files): (Vec<_>, Vec<_>) =
-        named.into_iter().partition(|entry| entry.metadata.is_dir() && !call.has("d"));
+        named.into_iter().partition(|entry| entry.metadata.is_dir() && !call.has(opt!("d")));
     call.print(listing.render(None, &files)).await;
 
     let mut gap = if files.is_empty() { "" } else { "\n" };
     let mut pending: Vec<_> = directories.into_iter().rev().map(|entry| entry.name).collect();
     while let Some(directory) = pending.pop() {
-        if operands.len() > 1 || call.has("R") {
+        if operands.len() > 1 || call.has(opt!("R")) {
             call.println(format!("{gap}{directory}:")).await;
         }
         gap = "\n";
         let entries = listing.entries(&directory)?;
         call.print(listing.render(Some(&directory), &entries)).await;
         let below = entries.iter().rev().filter(|entry| {
-            call.has("R") && entry.metadata.is_dir() && entry.name != "." && entry.name != ".."
+            call.has(opt!("R"))
+                && entry.metadata.is_dir()
+                && entry.name != "."
+                && entry.name != ".."
         });
         pending.extend(below.map(|entry| join(&directory, &entry.name)));
     }
@@ -65,22 +68,23 @@ struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     fn new(call: &'a Call) -> Outcome<Self> {
-        let style = call.value("time-style").or(call.has("full-time").then_some("full-iso"));
+        let style =
+            call.value(opt!("time-style")).or(call.has(opt!("full-time")).then_some("full-iso"));
         let time_format = style.map(|style| match style {
             "full-iso" => Ok("%F %T.%N %z"),
             "long-iso" => Ok("%F %R"),
             _ => style.strip_prefix('+').ok_or(format!("time style ‘{style}’ is not supported")),
         });
-        let long = call.last_of(&["l", "g", "o", "full-time"]).is_some();
+        let long = call.last_of(&opts!["l", "g", "o", "full-time"]).is_some();
         Ok(Self { call, long, time_format: time_format.transpose()? })
     }
 
     fn entries(&self, directory: &str) -> Outcome<Vec<Entry>> {
         let files = self.call.files();
         let mut entries = files.list(directory)?;
-        match self.call.last_of(&["a", "A"]) {
+        match self.call.last_of(&opts!["a", "A"]) {
             None => entries.retain(|entry| !entry.name.starts_with('.')),
-            Some("A") => {}
+            Some(it) if it == opt!("A") => {}
             Some(_) => {
                 for name in [".", ".."] {
                     let metadata = files.metadata(&join(directory, name))?;
@@ -93,16 +97,19 @@ impl<'a> Listing<'a> {
     }
 
     fn sort(&self, entries: &mut [Entry]) {
-        let order = self.call.last_of(&["t", "S", "v"]);
+        let order = self.call.last_of(&opts!["t", "S", "v"]);
         let rank = |entry: &Entry| match order {
-            Some("t") => Reverse(entry.metadata.modified.0),
-            Some("S") => Reverse(entry.metadata.size),
+            Some(it) if it == opt!("t") => Reverse(entry.metadata.modified.0),
+            Some(it) if it == opt!("S") => Reverse(entry.metadata.size),
             _ => Reverse(0),
         };
-        let (reverse, group) = (self.call.has("r"), self.call.has("group-directories-first"));
+        let (reverse, group) =
+            (self.call.has(opt!("r")), self.call.has(opt!("group-directories-first")));
         entries.sort_by(|a, b| {
             let names = match order {
-                Some("v") => crate::unix::text::sort::compare_versions(&a.name, &b.name),
+                Some(it) if it == opt!("v") => {
+                    crate::unix::text::sort::compare_versions(&a.name, &b.name)
+                }
                 _ => a.name.cmp(&b.name),
             };
             let within = rank(a).cmp(&rank(b)).then(names);
@@ -113,7 +120,7 @@ impl<'a> Listing<'a> {
 
     fn render(&self, directory: Option<&str>, entries: &[Entry]) -> String {
         let mut out = String::new();
-        if directory.is_some() && (self.long || self.call.has("s")) {
+        if directory.is_some() && (self.long || self.call.has(opt!("s"))) {
             let total = entries.iter().map(|entry| entry.metadata.allocated).sum();
             out = format!("total {}\n", self.size(total, 1024));
         }
@@ -127,8 +134,8 @@ impl<'a> Listing<'a> {
             });
             cells.chain([self.name(entry)]).collect::<String>()
         });
-        let in_columns = match self.call.last_of(&["1", "C"]) {
-            Some(format) => format == "C",
+        let in_columns = match self.call.last_of(&opts!["1", "C"]) {
+            Some(format) => format == opt!("C"),
             None => self.call.stdout().is_terminal(),
         };
         let width = if in_columns && !self.long { self.call.terminal().columns } else { 0 };
@@ -136,21 +143,27 @@ impl<'a> Listing<'a> {
     }
 
     fn size(&self, bytes: u64, unit: u64) -> String {
-        if self.call.has("h") { human_size(bytes, 1024) } else { bytes.div_ceil(unit).to_string() }
+        if self.call.has(opt!("h")) {
+            human_size(bytes, 1024)
+        } else {
+            bytes.div_ceil(unit).to_string()
+        }
     }
 
     /// What stands before the name.
     fn details(&self, directory: Option<&str>, entry: &Entry) -> Vec<(String, Align)> {
         let (call, metadata) = (self.call, &entry.metadata);
         let mut cells = Vec::new();
-        cells.extend(call.has("s").then(|| (self.size(metadata.allocated, 1024), Align::Right)));
+        cells.extend(
+            call.has(opt!("s")).then(|| (self.size(metadata.allocated, 1024), Align::Right)),
+        );
         if self.long {
             let path = directory.map_or(entry.name.clone(), |it| join(it, &entry.name));
             let links = call.files().list(&path).map_or(1, |entries| {
                 2 + entries.iter().filter(|entry| entry.metadata.is_dir()).count()
             });
             cells.extend([(mode_text(metadata), Align::Left), (links.to_string(), Align::Right)]);
-            let owners = ["g", "o"].into_iter().filter(|omits| !call.has(omits));
+            let owners = opts!["g", "o"].into_iter().filter(|&omits| !call.has(omits));
             cells.extend(owners.map(|_| (metadata.owner.to_owned(), Align::Left)));
             let recent = call.now().since(metadata.modified).as_secs() < HALF_A_YEAR_IN_SECONDS;
             let usual = if recent { "%b %e %R" } else { "%b %e  %Y" };
@@ -161,9 +174,9 @@ impl<'a> Listing<'a> {
     }
 
     fn name(&self, entry: &Entry) -> String {
-        let mark = match self.call.last_of(&["F", "p"]) {
+        let mark = match self.call.last_of(&opts!["F", "p"]) {
             Some(_) if entry.metadata.is_dir() => "/",
-            Some("F") if entry.metadata.is_executable() => "*",
+            Some(it) if it == opt!("F") && entry.metadata.is_executable() => "*",
             _ => "",
         };
         if self.call.stdout().is_terminal() {

@@ -1,7 +1,7 @@
 //! `mkdir`.
 
 use super::mode::change_mode;
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool = Tool::new("mkdir", "Make directories", |call| Box::pin(run(call)))
     .usage("[OPTION]... DIRECTORY...")
@@ -10,12 +10,12 @@ pub(super) const TOOL: Tool = Tool::new("mkdir", "Make directories", |call| Box:
 
 async fn run(call: &Call) -> Outcome {
     let files = call.files();
-    let change = call.value("m").unwrap_or("755");
+    let change = call.value(opt!("m")).unwrap_or("755");
     let mode = change_mode(change, 0o777, true).ok_or(format!("invalid mode ‘{change}’"))?;
     for name in call.required_operands()? {
         let parents = name.match_indices('/').map(|(end, _)| &name[..=end]);
-        for path in parents.filter(|_| call.has("p")).chain([name.as_str()]) {
-            if call.has("p") && files.metadata(path).is_ok_and(|it| it.is_dir()) {
+        for path in parents.filter(|_| call.has(opt!("p"))).chain([name.as_str()]) {
+            if call.has(opt!("p")) && files.metadata(path).is_ok_and(|it| it.is_dir()) {
                 continue;
             }
             let mode = if path == name { mode } else { 0o755 };
@@ -23,7 +23,7 @@ async fn run(call: &Call) -> Outcome {
             let made = files.create_dir(path).and_then(|()| files.set_mode(path, mode));
             if call.check(format!("cannot create directory ‘{path}’"), made).await.is_none() {
                 break;
-            } else if call.has("v") {
+            } else if call.has(opt!("v")) {
                 call.println(format!("mkdir: created directory '{path}'")).await;
             }
         }

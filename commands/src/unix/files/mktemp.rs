@@ -2,7 +2,7 @@
 
 use kdrill_shell::fs::join;
 
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt, opts};
 
 pub(super) const TOOL: Tool =
     Tool::new("mktemp", "Create a file with a new name", |call| Box::pin(run(call)))
@@ -23,27 +23,27 @@ async fn run(call: &Call) -> Outcome {
     if blanks < 3 {
         return Err(format!("too few X's in template ‘{template}’").into());
     }
-    if call.operands().is_empty() || call.last_of(&["p", "tmpdir", "t"]).is_some() {
+    if call.operands().is_empty() || call.last_of(&opts!["p", "tmpdir", "t"]).is_some() {
         let usual = call.env().get("TMPDIR").map(String::as_str);
-        let choices = [call.value("p"), call.value("tmpdir"), usual];
+        let choices = [call.value(opt!("p")), call.value(opt!("tmpdir")), usual];
         stem =
             join(choices.into_iter().flatten().find(|it| !it.is_empty()).unwrap_or("/tmp"), &stem);
     }
     let files = call.files();
     let letter = |_| char::from(LETTERS[(call.random() % LETTERS.len() as u64) as usize]);
-    let suffix = call.value("suffix").unwrap_or_default();
+    let suffix = call.value(opt!("suffix")).unwrap_or_default();
     let path = (0..ATTEMPTS)
         .map(|_| format!("{stem}{}{tail}{suffix}", (0..blanks).map(letter).collect::<String>()))
         .find(|path| files.metadata(path).is_err())
         .ok_or("found no free name")?;
-    let (kind, made) = match (call.has("u"), call.has("d")) {
+    let (kind, made) = match (call.has(opt!("u")), call.has(opt!("d"))) {
         (true, _) => ("", Ok(())),
         (_, true) => ("directory", files.create_dir(&path).and(files.set_mode(&path, 0o700))),
         _ => ("file", files.write(&path, "").and(files.set_mode(&path, 0o600))),
     };
     match made {
         Ok(()) => call.println(path).await,
-        Err(_) if call.has("q") => call.answer(false),
+        Err(_) if call.has(opt!("q")) => call.answer(false),
         Err(error) => Err(format!("failed to create {kind} via template ‘{template}’: {error}"))?,
     }
     Ok(())

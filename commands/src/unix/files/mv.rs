@@ -1,7 +1,7 @@
 //! `mv`.
 
 use super::transfer::{destinations, is_possible, may_write};
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool = Tool::new("mv", "Move or rename files", |call| Box::pin(run(call)))
     .usage("[OPTION]... SOURCE... DESTINATION")
@@ -15,7 +15,7 @@ async fn run(call: &Call) -> Outcome {
         if is_possible(call, from, &to).await && may_write(call, &to).await {
             let moved = call.files().rename(from, &to);
             let moved = call.check(format!("cannot move '{from}' to '{to}'"), moved).await;
-            if moved.is_some() && call.has("v") {
+            if moved.is_some() && call.has(opt!("v")) {
                 call.println(format!("renamed '{from}' -> '{to}'")).await;
             }
         }

@@ -2,7 +2,7 @@
 
 use kdrill_shell::fs::{FsError, parent};
 
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Name, Outcome, Tool, opt};
 
 pub(super) const REALPATH: Tool =
     Tool::new("realpath", "Print absolute paths", |call| Box::pin(realpath(call)))
@@ -13,6 +13,9 @@ pub(super) const READLINK: Tool =
     Tool::new("readlink", "Print absolute paths", |call| Box::pin(readlink(call)))
         .options("f|canonicalize e|canonicalize-existing m|canonicalize-missing")
         .lacks("n no-newline q quiet s silent v verbose z zero version");
+
+const EXISTING: Name = opt!("e" in REALPATH, READLINK);
+const MISSING: Name = opt!("m" in REALPATH, READLINK);
 
 async fn realpath(call: &Call) -> Outcome {
     for name in call.required_operands()? {
@@ -26,7 +29,9 @@ async fn realpath(call: &Call) -> Outcome {
 async fn readlink(call: &Call) -> Outcome {
     for name in call.required_operands()? {
         match resolve(call, name) {
-            Ok(path) if call.last_of(&["f", "e", "m"]).is_some() => call.println(path).await,
+            Ok(path) if call.last_of(&[opt!("f" in READLINK), EXISTING, MISSING]).is_some() => {
+                call.println(path).await
+            }
             _ => call.answer(false),
         }
     }
@@ -35,8 +40,8 @@ async fn readlink(call: &Call) -> Outcome {
 
 fn resolve(call: &Call, name: &str) -> Result<String, FsError> {
     let path = call.files().absolute(name);
-    let required = match call.last_of(&["e", "m"]) {
-        Some("e") => &path,
+    let required = match call.last_of(&[EXISTING, MISSING]) {
+        Some(it) if it == EXISTING => &path,
         Some(_) => "/",
         None => parent(&path),
     };

@@ -5,7 +5,7 @@ use kdrill_shell::fs::{Kind, Metadata};
 
 use super::mode::mode_text;
 use crate::tool::dates::date_of;
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool = Tool::new("stat", "Describe files", |call| Box::pin(run(call)))
     .options("c|format= printf= L|dereference")
@@ -15,9 +15,9 @@ const USUAL: &str = "  File: %n\n  Size: %-10s\tBlocks: %-10b IO Block: %-6o %F\
                      Access: (0%a/%A)  Uid: (%8U)   Gid: (%8G)\nModify: %y";
 
 async fn run(call: &Call) -> Outcome {
-    let (format, end) = match call.value("printf") {
+    let (format, end) = match call.value(opt!("printf")) {
         Some(format) => (format, ""),
-        None => (call.value("c").unwrap_or(USUAL), "\n"),
+        None => (call.value(opt!("c")).unwrap_or(USUAL), "\n"),
     };
     for name in call.required_operands()? {
         let metadata = call.check(format!("cannot statx '{name}'"), call.files().metadata(name));

@@ -2,11 +2,18 @@
 
 use kdrill_shell::fs::{base_name, join};
 
-use crate::tool::{Call, Outcome};
+use super::{cp, mv};
+use crate::tool::{Call, Name, Outcome, opt};
+
+const TARGET_DIRECTORY: Name = opt!("t" in cp::TOOL, mv::TOOL);
+const NO_TARGET_DIRECTORY: Name = opt!("T" in cp::TOOL, mv::TOOL);
+const FORCE: Name = opt!("f" in cp::TOOL, mv::TOOL);
+const INTERACTIVE: Name = opt!("i" in cp::TOOL, mv::TOOL);
+const NO_CLOBBER: Name = opt!("n" in cp::TOOL, mv::TOOL);
 
 /// Each source with its destination.
 pub(super) fn destinations(call: &Call) -> Outcome<Vec<(&str, String)>> {
-    let (sources, target) = match (call.operands(), call.value("t")) {
+    let (sources, target) = match (call.operands(), call.value(TARGET_DIRECTORY)) {
         ([], _) => return Err(call.misuse("missing file operand")),
         (sources, Some(target)) => (sources, target),
         ([only], None) => {
@@ -16,11 +23,11 @@ pub(super) fn destinations(call: &Call) -> Outcome<Vec<(&str, String)>> {
     };
     let directory = call.files().metadata(&join(target, ""));
     if let Err(error) = directory
-        && (sources.len() > 1 || call.has("t"))
+        && (sources.len() > 1 || call.has(TARGET_DIRECTORY))
     {
         return Err(format!("target '{target}': {error}").into());
     }
-    let destination = |source: &str| match directory.is_ok() && !call.has("T") {
+    let destination = |source: &str| match directory.is_ok() && !call.has(NO_TARGET_DIRECTORY) {
         true => join(target, base_name(source)),
         false => target.to_owned(),
     };
@@ -40,9 +47,12 @@ pub(super) async fn is_possible(call: &Call, from: &str, to: &str) -> bool {
 
 /// Applies `-n` and `-i`.
 pub(super) async fn may_write(call: &Call, path: &str) -> bool {
-    match call.last_of(&["f", "i", "n"]).filter(|_| call.files().metadata(path).is_ok()) {
-        Some("n") => false,
-        Some("i") => call.confirm(format!("overwrite '{path}'")).await,
+    match call
+        .last_of(&[FORCE, INTERACTIVE, NO_CLOBBER])
+        .filter(|_| call.files().metadata(path).is_ok())
+    {
+        Some(it) if it == NO_CLOBBER => false,
+        Some(it) if it == INTERACTIVE => call.confirm(format!("overwrite '{path}'")).await,
         _ => true,
     }
 }

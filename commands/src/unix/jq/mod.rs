@@ -23,7 +23,7 @@ use self::json::Json;
 use self::print::Style;
 use self::read::{Document, Reader, parse_all, parse_one};
 use self::runtime::{Data, Jq, Runtime};
-use crate::tool::{Call, Outcome, Tool, check_program, fail, within_limit};
+use crate::tool::{Call, Outcome, Tool, check_program, fail, opt, opts, within_limit};
 
 pub(super) const TOOL: Tool = Tool::new("jq", "Query and transform JSON", |call| Box::pin(run(call)))
     .usage("[OPTION]... FILTER [FILE]...")
@@ -43,15 +43,15 @@ const STEPS_PER_UNIT_OF_WORK: u64 = 4;
 const VISITS_PER_UNIT_OF_WORK: u64 = 16;
 
 async fn run(call: &Call) -> Outcome {
-    if call.has("version") {
+    if call.has(opt!("version")) {
         call.println("jq-1.6").await;
         return Ok(());
     }
     let mut operands: VecDeque<_> = call.operands_or(".").into();
     let first = operands.pop_front().unwrap_or_default();
-    let source = if call.has("f") { call.read_text(first).await? } else { first.to_owned() };
+    let source = if call.has(opt!("f")) { call.read_text(first).await? } else { first.to_owned() };
     check_program(&source)?;
-    let positional = if call.last_of(&["args", "jsonargs"]).is_some() {
+    let positional = if call.last_of(&opts!["args", "jsonargs"]).is_some() {
         std::mem::take(&mut operands)
     } else {
         VecDeque::new()
@@ -73,12 +73,12 @@ async fn run(call: &Call) -> Outcome {
         call.hold(read_ahead).await;
         job.runtime.inputs.borrow_mut().push_back(document);
     }
-    let mut status = if call.has("e") { NO_OUTPUT } else { Status::SUCCESS };
-    if call.has("n") {
+    let mut status = if call.has(opt!("e")) { NO_OUTPUT } else { Status::SUCCESS };
+    if call.has(opt!("n")) {
         let nothing = Document { value: Ok(Json::Null), file: None, line: 0 };
         let _ = job.filter(nothing, &mut status).await?;
     }
-    while !call.has("n") {
+    while !call.has(opt!("n")) {
         let fetched = job.runtime.inputs.borrow_mut().pop_front();
         let document = if fetched.is_some() { fetched } else { reader.next().await };
         let Some(document) = document else { break };
@@ -95,19 +95,22 @@ async fn run(call: &Call) -> Outcome {
 /// The variables' names, with their `$`, and values.
 async fn variables(call: &Call, positional: VecDeque<&str>) -> Outcome<Vec<(String, Json)>> {
     let mut named = Vec::new();
-    for option in ["arg", "argjson", "slurpfile", "rawfile", "argfile"] {
+    for option in opts!["arg", "argjson", "slurpfile", "rawfile", "argfile"] {
         let mut words = call.values(option);
         while let Some((name, text)) = words.next().zip(words.next()) {
             let value = match option {
-                "arg" => Ok(Json::Text(text.into())),
-                "argjson" => within_budget(|| parse_one(text))
+                it if it == opt!("arg") => Ok(Json::Text(text.into())),
+                it if it == opt!("argjson") => within_budget(|| parse_one(text))
                     .flatten()
                     .map_err(|_| call.misuse("invalid JSON text passed to --argjson")),
-                "rawfile" => call.read_text(text).await.map(|it| Json::Text(it.into())),
+                it if it == opt!("rawfile") => {
+                    call.read_text(text).await.map(|it| Json::Text(it.into()))
+                }
                 _ => {
                     let contents = call.read_text(text).await?;
                     let parse = || {
-                        let single = parse_one(&contents).ok().filter(|_| option == "argfile");
+                        let single =
+                            parse_one(&contents).ok().filter(|_| option == opt!("argfile"));
                         single.map_or_else(|| parse_all(&contents, 0).collect(), Ok)
                     };
                     within_budget(parse).flatten().map_err(|reason| {
@@ -127,7 +130,8 @@ fn with_arguments<'a>(
     mut named: Vec<(&'a str, Json)>,
     positional: VecDeque<&'a str>,
 ) -> Result<Vec<(String, Json)>, String> {
-    let argument = |text| if call.has("jsonargs") { parse_one(text) } else { Ok(Json::text(text)) };
+    let argument =
+        |text| if call.has(opt!("jsonargs")) { parse_one(text) } else { Ok(Json::text(text)) };
     let positional = positional.into_iter().map(argument).collect::<Result<_, _>>()?;
     let arguments =
         Json::object([("positional", positional), ("named", Json::object(named.clone()))]);
@@ -138,16 +142,16 @@ fn with_arguments<'a>(
 }
 
 fn style(call: &Call) -> Outcome<Style> {
-    let indent = match call.last_of(&["c", "tab"]) {
-        Some("c") => String::new(),
+    let indent = match call.last_of(&opts!["c", "tab"]) {
+        Some(it) if it == opt!("c") => String::new(),
         Some(_) => "\t".to_owned(),
-        None => match call.count("indent", "indentation")?.unwrap_or(2) {
+        None => match call.count(opt!("indent"), "indentation")?.unwrap_or(2) {
             count @ ..=7 => " ".repeat(count),
             _ => return Err("Cannot indent more than 7 characters".into()),
         },
     };
-    let colour = !call.has("M") && (call.has("C") || call.stdout().is_terminal());
-    Ok(Style { indent, sort_keys: call.has("S"), ascii: call.has("a"), colour })
+    let colour = !call.has(opt!("M")) && (call.has(opt!("C")) || call.stdout().is_terminal());
+    Ok(Style { indent, sort_keys: call.has(opt!("S")), ascii: call.has(opt!("a")), colour })
 }
 
 struct Job<'a> {
@@ -188,7 +192,7 @@ impl Job<'_> {
             match output.map(|output| output.map_err(|exception| exception.get_err())) {
                 None => return Ok(Continue(())),
                 Some(Ok(value)) => {
-                    *status = Status::success_if(!call.has("e") || value.as_bool());
+                    *status = Status::success_if(!call.has(opt!("e")) || value.as_bool());
                     self.print(&value).await?;
                 }
                 Some(Err(Ok(error))) => {
@@ -211,11 +215,11 @@ impl Job<'_> {
 
     async fn print(&self, value: &Json) -> Outcome {
         let text = match value {
-            Json::Text(text) if self.call.last_of(&["r", "j"]).is_some() => text.to_string(),
+            Json::Text(text) if self.call.last_of(&opts!["r", "j"]).is_some() => text.to_string(),
             _ => self.style.render(value),
         };
         within_limit(text.len())?;
-        self.call.print(text + if self.call.has("j") { "" } else { "\n" }).await;
+        self.call.print(text + if self.call.has(opt!("j")) { "" } else { "\n" }).await;
         Ok(())
     }
 }

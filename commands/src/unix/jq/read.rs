@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 
 use kdrill_shell::Stream;
 
+use super::TOOL;
 use super::budget::within_budget;
 use super::json::Json;
-use crate::tool::{Call, within_limit};
+use crate::tool::{Call, opt, within_limit};
 
 /// In one document, or on one line.
 const MAX_VALUES: u64 = 2_000_000;
@@ -45,7 +46,7 @@ impl<'a> Reader<'a> {
 
     pub(super) async fn next(&mut self) -> Option<Document> {
         let value =
-            if self.call.has("s") { self.slurp().await? } else { self.next_value().await? };
+            if self.call.has(opt!("s")) { self.slurp().await? } else { self.next_value().await? };
         let file = self.stream.as_ref().map(|(_, name)| name.to_string()).filter(|it| it != "-");
         Some(Document { value, file, line: self.line })
     }
@@ -54,7 +55,7 @@ impl<'a> Reader<'a> {
         self.names.front()?;
         let (mut text, mut values, mut weight) = (String::new(), Vec::new(), 0);
         while let Some(piece) = self.next_piece().await {
-            if self.call.has("R") {
+            if self.call.has(opt!("R")) {
                 text += &piece;
             } else {
                 let parsed = self.parse(&piece);
@@ -68,15 +69,16 @@ impl<'a> Reader<'a> {
             }
             self.call.hold(2 * (weight + text.len() as u64)).await;
         }
-        let slurp =
-            || if self.call.has("R") { Ok(text.into()) } else { values.into_iter().collect() };
+        let slurp = || {
+            if self.call.has(opt!("R")) { Ok(text.into()) } else { values.into_iter().collect() }
+        };
         Some(within_budget(slurp).flatten())
     }
 
     async fn next_value(&mut self) -> Option<Result<Json, String>> {
         while self.ready.is_empty() {
             let piece = self.next_piece().await?;
-            if self.call.has("R") {
+            if self.call.has(opt!("R")) {
                 return Some(Ok(Json::Text(piece.strip_suffix('\n').unwrap_or(&piece).into())));
             }
             self.ready.extend(self.parse(&piece));
@@ -98,12 +100,12 @@ impl<'a> Reader<'a> {
             {
                 let line = String::from_utf8_lossy(&line);
                 self.line += 1;
-                if !self.call.has("R") && line.starts_with(LOG_DIRS_BANNER) {
+                if !self.call.has(opt!("R")) && line.starts_with(LOG_DIRS_BANNER) {
                     self.call.note(LOG_DIRS_ADVICE);
                 }
                 open += marks(&line).map(bracket_balance).sum::<i64>();
                 piece += &line;
-                if open <= 0 || self.call.has("R") || within_limit(piece.len()).is_err() {
+                if open <= 0 || self.call.has(opt!("R")) || within_limit(piece.len()).is_err() {
                     return Some(piece);
                 }
             } else if !piece.is_empty() {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool =
     Tool::new("bc", "Calculate with decimals", |call| Box::pin(run(call)))
@@ -19,7 +19,7 @@ const TOO_LONG: &str = "numbers of more than 38 digits are not supported";
 type Calculated<T = Decimal> = Result<T, String>;
 
 async fn run(call: &Call) -> Outcome {
-    let scale = Decimal::whole(if call.has("l") { 20 } else { 0 });
+    let scale = Decimal::whole(if call.has(opt!("l")) { 20 } else { 0 });
     let mut variables = BTreeMap::from([("scale".to_owned(), scale)]);
     let mut lines = call.lines();
     while let Some(line) = lines.next().await {

@@ -1,7 +1,7 @@
 //! `date`. Every host is on UTC.
 
 use crate::tool::dates::parse_date;
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool = Tool::new("date", "Print the date", |call| Box::pin(run(call)))
     .usage("[OPTION]... [+FORMAT]")
@@ -10,21 +10,21 @@ pub(super) const TOOL: Tool = Tool::new("date", "Print the date", |call| Box::pi
 
 async fn run(call: &Call) -> Outcome {
     let zone = call.env().get("TZ").filter(|zone| !zone.ends_with("UTC") && !zone.is_empty());
-    if let Some(zone) = zone.filter(|_| !call.has("u")) {
+    if let Some(zone) = zone.filter(|_| !call.has(opt!("u"))) {
         return Err(format!("the time zone ‘{zone}’ is not supported, only UTC").into());
     }
-    let now = match call.value("r") {
+    let now = match call.value(opt!("r")) {
         Some(name) => call.files().metadata(name).map_err(|e| format!("{name}: {e}"))?.modified,
         None => call.now(),
     };
-    let date = parse_date(call.value("d").unwrap_or("now"), now)?;
+    let date = parse_date(call.value(opt!("d")).unwrap_or("now"), now)?;
     call.println(date.format(format(call)?)).await;
     Ok(())
 }
 
 fn format(call: &Call) -> Outcome<&str> {
     let abbreviates = |given: &str, word: &str| word.starts_with(given);
-    Ok(match (call.operands(), call.value("I"), call.value("rfc-3339")) {
+    Ok(match (call.operands(), call.value(opt!("I")), call.value(opt!("rfc-3339"))) {
         ([_, extra, ..], ..) => return Err(call.misuse(format!("extra operand ‘{extra}’"))),
         ([format], ..) => format.strip_prefix('+').ok_or(format!("invalid date ‘{format}’"))?,
         (_, Some(unit), _) | (.., Some(unit)) if abbreviates(unit, "date") => "%F",
@@ -37,7 +37,7 @@ fn format(call: &Call) -> Outcome<&str> {
         (_, Some(unit), _) | (.., Some(unit)) => {
             Err(call.misuse(format!("invalid argument ‘{unit}’")))?
         }
-        _ if call.has("R") => "%a, %d %b %Y %T %z",
+        _ if call.has(opt!("R")) => "%a, %d %b %Y %T %z",
         _ => "%a %b %e %T %Z %Y",
     })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::tool::{Call, Order, Outcome, Tool};
+use crate::tool::{Call, Order, Outcome, Tool, opt};
 
 pub(super) const ENV: Tool = Tool::new("env", "Run a program in a changed environment", |call| {
     Box::pin(env(call))
@@ -23,8 +23,9 @@ pub(super) const PRINTENV: Tool =
         .lacks("0 null version");
 
 async fn env(call: &Call) -> Outcome {
-    let mut variables = if call.has("i") { BTreeMap::new() } else { call.env().clone() };
-    variables.retain(|name, _| !call.values("u").any(|unset| unset == name));
+    let mut variables =
+        if call.has(opt!("i" in ENV)) { BTreeMap::new() } else { call.env().clone() };
+    variables.retain(|name, _| !call.values(opt!("u" in ENV)).any(|unset| unset == name));
     let mut words = call.operands();
     while let Some((name, value)) = words.first().and_then(|word| word.split_once('=')) {
         variables.insert(name.to_owned(), value.to_owned());
@@ -34,7 +35,7 @@ async fn env(call: &Call) -> Outcome {
         call.print(listing(&variables)).await;
         return Ok(());
     };
-    let directory = call.value("C").unwrap_or(".");
+    let directory = call.value(opt!("C" in ENV)).unwrap_or(".");
     (call.files().list(directory))
         .map_err(|error| format!("cannot change directory to '{directory}': {error}"))?;
     let launch = call.command(words).cwd(directory).env_clear();

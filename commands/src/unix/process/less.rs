@@ -4,7 +4,7 @@ use kdrill_shell::Key;
 use kdrill_shell::regex::{Flags, Regex, Syntax};
 
 use super::screen::{Screen, wrap};
-use crate::tool::{Call, Outcome, Tool, within_limit};
+use crate::tool::{Call, Outcome, Tool, opt, within_limit};
 
 pub(super) const TOOL: Tool = Tool::new("less", "Page through text", |call| Box::pin(run(call)))
     .options(
@@ -29,7 +29,7 @@ async fn run(call: &Call) -> Outcome {
     }
     call.hold(3 * text.len() as u64 + ROW_WEIGHT * text.lines().count() as u64).await;
     let mut pager = Pager { call, rows: layout(call, &text), top: 0, left: 0, pattern: None };
-    let fits = pager.rows.len() <= pager.height() && (call.has("F") || call.name() == "more");
+    let fits = pager.rows.len() <= pager.height() && (call.has(opt!("F")) || call.name() == "more");
     let screen = if call.terminal().stdin && !fits { Screen::open(call).await } else { None };
     let Some(screen) = screen else {
         call.print(text).await;
@@ -44,8 +44,8 @@ async fn run(call: &Call) -> Outcome {
 }
 
 fn layout(call: &Call, text: &str) -> Vec<String> {
-    let width = if call.has("S") { usize::MAX } else { call.terminal().columns.into() };
-    if !call.has("N") {
+    let width = if call.has(opt!("S")) { usize::MAX } else { call.terminal().columns.into() };
+    if !call.has(opt!("N")) {
         return wrap(text, width);
     }
     let numbered = text.lines().zip(1..).map(|(line, number)| format!("{number:7} {line}\n"));
@@ -106,7 +106,8 @@ impl Pager<'_> {
                 Key::Char(mark @ ('/' | '?')) => {
                     let pattern = self.ask(screen, mark).await?;
                     if !pattern.is_empty() {
-                        let flags = Flags { ignore_case: self.call.has("i"), ..Flags::default() };
+                        let flags =
+                            Flags { ignore_case: self.call.has(opt!("i")), ..Flags::default() };
                         let regex = Regex::with_flags(&pattern, Syntax::Extended, flags);
                         self.pattern = regex.ok().map(|regex| (regex, mark == '/'));
                         found = self.search(true, 0);

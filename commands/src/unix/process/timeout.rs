@@ -5,7 +5,7 @@ use std::time::Duration;
 use kdrill_shell::{Child, Signal, Status, either};
 
 use crate::tool::numbers::parse_duration;
-use crate::tool::{Call, Order, Outcome, Tool, fail};
+use crate::tool::{Call, Order, Outcome, Tool, fail, opt};
 
 pub(super) const TOOL: Tool =
     Tool::new("timeout", "Run a program with a time limit", |call| Box::pin(run(call)))
@@ -23,8 +23,8 @@ async fn run(call: &Call) -> Outcome {
     let duration = |text: &str| {
         parse_duration(text).ok_or_else(|| call.misuse(format!("invalid time interval ‘{text}’")))
     };
-    let (limit, grace) = (duration(limit)?, duration(call.value("k").unwrap_or("0"))?);
-    let name = call.value("s").unwrap_or("TERM");
+    let (limit, grace) = (duration(limit)?, duration(call.value(opt!("k")).unwrap_or("0"))?);
+    let name = call.value(opt!("s")).unwrap_or("TERM");
     let signal =
         Signal::parse(name).ok_or_else(|| call.misuse(format!("{name}: invalid signal")))?;
     let child = call.command(words).spawn().map_err(|error| {
@@ -33,7 +33,8 @@ async fn run(call: &Call) -> Outcome {
     let late = signal_after(call, &child, limit, signal).await;
     signal_after(call, &child, grace, Signal::Kill).await;
     let status = child.wait().await;
-    let keeps_status = !late || call.has("preserve-status") || status == Signal::Kill.status();
+    let keeps_status =
+        !late || call.has(opt!("preserve-status")) || status == Signal::Kill.status();
     call.exit_with(if keeps_status { status } else { TIMED_OUT });
     Ok(())
 }

@@ -7,7 +7,7 @@ use kdrill_shell::Status;
 use super::screen::{Screen, wrap};
 use crate::tool::dates::date_of;
 use crate::tool::numbers::parse_duration;
-use crate::tool::{Call, Order, Outcome, Tool};
+use crate::tool::{Call, Order, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool =
     Tool::new("watch", "Run a command again and again", |call| Box::pin(run(call)))
@@ -21,7 +21,7 @@ const COMMAND_FAILED: Status = Status(8);
 
 async fn run(call: &Call) -> Outcome {
     let command = call.required_operands()?.join(" ");
-    let interval = call.value("n").unwrap_or("2");
+    let interval = call.value(opt!("n")).unwrap_or("2");
     let interval = parse_duration(interval)
         .ok_or(format!("failed to parse argument: '{interval}'"))?
         .max(SHORTEST_INTERVAL);
@@ -44,26 +44,27 @@ async fn repeat(
     loop {
         let (reader, writer) = call.pipe();
         let launch =
-            if call.has("x") { call.command(call.operands()) } else { call.script(command) };
+            if call.has(opt!("x")) { call.command(call.operands()) } else { call.script(command) };
         let child =
             launch.stdin(call.stream_of("")).stderr(writer.clone()).stdout(writer).spawn()?;
         let (output, status) = (reader.read_to_string().await, child.wait().await);
-        let title = if call.has("t") { String::new() } else { title(call, command, interval) };
+        let title =
+            if call.has(opt!("t")) { String::new() } else { title(call, command, interval) };
         match screen {
             None => call.print(title + &output).await,
             Some(screen) => {
                 let width = call.terminal().columns.into();
                 let mut rows = wrap(&output, width);
-                if let Some(previous) = previous.as_ref().filter(|_| call.has("d")) {
+                if let Some(previous) = previous.as_ref().filter(|_| call.has(opt!("d"))) {
                     highlight(&mut rows, &wrap(previous, width));
                 }
                 screen.draw(&[wrap(&title, width), rows].concat()).await;
             }
         }
-        if call.has("e") && !status.is_success() {
+        if call.has(opt!("e")) && !status.is_success() {
             call.exit_with(COMMAND_FAILED);
             return Ok(());
-        } else if call.has("g") && previous.is_some_and(|previous| previous != output) {
+        } else if call.has(opt!("g")) && previous.is_some_and(|previous| previous != output) {
             return Ok(());
         }
         previous = Some(output);

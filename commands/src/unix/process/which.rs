@@ -1,6 +1,6 @@
 //! `which`.
 
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool = Tool::new("which", "Locate programs", |call| Box::pin(run(call)))
     .usage("[-a] NAME...")
@@ -16,7 +16,7 @@ async fn run(call: &Call) -> Outcome {
             false => call.find_in_path(name),
         };
         call.answer(!found.is_empty());
-        for path in found.iter().take(if call.has("a") { usize::MAX } else { 1 }) {
+        for path in found.iter().take(if call.has(opt!("a")) { usize::MAX } else { 1 }) {
             call.println(path).await;
         }
     }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use kdrill_shell::{Child, Status, Stream};
 
 use crate::tool::escapes::unescape;
-use crate::tool::{Call, Order, Outcome, Tool, fail, joined, within_limit};
+use crate::tool::{Call, Order, Outcome, Tool, fail, joined, opt, within_limit};
 
 pub(super) const TOOL: Tool =
     Tool::new("xargs", "Run a command on words from the input", |call| Box::pin(run(call)))
@@ -28,18 +28,19 @@ const MAX_PARALLEL: usize = 128;
 const SOME_FAILED: Status = Status(123);
 
 async fn run(call: &Call) -> Outcome {
-    let marker =
-        call.value("I").or(call.value("i").map(|it| if it.is_empty() { "{}" } else { it }));
+    let marker = call
+        .value(opt!("I"))
+        .or(call.value(opt!("i")).map(|it| if it.is_empty() { "{}" } else { it }));
     let positive = |name| call.positive_count(name, "number");
-    let max_words = if marker.is_some() { Some(1) } else { positive("n")? };
-    let max_lines = positive("L")?.or(call.has("l").then_some(1));
-    let delimiter = call.value("d").and_then(|text| unescape(text).bytes().next());
-    let delimiter = delimiter.or(call.has("0").then_some(0));
-    let parallel = match call.count("P", "number")?.unwrap_or(1) {
+    let max_words = if marker.is_some() { Some(1) } else { positive(opt!("n"))? };
+    let max_lines = positive(opt!("L"))?.or(call.has(opt!("l")).then_some(1));
+    let delimiter = call.value(opt!("d")).and_then(|text| unescape(text).bytes().next());
+    let delimiter = delimiter.or(call.has(opt!("0")).then_some(0));
+    let parallel = match call.count(opt!("P"), "number")?.unwrap_or(1) {
         0 => MAX_PARALLEL,
         count => MAX_PARALLEL.min(count),
     };
-    let name = call.value("a").unwrap_or("-");
+    let name = call.value(opt!("a")).unwrap_or("-");
     let input = call.input(name).map_err(|e| format!("Cannot open input file ‘{name}’: {e}"))?;
 
     let mut runner = Runner { call, marker, parallel, running: VecDeque::new(), started: false };
@@ -56,7 +57,7 @@ async fn run(call: &Call) -> Outcome {
             }
         }
     }
-    if !batch.is_empty() || !(runner.started || call.has("r") || marker.is_some()) {
+    if !batch.is_empty() || !(runner.started || call.has(opt!("r")) || marker.is_some()) {
         runner.start(batch).await?;
     }
     runner.wait_until(0).await
@@ -121,7 +122,7 @@ impl Runner<'_> {
             }
             None => template.map(String::from).chain(batch).collect(),
         };
-        if call.has("t") {
+        if call.has(opt!("t")) {
             call.eprintln(shell_words::join(&words)).await;
         }
         let child = call

@@ -8,9 +8,10 @@ use std::rc::Rc;
 use kdrill_shell::regex::{Captures, Regex};
 use kdrill_shell::{Status, Stream};
 
+use super::TOOL;
 use super::io::{Input, Output};
 use super::script::{Action, Address, Instruction, Pattern, Piece, Substitution};
-use crate::tool::{Call, Outcome, within_limit};
+use crate::tool::{Call, Outcome, opt, within_limit};
 
 /// How a cycle ends.
 #[derive(Clone, Copy, PartialEq)]
@@ -55,7 +56,7 @@ impl<'a> Editor<'a> {
             }
         }
         let (pattern, hold, appended) = Default::default();
-        let (quiet, ranges) = (call.has("n"), Vec::new());
+        let (quiet, ranges) = (call.has(opt!("n")), Vec::new());
         Ok(Self {
             call,
             script,

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use kdrill_shell::{Status, Stream};
 
-use crate::tool::Call;
+use super::TOOL;
+use crate::tool::{Call, opt};
 
 /// The lines of some files. It reads ahead only when asked for the last line, so that sed streams.
 pub(super) struct Input<'a> {
@@ -21,7 +22,7 @@ pub(super) struct Input<'a> {
 impl<'a> Input<'a> {
     pub(super) fn new(call: &'a Call, names: &[&'a str]) -> Self {
         let (names, end) =
-            (names.iter().copied().collect(), if call.has("z") { '\0' } else { '\n' });
+            (names.iter().copied().collect(), if call.has(opt!("z")) { '\0' } else { '\n' });
         Self { call, names, stream: None, ahead: None, end, number: 0, terminated: true }
     }
 

@@ -9,7 +9,7 @@ use kdrill_shell::regex::Syntax;
 
 use self::editor::Editor;
 use self::io::{Input, Output};
-use crate::tool::{Call, Outcome, Tool, check_program, fail};
+use crate::tool::{Call, Outcome, Tool, check_program, fail, opt};
 
 pub(super) const TOOL: Tool = Tool::new("sed", "Edit a stream of text", |call| Box::pin(run(call)))
     .usage("[OPTION]... SCRIPT [FILE]...")
@@ -26,8 +26,8 @@ async fn run(call: &Call) -> Outcome {
     let mut parts = Vec::new();
     for (option, value) in call.options() {
         match option {
-            "e" => parts.push(value.to_owned()),
-            "f" => parts.push(call.read_text(value).await?),
+            it if it == opt!("e") => parts.push(value.to_owned()),
+            it if it == opt!("f") => parts.push(call.read_text(value).await?),
             _ => {}
         }
     }
@@ -35,18 +35,20 @@ async fn run(call: &Call) -> Outcome {
         parts.push(names.first().ok_or_else(|| call.misuse("missing script"))?.to_string());
         names.remove(0);
     }
-    let syntax = if call.has("E") { Syntax::Extended } else { Syntax::Basic };
+    let syntax = if call.has(opt!("E")) { Syntax::Extended } else { Syntax::Basic };
     let source = parts.join("\n");
     check_program(&source)?;
     let script = parse::parse(&source, syntax)?;
     let mut editor = Editor::new(call, &script)?;
-    if names.is_empty() && call.has("i") {
+    if names.is_empty() && call.has(opt!("i")) {
         return Err(fail(IO_ERROR, "no input files".into()));
     }
     names.extend(names.is_empty().then_some("-"));
     let mut out = Output::new(Some(call.stdout()));
-    for group in names.chunks(if call.has("i") || call.has("s") { 1 } else { names.len() }) {
-        let in_place = call.value("i").zip(call.files().read(group[0]).ok());
+    for group in
+        names.chunks(if call.has(opt!("i")) || call.has(opt!("s")) { 1 } else { names.len() })
+    {
+        let in_place = call.value(opt!("i")).zip(call.files().read(group[0]).ok());
         if in_place.is_some() {
             out = Output::new(None);
         }

@@ -1,6 +1,6 @@
 //! `cat`.
 
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Name, Outcome, Tool, opts};
 
 pub(super) const TOOL: Tool = Tool::new("cat", "Print files", |call| Box::pin(run(call)))
     .options(
@@ -30,10 +30,10 @@ struct Marker<'a> {
 
 impl Marker<'_> {
     fn mark(&mut self, bytes: &[u8]) -> Vec<u8> {
-        let given = |names: &[&str]| self.call.last_of(names).is_some();
-        let (ends, tabs) = (given(&["A", "E", "e"]), given(&["A", "T", "t"]));
-        let (controls, squeeze) = (given(&["A", "v", "e", "t"]), given(&["s"]));
-        let (numbers, skip_blank) = (given(&["n", "b"]), given(&["b"]));
+        let given = |names: &[Name]| self.call.last_of(names).is_some();
+        let (ends, tabs) = (given(&opts!["A", "E", "e"]), given(&opts!["A", "T", "t"]));
+        let (controls, squeeze) = (given(&opts!["A", "v", "e", "t"]), given(&opts!["s"]));
+        let (numbers, skip_blank) = (given(&opts!["n", "b"]), given(&opts!["b"]));
         let mut out = Vec::new();
         for &byte in bytes {
             let newline = byte == b'\n';

@@ -1,6 +1,6 @@
 //! `cmp`.
 
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool =
     Tool::new("cmp", "Compare two files byte by byte", |call| Box::pin(run(call)))
@@ -14,7 +14,7 @@ async fn run(call: &Call) -> Outcome {
     let [first, second] = call.two_operands()?;
     let (a, b) = (open(first)?.read_to_end().await, open(second)?.read_to_end().await);
     call.answer(a == b);
-    if a == b || call.has("s") {
+    if a == b || call.has(opt!("s")) {
         return Ok(());
     }
     let same = a.iter().zip(&b).take_while(|(a, b)| a == b).count();

@@ -1,6 +1,6 @@
 //! `column`.
 
-use crate::tool::{Call, Outcome, Tool, joined};
+use crate::tool::{Call, Outcome, Tool, joined, opt};
 
 pub(super) const TOOL: Tool = Tool::new("column", "Line text up in columns", |call| {
     Box::pin(run(call))
@@ -15,7 +15,7 @@ pub(super) const TOOL: Tool = Tool::new("column", "Line text up in columns", |ca
 async fn run(call: &Call) -> Outcome {
     let mut lines = call.lines().collect().await?;
     lines.retain(|line| !line.trim().is_empty());
-    if call.has("t") { table(call, &lines).await } else { fill(call, &lines).await }
+    if call.has(opt!("t")) { table(call, &lines).await } else { fill(call, &lines).await }
 }
 
 fn width(text: &str) -> usize {
@@ -36,9 +36,9 @@ pub(super) fn table_weight(text: &str, separators: Option<&str>) -> u64 {
 }
 
 async fn table(call: &Call, lines: &[String]) -> Outcome {
-    call.hold(lines.iter().map(|line| table_weight(line, call.value("s"))).sum()).await;
-    let names: Option<Vec<_>> = call.value("N").map(|names| names.split(',').collect());
-    let split = lines.iter().map(|line| match call.value("s") {
+    call.hold(lines.iter().map(|line| table_weight(line, call.value(opt!("s")))).sum()).await;
+    let names: Option<Vec<_>> = call.value(opt!("N")).map(|names| names.split(',').collect());
+    let split = lines.iter().map(|line| match call.value(opt!("s")) {
         Some(separators) => line.split(|c| separators.contains(c)).collect(),
         None => line.split_ascii_whitespace().collect(),
     });
@@ -50,7 +50,7 @@ async fn table(call: &Call, lines: &[String]) -> Outcome {
     }
     let is_right = |column: usize| {
         let name = names.as_ref().and_then(|names| names.get(column));
-        let mut listed = call.values("R").flat_map(|list| list.split(','));
+        let mut listed = call.values(opt!("R")).flat_map(|list| list.split(','));
         listed.any(|item| item.parse() == Ok(column + 1) || Some(&item) == name)
     };
     for row in &rows {
@@ -63,14 +63,15 @@ async fn table(call: &Call, lines: &[String]) -> Outcome {
                 false => cell.to_owned() + &gap,
             }
         });
-        call.println(joined(cells, call.value("o").unwrap_or("  "))?).await;
+        call.println(joined(cells, call.value(opt!("o")).unwrap_or("  "))?).await;
     }
     Ok(())
 }
 
 /// Fills columns downwards, at tab stops.
 async fn fill(call: &Call, lines: &[String]) -> Outcome {
-    let room = call.count("c", "columns argument")?.unwrap_or(usize::from(call.terminal().columns));
+    let room =
+        call.count(opt!("c"), "columns argument")?.unwrap_or(usize::from(call.terminal().columns));
     let stops = lines.iter().map(|line| width(line) / 8 + 1).max().unwrap_or(1);
     let rows = lines.len().div_ceil((room / 8 / stops).max(1));
     for row in 0..rows {

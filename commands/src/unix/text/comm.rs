@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt, opts};
 
 pub(super) const TOOL: Tool =
     Tool::new("comm", "Compare two sorted files", |call| Box::pin(run(call)))
@@ -14,7 +14,7 @@ async fn run(call: &Call) -> Outcome {
     let open = |name| call.input(name).map_err(|error| format!("{name}: {error}"));
     let [first, second] = call.two_operands()?;
     let inputs = [open(first)?, open(second)?];
-    let shown = ["1", "2", "3"].map(|column| !call.has(column));
+    let shown = opts!["1", "2", "3"].map(|column| !call.has(column));
     let mut lines = [inputs[0].read_line().await, inputs[1].read_line().await];
     let (mut unpaired, mut disordered) = (false, false);
     loop {
@@ -30,8 +30,10 @@ async fn run(call: &Call) -> Outcome {
         };
         if shown[column] {
             let indent = shown[..column].iter().filter(|it| **it).count();
-            call.println(call.value("output-delimiter").unwrap_or("\t").repeat(indent) + line)
-                .await;
+            call.println(
+                call.value(opt!("output-delimiter")).unwrap_or("\t").repeat(indent) + line,
+            )
+            .await;
         }
         unpaired |= column < 2;
         for side in [0, 1].into_iter().filter(|side| column == 2 || column == *side) {
@@ -40,7 +42,7 @@ async fn run(call: &Call) -> Outcome {
             lines[side] = next;
         }
     }
-    if disordered && !call.has("nocheck-order") {
+    if disordered && !call.has(opt!("nocheck-order")) {
         Err("input is not in sorted order")?
     } else {
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::tool::{Call, Outcome, Tool, joined};
+use crate::tool::{Call, Outcome, Tool, joined, opt, opts};
 
 pub(super) const TOOL: Tool =
     Tool::new("cut", "Print parts of each line", |call| Box::pin(run(call)))
@@ -13,27 +13,27 @@ pub(super) const TOOL: Tool =
         .lacks("n z zero-terminated version M");
 
 async fn run(call: &Call) -> Outcome {
-    let unit = (call.last_of(&["f", "c", "b"]))
+    let unit = (call.last_of(&opts!["f", "c", "b"]))
         .ok_or_else(|| call.misuse("you must specify a list of bytes, characters, or fields"))?;
     let ranges = ranges(call.value(unit).unwrap_or_default()).map_err(|it| call.misuse(it))?;
-    let delimiter = match call.value("d").unwrap_or("\t") {
+    let delimiter = match call.value(opt!("d")).unwrap_or("\t") {
         "" => "\0",
         text if text.len() == 1 => text,
         _ => return Err(call.misuse("the delimiter must be a single character")),
     };
-    let joint = call.value("output-delimiter").unwrap_or(delimiter);
-    let complement = call.has("complement");
+    let joint = call.value(opt!("output-delimiter")).unwrap_or(delimiter);
+    let complement = call.has(opt!("complement"));
     let chosen = |index: usize| ranges.iter().any(|it| it.contains(&(index + 1))) != complement;
     let mut lines = call.lines();
     while let Some(line) = lines.next().await {
-        if unit != "f" {
+        if unit != opt!("f") {
             // GNU's `-c` counts bytes too.
             let bytes = line.bytes().enumerate().filter(|(index, _)| chosen(*index));
             call.println(bytes.map(|(_, byte)| byte).collect::<Vec<_>>()).await;
         } else if line.contains(delimiter) {
             let fields = line.split(delimiter).enumerate().filter(|(index, _)| chosen(*index));
             call.println(joined(fields.map(|(_, field)| field), joint)?).await;
-        } else if !call.has("s") {
+        } else if !call.has(opt!("s")) {
             call.println(line).await;
         }
     }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::column::table_weight;
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Name, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool =
     Tool::new("join", "Join two sorted files on a field", |call| Box::pin(run(call)))
@@ -17,12 +17,12 @@ type Row<'a> = (&'a str, Vec<&'a str>);
 async fn run(call: &Call) -> Outcome {
     let [first, second] = call.two_operands()?;
     let texts = [call.read_text(first).await?, call.read_text(second).await?];
-    call.hold(texts.iter().map(|text| table_weight(text, call.value("t"))).sum()).await;
-    let (left, right) = (rows(call, &texts[0], "1")?, rows(call, &texts[1], "2")?);
+    call.hold(texts.iter().map(|text| table_weight(text, call.value(opt!("t")))).sum()).await;
+    let (left, right) = (rows(call, &texts[0], opt!("1"))?, rows(call, &texts[1], opt!("2"))?);
     let (mut left, mut right) = (&left[..], &right[..]);
-    let unpaired = |side| call.values("a").chain(call.values("v")).any(|it| it == side);
+    let unpaired = |side| call.values(opt!("a")).chain(call.values(opt!("v"))).any(|it| it == side);
     let line = |(key, fields): &Row, more: &[&str]| {
-        [&[*key][..], fields, more].concat().join(call.value("t").unwrap_or(" "))
+        [&[*key][..], fields, more].concat().join(call.value(opt!("t")).unwrap_or(" "))
     };
     loop {
         let order = match (left.first(), right.first()) {
@@ -38,7 +38,7 @@ async fn run(call: &Call) -> Outcome {
                     call.println(line(row, &[])).await;
                 }
             }
-        } else if !call.has("v") {
+        } else if !call.has(opt!("v")) {
             for (a, b) in lefts.iter().flat_map(|a| rights.iter().map(move |b| (a, b))) {
                 call.println(line(a, &b.1)).await;
             }
@@ -46,11 +46,11 @@ async fn run(call: &Call) -> Outcome {
     }
 }
 
-fn rows<'a>(call: &Call, text: &'a str, side: &str) -> Outcome<Vec<Row<'a>>> {
-    let option = call.last_of(&[side, "j"]).unwrap_or("j");
+fn rows<'a>(call: &Call, text: &'a str, side: Name) -> Outcome<Vec<Row<'a>>> {
+    let option = call.last_of(&[side, opt!("j")]).unwrap_or(opt!("j"));
     let field = call.positive_count(option, "field number")?.unwrap_or(1);
     let row = |line: &'a str| {
-        let mut fields: Vec<_> = match call.value("t") {
+        let mut fields: Vec<_> = match call.value(opt!("t")) {
             Some(separator) => line.split(separator).collect(),
             None => line.split_ascii_whitespace().collect(),
         };

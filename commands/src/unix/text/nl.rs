@@ -1,6 +1,6 @@
 //! `nl`.
 
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool = Tool::new("nl", "Number lines", |call| Box::pin(run(call)))
     .options(
@@ -13,10 +13,10 @@ pub(super) const TOOL: Tool = Tool::new("nl", "Number lines", |call| Box::pin(ru
     );
 
 async fn run(call: &Call) -> Outcome {
-    let width = usize::from(call.number::<u8>("w", "line number field width")?.unwrap_or(6));
-    let mut number = i64::from(call.number::<i32>("v", "starting line number")?.unwrap_or(1));
-    let separator = call.value("s").unwrap_or("\t");
-    let numbers_blank_lines = match call.value("b").unwrap_or("t") {
+    let width = usize::from(call.number::<u8>(opt!("w"), "line number field width")?.unwrap_or(6));
+    let mut number = i64::from(call.number::<i32>(opt!("v"), "starting line number")?.unwrap_or(1));
+    let separator = call.value(opt!("s")).unwrap_or("\t");
+    let numbers_blank_lines = match call.value(opt!("b")).unwrap_or("t") {
         style @ ("a" | "t") => style == "a",
         style => return Err(format!("the numbering style ‘{style}’ is not supported").into()),
     };
@@ -26,7 +26,7 @@ async fn run(call: &Call) -> Outcome {
             call.println(" ".repeat(width + separator.len())).await;
             continue;
         }
-        let label = match call.value("n").unwrap_or("rn") {
+        let label = match call.value(opt!("n")).unwrap_or("rn") {
             "rn" => format!("{number:width$}"),
             "rz" => format!("{number:0width$}"),
             "ln" => format!("{number:<width$}"),

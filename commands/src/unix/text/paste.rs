@@ -1,7 +1,7 @@
 //! `paste`.
 
 use crate::tool::escapes::unescape;
-use crate::tool::{Call, Outcome, Tool, within_limit};
+use crate::tool::{Call, Outcome, Tool, opt, within_limit};
 
 pub(super) const TOOL: Tool =
     Tool::new("paste", "Join lines side by side", |call| Box::pin(run(call)))
@@ -9,7 +9,7 @@ pub(super) const TOOL: Tool =
         .lacks("z zero-terminated version");
 
 async fn run(call: &Call) -> Outcome {
-    let list = unescape(call.value("d").unwrap_or("\t"));
+    let list = unescape(call.value(opt!("d")).unwrap_or("\t"));
     // What goes before each column. `\0` stands for nothing.
     let joints = || {
         let listed = list.chars().cycle().map(|c| if c == '\0' { String::new() } else { c.into() });
@@ -17,7 +17,7 @@ async fn run(call: &Call) -> Outcome {
     };
     let open = |name| call.input(name).map_err(|error| format!("{name}: {error}"));
     let inputs = call.operands_or("-").into_iter().map(open).collect::<Result<Vec<_>, _>>()?;
-    if call.has("s") {
+    if call.has(opt!("s")) {
         for input in inputs {
             let mut joints = joints();
             while let Some(line) = input.read_line().await {

@@ -4,8 +4,15 @@ use std::collections::VecDeque;
 
 use kdrill_shell::Stream;
 
+use super::{head, tail};
 use crate::tool::numbers::parse_size;
-use crate::tool::{Call, Outcome, within_limit};
+use crate::tool::{Call, Name, Outcome, opt, within_limit};
+
+const LINES: Name = opt!("n" in head::TOOL, tail::TOOL);
+const BYTES: Name = opt!("c" in head::TOOL, tail::TOOL);
+const NUMBER: Name = opt!("#" in head::TOOL, tail::TOOL);
+const QUIET: Name = opt!("q" in head::TOOL, tail::TOOL);
+const VERBOSE: Name = opt!("v" in head::TOOL, tail::TOOL);
 
 /// The value of `-n` or `-c`.
 #[derive(Clone, Copy)]
@@ -17,9 +24,9 @@ pub(super) struct Portion {
 
 impl Portion {
     pub(super) fn of(call: &Call) -> Outcome<Self> {
-        let option = call.last_of(&["n", "c", "#"]);
+        let option = call.last_of(&[LINES, BYTES, NUMBER]);
         let text = option.and_then(|name| call.value(name)).unwrap_or("10");
-        let bytes = option == Some("c");
+        let bytes = option == Some(BYTES);
         let unit = if bytes { "bytes" } else { "lines" };
         let count = parse_size(text.strip_prefix(['+', '-']).unwrap_or(text).trim_start())
             .ok_or(format!("invalid number of {unit}: ‘{text}’"))?;
@@ -86,7 +93,7 @@ pub(super) struct Headers<'a> {
 
 impl<'a> Headers<'a> {
     pub(super) fn new(call: &'a Call, files: usize) -> Self {
-        let wanted = call.last_of(&["q", "v"]).map_or(files > 1, |option| option == "v");
+        let wanted = call.last_of(&[QUIET, VERBOSE]).map_or(files > 1, |option| option == VERBOSE);
         Self { call, wanted, shown: None }
     }
 

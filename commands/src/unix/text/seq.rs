@@ -1,7 +1,7 @@
 //! `seq`.
 
 use crate::tool::numbers::format_number;
-use crate::tool::{Call, Order, Outcome, Tool};
+use crate::tool::{Call, Order, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool =
     Tool::new("seq", "Print a run of numbers", |call| Box::pin(run(call)))
@@ -40,12 +40,12 @@ async fn run(call: &Call) -> Outcome {
         if text.starts_with('0') && !text.contains('.') { text.len().min(99) } else { 0 }
     };
     let widths = [plain(first, typed(texts[0])).len(), plain(last, typed(texts[2])).len()];
-    let width = if call.has("w") { widths[0].max(widths[1]) } else { 0 };
-    let separator = call.value("s").unwrap_or("\n");
+    let width = if call.has(opt!("w")) { widths[0].max(widths[1]) } else { 0 };
+    let separator = call.value(opt!("s")).unwrap_or("\n");
     let within = |units: &i128| if step > 0 { *units <= last } else { *units >= last };
     let mut next = Some(first).filter(within);
     while let Some(units) = next {
-        let text = match call.value("f") {
+        let text = match call.value(opt!("f")) {
             Some(format) => format_number(format, units as f64 / scale as f64)
                 .ok_or(format!("format ‘{format}’ has no floating point directive"))?,
             None => plain(units, width),

@@ -1,6 +1,6 @@
 //! `shuf`.
 
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool = Tool::new("shuf", "Shuffle lines", |call| Box::pin(run(call)))
     .options("e|echo i|input-range= n|head-count= r|repeat")
@@ -9,14 +9,14 @@ pub(super) const TOOL: Tool = Tool::new("shuf", "Shuffle lines", |call| Box::pin
 const MAX_RANGE: u64 = 1_000_000;
 
 async fn run(call: &Call) -> Outcome {
-    let count = call.number("n", "line count")?.unwrap_or(u64::MAX);
-    let mut lines = match call.value("i") {
+    let count = call.number(opt!("n"), "line count")?.unwrap_or(u64::MAX);
+    let mut lines = match call.value(opt!("i")) {
         Some(range) => numbers(range)?,
-        None if call.has("e") => call.operands().to_vec(),
+        None if call.has(opt!("e")) => call.operands().to_vec(),
         None => call.lines().collect().await?,
     };
     shuffle(call, &mut lines);
-    let repeats = call.has("r") && !lines.is_empty();
+    let repeats = call.has(opt!("r")) && !lines.is_empty();
     let length = lines.len() as u64;
     for index in 0..if repeats { count } else { count.min(length) } {
         call.println(&lines[if repeats { call.random() % length } else { index } as usize]).await;

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU64;
 
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool =
     Tool::new("split", "Cut a file into files of so many lines", |call| Box::pin(run(call)))
@@ -14,9 +14,9 @@ pub(super) const TOOL: Tool =
         );
 
 async fn run(call: &Call) -> Outcome {
-    let size = call.number("l", "number of lines")?.map_or(1000, NonZeroU64::get);
-    let length = call.number::<u8>("a", "suffix length")?.unwrap_or(2);
-    let (zero, radix) = if call.has("d") { (b'0', 10) } else { (b'a', 26) };
+    let size = call.number(opt!("l"), "number of lines")?.map_or(1000, NonZeroU64::get);
+    let length = call.number::<u8>(opt!("a"), "suffix length")?.unwrap_or(2);
+    let (zero, radix) = if call.has(opt!("d")) { (b'0', 10) } else { (b'a', 26) };
     let names = call.operands_or("-");
     let input = (call.input(names[0]))
         .map_err(|error| format!("cannot open '{}' for reading: {error}", names[0]))?;
@@ -31,7 +31,7 @@ async fn run(call: &Call) -> Outcome {
             if number > 0 {
                 return Err("output file suffixes exhausted".into());
             }
-            let ending = call.value("additional-suffix").unwrap_or_default();
+            let ending = call.value(opt!("additional-suffix")).unwrap_or_default();
             let name = format!("{}{suffix}{ending}", names.get(1).unwrap_or(&"x"));
             out = call.create(&name).map_err(|error| format!("{name}: {error}"))?;
         }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::portion::{Headers, Portion};
 use crate::tool::numbers::parse_duration;
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt, opts};
 
 pub(super) const TOOL: Tool = Tool::new("tail", "Print the last lines", |call| Box::pin(run(call)))
     .options("n|lines= c|bytes= # f follow? F retry s|sleep-interval= q|quiet|silent v|verbose")
@@ -19,8 +19,8 @@ async fn run(call: &Call) -> Outcome {
         (portion.count, portion.sign) = (count, Some('+'));
         names = vec![names.get(1).copied().unwrap_or("-")];
     }
-    let follows = call.last_of(&["f", "follow", "F"]).is_some();
-    let retries = call.last_of(&["F", "retry"]).is_some();
+    let follows = call.last_of(&opts!["f", "follow", "F"]).is_some();
+    let retries = call.last_of(&opts!["F", "retry"]).is_some();
     let mut headers = Headers::new(call, names.len());
     let mut followed = Vec::new();
     for name in names {
@@ -49,7 +49,7 @@ async fn follow<'a>(
     mut headers: Headers<'a>,
     mut files: Vec<(&'a str, usize)>,
 ) -> Outcome {
-    let interval = call.value("s").map_or(Ok(USUAL_INTERVAL), |text| {
+    let interval = call.value(opt!("s")).map_or(Ok(USUAL_INTERVAL), |text| {
         parse_duration(text).ok_or(format!("invalid number of seconds: ‘{text}’"))
     })?;
     let _following = call.follow();

@@ -1,6 +1,6 @@
 //! `tee`.
 
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool =
     Tool::new("tee", "Copy the input to files and onwards", |call| Box::pin(run(call)))
@@ -10,7 +10,7 @@ pub(super) const TOOL: Tool =
 async fn run(call: &Call) -> Outcome {
     let mut outputs = vec![call.stdout()];
     for name in call.operands() {
-        let opened = if call.has("a") { call.append(name) } else { call.create(name) };
+        let opened = if call.has(opt!("a")) { call.append(name) } else { call.create(name) };
         outputs.extend(call.check(name, opened).await);
     }
     let input = call.stdin();

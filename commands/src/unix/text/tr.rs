@@ -3,7 +3,7 @@
 use kdrill_shell::regex::named_class;
 
 use crate::tool::escapes::escaped_byte;
-use crate::tool::{Call, Order, Outcome, Tool, within_limit};
+use crate::tool::{Call, Order, Outcome, Tool, opt, within_limit};
 
 pub(super) const TOOL: Tool =
     Tool::new("tr", "Translate or delete characters", |call| Box::pin(run(call)))
@@ -13,14 +13,14 @@ pub(super) const TOOL: Tool =
         .lacks("version");
 
 async fn run(call: &Call) -> Outcome {
-    let (delete, squeeze) = (call.has("d"), call.has("s"));
+    let (delete, squeeze) = (call.has(opt!("d")), call.has(opt!("s")));
     let (first, second) = match call.required_operands()? {
         [only] if delete != squeeze => (only.as_str(), None),
         [_, extra] if delete && !squeeze => Err(call.misuse(format!("extra operand ‘{extra}’")))?,
         _ => call.two_operands().map(|[first, second]| (first, Some(second)))?,
     };
     let mut from = expand(first)?;
-    if call.has("c") {
+    if call.has(opt!("c")) {
         from = (0..=u8::MAX).filter(|byte| !from.contains(byte)).collect();
     }
     let to = second.map(expand).transpose()?;
@@ -28,7 +28,7 @@ async fn run(call: &Call) -> Outcome {
     for (index, &byte) in from.iter().enumerate() {
         table[usize::from(byte)] = match &to {
             _ if delete => None,
-            Some(to) if index < to.len() || !call.has("t") => {
+            Some(to) if index < to.len() || !call.has(opt!("t")) => {
                 let empty = "when not truncating set1, string2 must be non-empty";
                 Some(*to.get(index).or(to.last()).ok_or(empty)?)
             }

@@ -2,7 +2,7 @@
 
 use kdrill_shell::Stream;
 
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Name, Outcome, Tool, opt, opts};
 
 pub(super) const TOOL: Tool =
     Tool::new("wc", "Count lines, words and bytes", |call| Box::pin(run(call)))
@@ -10,7 +10,7 @@ pub(super) const TOOL: Tool =
         .lacks("files0-from version");
 
 /// The options in the order of their columns.
-const COLUMNS: [&str; 5] = ["l", "w", "m", "c", "L"];
+const COLUMNS: [Name; 5] = opts!["l", "w", "m", "c", "L"];
 
 #[derive(Clone, Copy, Default)]
 struct Counts {
@@ -23,7 +23,7 @@ struct Counts {
 
 async fn run(call: &Call) -> Outcome {
     let usual = call.options().next().is_none();
-    let shown = COLUMNS.map(|name| call.has(name) || usual && "lwc".contains(name));
+    let shown = COLUMNS.map(|name| call.has(name) || usual && opts!["l", "w", "c"].contains(&name));
     let names = call.operands_or("-");
     let files = call.files();
     let size_of =
@@ -49,14 +49,15 @@ async fn run(call: &Call) -> Outcome {
     let mut total = Counts::default();
     for name in &names {
         // A log segment has a size but no bytes to read.
-        let counts =
-            match size_of(name).filter(|_| call.options().all(|(it, _)| it == "c") && !usual) {
-                Some(bytes) => Counts { bytes, ..Counts::default() },
-                None => match call.check(name, call.input(name)).await {
-                    Some(input) => count(&input).await,
-                    None => continue,
-                },
-            };
+        let counts = match size_of(name)
+            .filter(|_| call.options().all(|(it, _)| it == opt!("c")) && !usual)
+        {
+            Some(bytes) => Counts { bytes, ..Counts::default() },
+            None => match call.check(name, call.input(name)).await {
+                Some(input) => count(&input).await,
+                None => continue,
+            },
+        };
         call.println(line(counts, name)).await;
         total = Counts {
             lines: total.lines + counts.lines,

@@ -8,7 +8,7 @@ use kdrill_shell::fs::{base_name, join};
 
 use self::changes::{Change, changes};
 use crate::tool::dates::date_of;
-use crate::tool::{Call, Outcome, Tool};
+use crate::tool::{Call, Outcome, Tool, opt, opts};
 
 pub(super) const TOOL: Tool =
     Tool::new("diff", "Compare two files line by line", |call| Box::pin(run(call)))
@@ -48,23 +48,23 @@ async fn run(call: &Call) -> Outcome {
     let mut changes = changes(&keys(&old), &keys(&new));
     changes.retain(|change| {
         let mut lines = old[change.old.clone()].iter().chain(&new[change.new.clone()]);
-        !call.has("B") || lines.any(|line| !line.trim().is_empty())
+        !call.has(opt!("B")) || lines.any(|line| !line.trim().is_empty())
     });
     call.answer(changes.is_empty());
     let diff = Diff { old, new, changes };
-    let out = match (diff.changes.is_empty(), call.last_of(&["u", "U", "unified", "y"])) {
-        (true, _) if call.has("s") => format!("Files {first} and {second} are identical\n"),
-        (false, _) if call.has("q") => format!("Files {first} and {second} differ\n"),
-        (_, Some("y")) if !call.has("q") => {
-            let width = call.number::<u16>("W", "width")?.unwrap_or(130);
-            diff.side_by_side(width.into(), !call.has("suppress-common-lines"))
+    let out = match (diff.changes.is_empty(), call.last_of(&opts!["u", "U", "unified", "y"])) {
+        (true, _) if call.has(opt!("s")) => format!("Files {first} and {second} are identical\n"),
+        (false, _) if call.has(opt!("q")) => format!("Files {first} and {second} differ\n"),
+        (_, Some(it)) if it == opt!("y") && !call.has(opt!("q")) => {
+            let width = call.number::<u16>(opt!("W"), "width")?.unwrap_or(130);
+            diff.side_by_side(width.into(), !call.has(opt!("suppress-common-lines")))
         }
         (true, _) => String::new(),
         (false, None) => diff.normal(),
         (false, Some(option)) => {
             let given = call.value(option).is_some_and(|value| !value.is_empty());
             let context = if given { call.number::<u16>(option, "context length")? } else { None };
-            let mut labels = call.values("L").map(String::from);
+            let mut labels = call.values(opt!("L")).map(String::from);
             let mut label = |name: &str| {
                 let time = call.files().metadata(name).map_or(call.now(), |it| it.modified);
                 labels.next().unwrap_or(format!("{name}\t{}", date_of(time).format("%F %T.%N %z")))
@@ -79,19 +79,19 @@ async fn run(call: &Call) -> Outcome {
 
 /// What is compared of a line.
 fn key(call: &Call, line: &str) -> String {
-    let key = if call.has("w") {
+    let key = if call.has(opt!("w")) {
         line.split_whitespace().collect()
-    } else if call.has("b") {
+    } else if call.has(opt!("b")) {
         let indent = line.starts_with([' ', '\t']).then_some("");
         indent.into_iter().chain(line.split_whitespace()).collect::<Vec<_>>().join(" ")
-    } else if call.has("Z") {
+    } else if call.has(opt!("Z")) {
         line.trim_end().to_owned()
-    } else if call.has("strip-trailing-cr") {
+    } else if call.has(opt!("strip-trailing-cr")) {
         line.replace("\r\n", "\n")
     } else {
         line.to_owned()
     };
-    if call.has("i") { key.to_lowercase() } else { key }
+    if call.has(opt!("i")) { key.to_lowercase() } else { key }
 }
 
 struct Diff<'a> {

@@ -4,24 +4,27 @@ use std::ops::Range;
 
 use kdrill_shell::regex::{Bounds, Flags, Regex, Syntax};
 
-use crate::tool::{Call, Outcome, gather};
+use super::TOOL;
+use crate::tool::{Call, Outcome, gather, opt, opts};
 
 pub(super) struct Matcher(Vec<Regex>);
 
 impl Matcher {
     pub(super) fn new(call: &Call, patterns: &[String]) -> Outcome<Self> {
-        let syntax = match call.last_of(&["E", "F", "G", "P"]).unwrap_or(call.name()) {
-            "E" | "egrep" => Syntax::Extended,
-            "F" | "fgrep" => Syntax::Literal,
-            "P" => Syntax::Perl,
+        let syntax = match call.last_of(&opts!["E", "F", "G", "P"]) {
+            Some(it) if it == opt!("E") => Syntax::Extended,
+            Some(it) if it == opt!("F") => Syntax::Literal,
+            Some(it) if it == opt!("P") => Syntax::Perl,
+            None if call.name() == "egrep" => Syntax::Extended,
+            None if call.name() == "fgrep" => Syntax::Literal,
             _ => Syntax::Basic,
         };
-        let bounds = match (call.has("x"), call.has("w")) {
+        let bounds = match (call.has(opt!("x")), call.has(opt!("w"))) {
             (true, _) => Bounds::Whole,
             (_, true) => Bounds::Word,
             _ => Bounds::Anywhere,
         };
-        let flags = Flags { ignore_case: call.has("i"), bounds, ..Flags::default() };
+        let flags = Flags { ignore_case: call.has(opt!("i")), bounds, ..Flags::default() };
         let compiled = patterns.iter().map(|pattern| Regex::with_flags(pattern, syntax, flags));
         Ok(Self(compiled.collect::<Result<_, _>>()?))
     }

@@ -8,7 +8,7 @@ use kdrill_shell::{Pattern, Status};
 
 use self::matcher::Matcher;
 use self::search::Search;
-use crate::tool::{Call, Outcome, Tool, Visit, Walk, gather};
+use crate::tool::{Call, Name, Outcome, Tool, Visit, Walk, gather, opt, opts};
 
 pub(super) const TOOL: Tool =
     Tool::new("grep", "Print the lines that match a pattern", |call| Box::pin(run(call)))
@@ -34,23 +34,24 @@ async fn run(call: &Call) -> Outcome {
     let (patterns, names) = patterns(call).await?;
     call.hold(patterns.iter().map(|it| STEP_WEIGHT * (it.len() as u64 + 8)).sum()).await;
     let mut search = Search::new(call, Matcher::new(call, &patterns)?)?;
-    let (recursive, implied) = (call.has("r"), names.is_empty());
+    let (recursive, implied) = (call.has(opt!("r")), names.is_empty());
     let default = if recursive { "." } else { "-" };
     for name in names.iter().map(String::as_str).chain(implied.then_some(default)) {
         let is_tree = recursive && call.files().metadata(name).is_ok_and(|it| it.is_dir());
-        let labelled = call.last_of(&["H", "h"]).map_or(is_tree || names.len() > 1, |it| it == "H");
+        let labelled =
+            call.last_of(&opts!["H", "h"]).map_or(is_tree || names.len() > 1, |it| it == opt!("H"));
         for path in if is_tree { files_under(call, name)? } else { vec![name.to_owned()] } {
             let path = path.strip_prefix("./").filter(|_| implied).unwrap_or(&path);
-            let included = !call.has("include") || named_by(call, "include", path);
-            if path != "-" && (!included || named_by(call, "exclude", path)) {
+            let included = !call.has(opt!("include")) || named_by(call, opt!("include"), path);
+            if path != "-" && (!included || named_by(call, opt!("exclude"), path)) {
                 continue;
             }
             match call.input(path) {
                 Ok(input) => search.file(&input, path, labelled).await?,
-                Err(_) if call.has("s") => call.exit_with(Status::USAGE),
+                Err(_) if call.has(opt!("s")) => call.exit_with(Status::USAGE),
                 Err(error) => call.complain(format!("{path}: {error}")).await,
             }
-            if search.found && call.has("q") {
+            if search.found && call.has(opt!("q")) {
                 call.exit_with(Status::SUCCESS);
                 return Ok(());
             }
@@ -63,12 +64,12 @@ async fn run(call: &Call) -> Outcome {
 /// The patterns, and the operands that are left.
 async fn patterns(call: &Call) -> Outcome<(Vec<String>, &[String])> {
     let mut operands = call.operands();
-    let mut given: Vec<_> = call.values("e").collect();
-    if call.last_of(&["e", "f"]).is_none() {
+    let mut given: Vec<_> = call.values(opt!("e")).collect();
+    if call.last_of(&opts!["e", "f"]).is_none() {
         given.push(operands.split_off_first().ok_or_else(|| call.misuse("missing pattern"))?);
     }
     let mut patterns = gather(given.iter().flat_map(|it| it.split('\n')).map(String::from))?;
-    for name in call.values("f") {
+    for name in call.values(opt!("f")) {
         let text = call.read_text(name).await?;
         patterns =
             gather(patterns.into_iter().chain(text.split_terminator('\n').map(String::from)))?;
@@ -76,14 +77,14 @@ async fn patterns(call: &Call) -> Outcome<(Vec<String>, &[String])> {
     Ok((patterns, operands))
 }
 
-fn named_by(call: &Call, option: &str, path: &str) -> bool {
+fn named_by(call: &Call, option: Name, path: &str) -> bool {
     call.values(option).any(|pattern| Pattern::new(pattern).matches(base_name(path)))
 }
 
 fn files_under(call: &Call, root: &str) -> Outcome<Vec<String>> {
     let (mut walk, mut paths) = (Walk::new(call.files(), root)?, Vec::new());
     while let Some(Visit { path, metadata, leaving, depth }) = walk.next() {
-        if depth > 0 && named_by(call, "exclude-dir", &path) {
+        if depth > 0 && named_by(call, opt!("exclude-dir"), &path) {
             walk.prune();
         }
         // Log segments have no bytes to search, and are passed over like binary files.

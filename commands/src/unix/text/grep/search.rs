@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 
 use kdrill_shell::Stream;
 
+use super::TOOL;
 use super::matcher::Matcher;
-use crate::tool::{Call, Outcome, joined};
+use crate::tool::{Call, Outcome, joined, opt, opts};
 
 /// About the bytes that it takes to keep a line of context, beyond its text.
 const LINE_WEIGHT: u64 = 96;
@@ -25,10 +26,11 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     pub(super) fn new(call: &'a Call, matcher: Matcher) -> Outcome<Self> {
         let context = |side| -> Outcome<usize> {
-            let option = [side, "C"].into_iter().find(|name| call.has(name)).unwrap_or("#");
+            let option =
+                [side, opt!("C")].into_iter().find(|&name| call.has(name)).unwrap_or(opt!("#"));
             Ok(call.count(option, "context length argument")?.unwrap_or(0))
         };
-        let coloured = match call.value("color") {
+        let coloured = match call.value(opt!("color")) {
             Some("always") => true,
             Some("" | "auto") => call.stdout().is_terminal(),
             _ => false,
@@ -36,9 +38,9 @@ impl<'a> Search<'a> {
         Ok(Self {
             call,
             matcher,
-            before: context("B")?,
-            after: context("A")?,
-            max_count: call.number("m", "max count")?.unwrap_or(u64::MAX),
+            before: context(opt!("B"))?,
+            after: context(opt!("A"))?,
+            max_count: call.number(opt!("m"), "max count")?.unwrap_or(u64::MAX),
             coloured,
             printed_any: false,
             found: false,
@@ -49,10 +51,10 @@ impl<'a> Search<'a> {
         let call = self.call;
         let name = if name == "-" { "(standard input)" } else { name };
         let label = labelled.then_some(name);
-        let summary = ["q", "l", "L", "c"].into_iter().find(|option| call.has(option));
+        let summary = opts!["q", "l", "L", "c"].into_iter().find(|&option| call.has(option));
         let limit =
-            self.max_count.min(if matches!(summary, None | Some("c")) { u64::MAX } else { 1 });
-        let invert = call.has("v");
+            self.max_count.min(if summary.is_none_or(|it| it == opt!("c")) { u64::MAX } else { 1 });
+        let invert = call.has(opt!("v"));
         let (mut count, mut number, mut owed) = (0, 0, 0);
         let (mut recent, mut last_printed) = (VecDeque::new(), None);
         let (mut kept, weight) = (0, |line: &str| LINE_WEIGHT + line.len() as u64);
@@ -80,10 +82,13 @@ impl<'a> Search<'a> {
             }
         }
         self.found |= count > 0;
-        match (summary, count) {
-            (Some("l"), 1..) | (Some("L"), 0) => call.println(name).await,
-            (Some("c"), _) if labelled => call.println(format!("{name}:{count}")).await,
-            (Some("c"), _) => call.println(count.to_string()).await,
+        let naming = if count > 0 { opt!("l") } else { opt!("L") };
+        match summary {
+            Some(it) if it == naming => call.println(name).await,
+            Some(it) if it == opt!("c") && labelled => {
+                call.println(format!("{name}:{count}")).await
+            }
+            Some(it) if it == opt!("c") => call.println(count.to_string()).await,
             _ => {}
         }
         Ok(())
@@ -91,10 +96,10 @@ impl<'a> Search<'a> {
 
     async fn separate(&mut self, after_gap: bool) {
         let call = self.call;
-        let wanted =
-            call.last_of(&["A", "B", "C", "#"]).is_some() && !call.has("no-group-separator");
+        let wanted = call.last_of(&opts!["A", "B", "C", "#"]).is_some()
+            && !call.has(opt!("no-group-separator"));
         if std::mem::replace(&mut self.printed_any, true) && after_gap && wanted {
-            call.println(call.value("group-separator").unwrap_or("--")).await;
+            call.println(call.value(opt!("group-separator")).unwrap_or("--")).await;
         }
     }
 
@@ -107,12 +112,12 @@ impl<'a> Search<'a> {
     ) -> Outcome<String> {
         let mark = if selected { ':' } else { '-' };
         let mut prefix = label.map(|name| format!("{name}{mark}")).unwrap_or_default();
-        prefix.extend(self.call.has("n").then(|| format!("{number}{mark}")));
+        prefix.extend(self.call.has(opt!("n")).then(|| format!("{number}{mark}")));
         let paint = |text: &str| match self.coloured {
             true => format!("\x1b[01;31m\x1b[K{text}\x1b[m\x1b[K"),
             false => text.to_owned(),
         };
-        let only = self.call.has("o");
+        let only = self.call.has(opt!("o"));
         let spans = if only || self.coloured { self.matcher.spans(line)? } else { Vec::new() };
         if only {
             let lines = spans.into_iter().map(|span| format!("{prefix}{}\n", paint(&line[span])));

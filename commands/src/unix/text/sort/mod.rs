@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use self::key::Key;
 pub(crate) use self::key::compare_versions;
 use super::shuf::shuffle;
-use crate::tool::{Call, Outcome, Tool, within_limit};
+use crate::tool::{Call, Name, Outcome, Tool, opt, opts, within_limit};
 
 pub(super) const TOOL: Tool = Tool::new("sort", "Sort lines", |call| Box::pin(run(call)))
     .options(
@@ -27,13 +27,16 @@ const KEY_WEIGHT: u64 = 16;
 
 async fn run(call: &Call) -> Outcome {
     let separator = separator(call)?;
-    let modifiers: String = "nghVMrfdb".split("").filter(|it| call.has(it)).collect();
-    let mut keys =
-        call.values("k").map(|it| Key::parse(it, &modifiers)).collect::<Result<Vec<_>, _>>()?;
+    let modifiers = opts!["n", "g", "h", "V", "M", "r", "f", "d", "b"].into_iter();
+    let modifiers: String = modifiers.filter(|&it| call.has(it)).map(Name::as_str).collect();
+    let mut keys = call
+        .values(opt!("k"))
+        .map(|it| Key::parse(it, &modifiers))
+        .collect::<Result<Vec<_>, _>>()?;
     if keys.is_empty() {
         keys.push(Key::parse("1", &modifiers)?);
     }
-    let end = if call.has("z") { '\0' } else { '\n' };
+    let end = if call.has(opt!("z")) { '\0' } else { '\n' };
     let mut text = String::new();
     for name in call.operands_or("-") {
         let input = call.input(name).map_err(|error| format!("cannot read: {name}: {error}"))?;
@@ -46,7 +49,7 @@ async fn run(call: &Call) -> Outcome {
     let extract = |line| (line, keys.iter().map(|key| key.extract(line, separator)).collect());
     let mut lines: Vec<Line> = text.split_terminator(end).map(extract).collect();
     let (unique, reverse, by_keys_only) =
-        (call.has("u"), call.has("r"), call.has("u") || call.has("s"));
+        (call.has(opt!("u")), call.has(opt!("r")), call.has(opt!("u")) || call.has(opt!("s")));
     let compare = |(a, a_keys): &Line, (b, b_keys): &Line| {
         let mut orders =
             keys.iter().zip(a_keys.iter().zip(b_keys)).map(|(k, (a, b))| k.compare(a, b));
@@ -56,10 +59,10 @@ async fn run(call: &Call) -> Outcome {
             _ => a.cmp(b),
         })
     };
-    if call.last_of(&["c", "C"]).is_some() {
+    if call.last_of(&opts!["c", "C"]).is_some() {
         let worst = if unique { Ordering::Less } else { Ordering::Equal };
         let disorder = lines.windows(2).position(|pair| compare(&pair[0], &pair[1]) > worst);
-        if let Some(at) = disorder.filter(|_| call.has("c")) {
+        if let Some(at) = disorder.filter(|_| call.has(opt!("c"))) {
             let name = call.operands_or("-")[0];
             call.warn(format!("{name}:{}: disorder: {}", at + 2, lines[at + 1].0)).await;
         }
@@ -70,12 +73,12 @@ async fn run(call: &Call) -> Outcome {
     if unique {
         lines.dedup_by(|later, earlier| compare(earlier, later).is_eq());
     }
-    if call.has("R") {
+    if call.has(opt!("R")) {
         let mut runs: Vec<_> = lines.chunk_by(|a, b| a.1 == b.1).collect();
         shuffle(call, &mut runs);
         lines = runs.concat();
     }
-    let out = match call.value("o") {
+    let out = match call.value(opt!("o")) {
         Some(name) => call.create(name).map_err(|error| format!("open failed: {name}: {error}"))?,
         None => call.stdout(),
     };
@@ -90,5 +93,5 @@ type Line<'a> = (&'a str, Vec<&'a str>);
 
 fn separator(call: &Call) -> Outcome<Option<char>> {
     let parse = |text: &str| text.parse().map_err(|_| format!("multi-character tab ‘{text}’"));
-    Ok(call.value("t").map(parse).transpose()?)
+    Ok(call.value(opt!("t")).map(parse).transpose()?)
 }
