@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use crate::editor::{Assist, Completion};
 use crate::fs::Files;
-use crate::interpreter::{self, Session};
-use crate::os::{Child, EditRequest, End, Kernel, Machine, Output, Placement};
+use crate::interpreter::{self, Session, Sessions};
+use crate::os::{Child, EditRequest, End, Kernel, Machine, Output, Placement, login_environment};
 use crate::{Process, Signal, Status, System, Terminal, Time, meter};
 
 /// How a shell starts.
@@ -42,6 +42,7 @@ pub enum Activity {
 #[derive(Clone)]
 pub struct Snapshot {
     machine: Machine,
+    sessions: Sessions,
     now: Time,
     terminal: Terminal,
 }
@@ -58,21 +59,27 @@ impl Shell {
     pub fn new(system: Rc<dyn System>, settings: &Settings) -> Self {
         let Settings { now, terminal, .. } = *settings;
         let machine = Machine::new(now, settings.seed);
-        let shell = Self::restore(system, &Snapshot { machine, now, terminal });
-        Session::open_first(&shell.kernel, settings);
+        let shell = Self::restore(
+            system,
+            &Snapshot { machine, sessions: Sessions::default(), now, terminal },
+        );
+        Session::open_first(&shell.kernel, &settings.host, &settings.cwd, settings.interactive);
         shell
     }
 
     pub fn restore(system: Rc<dyn System>, snapshot: &Snapshot) -> Self {
-        let machine = detached(&snapshot.machine);
-        let kernel = Rc::new(Kernel::new(system, machine, snapshot.now, snapshot.terminal));
+        let (machine, sessions) =
+            (snapshot.machine.clone(), Box::new(snapshot.sessions.detached()));
+        let kernel =
+            Rc::new(Kernel::new(system, sessions, machine, snapshot.now, snapshot.terminal));
         Self { kernel, foreground: None, was_interrupted: false }
     }
 
     /// `None` while any command or background job is alive.
     pub fn snapshot(&self) -> Option<Snapshot> {
         self.kernel.executor.is_empty().then(|| Snapshot {
-            machine: detached(&self.kernel.machine.borrow()),
+            machine: self.kernel.machine.borrow().clone(),
+            sessions: Sessions::of(&self.kernel).detached(),
             now: self.now(),
             terminal: self.kernel.terminal.get(),
         })
@@ -108,7 +115,7 @@ impl Shell {
             kernel: self.kernel.clone(),
             name: String::new(),
             args: Vec::new(),
-            env: interpreter::login_environment(&self.kernel, host),
+            env: login_environment(&self.kernel, host),
             host: host.to_owned(),
             cwd: cwd.to_owned(),
             descriptors: End::standard(),
@@ -235,13 +242,6 @@ impl Shell {
     pub fn files_on(&self, host: &str) -> Files {
         self.kernel.files(host, "/")
     }
-}
-
-/// A copy that shares nothing which can still change.
-fn detached(machine: &Machine) -> Machine {
-    let mut copy = machine.clone();
-    copy.sessions.iter_mut().for_each(Session::detach);
-    copy
 }
 
 impl Assist for Shell {

@@ -5,21 +5,20 @@ use std::rc::Rc;
 
 use super::image::{Content, Node};
 use super::path::{components, normalise};
-use super::{Entry, FsError, Image, Kind, Metadata, USER, Usage, join, parent};
+use super::{Entry, FsError, Image, Kind, Metadata, Storage, USER, Usage, join, parent};
 use crate::Time;
-use crate::os::{Kernel, Machine};
 
 /// One host's files, as seen from a working directory.
 #[derive(Clone)]
 pub struct Files {
-    kernel: Rc<Kernel>,
+    storage: Rc<dyn Storage>,
     host: String,
     cwd: String,
 }
 
 impl Files {
-    pub(crate) fn new(kernel: Rc<Kernel>, host: &str, cwd: &str) -> Self {
-        Self { kernel, host: host.to_owned(), cwd: cwd.to_owned() }
+    pub(crate) fn new(storage: Rc<dyn Storage>, host: &str, cwd: &str) -> Self {
+        Self { storage, host: host.to_owned(), cwd: cwd.to_owned() }
     }
 
     pub fn host(&self) -> &str {
@@ -36,13 +35,8 @@ impl Files {
     }
 
     fn resize_image<T>(&self, action: impl FnOnce(&mut Image, Time, &mut Usage) -> T) -> T {
-        let Machine { booted, disks, disk_usage, .. } = &mut *self.kernel.machine.borrow_mut();
-        let image = disks.entry(self.host.clone()).or_insert_with(|| {
-            let mut image = Image::base(*booted);
-            self.kernel.system.install(&self.host, &mut image);
-            image
-        });
-        action(image, self.kernel.executor.now(), disk_usage)
+        let (mut image, mut usage) = self.storage.disk(&self.host);
+        action(&mut image, self.storage.now(), &mut usage)
     }
 
     fn is_own(&self, absolute: &str) -> bool {
@@ -55,11 +49,11 @@ impl Files {
         }
         let absolute = self.absolute(path);
         if absolute.starts_with("/dev/fd/") {
-            let now = self.kernel.executor.now();
+            let now = self.storage.now();
             return Ok(Metadata { kind: Kind::Device, ..Metadata::file(0, now, USER) });
         }
         let metadata = (self.with_image(|image| image.node(&absolute).map(Node::metadata)))
-            .or_else(|error| self.kernel.system.metadata(&self.host, &absolute).ok_or(error))?;
+            .or_else(|error| self.storage.view().metadata(&self.host, &absolute).ok_or(error))?;
         if path.ends_with('/') && !metadata.is_dir() {
             return Err(FsError::NotADirectory);
         }
@@ -72,7 +66,7 @@ impl Files {
             return Err(FsError::NotADirectory);
         }
         let absolute = self.absolute(path);
-        let viewed = self.kernel.system.list(&self.host, &absolute);
+        let viewed = self.storage.view().list(&self.host, &absolute);
         let mut all: BTreeMap<_, _> = viewed.into_iter().map(|it| (it.name, it.metadata)).collect();
         self.with_image(|image| {
             let own = image.node(&absolute).and_then(Node::children).into_iter().flatten();
@@ -90,7 +84,7 @@ impl Files {
         match self.with_image(|image| image.node(&absolute).map(|node| node.content.clone())) {
             Ok(Content::File(bytes)) => Ok(bytes),
             Ok(_) => Ok(Rc::default()),
-            Err(_) => self.kernel.system.read(&self.host, &absolute),
+            Err(_) => self.storage.view().read(&self.host, &absolute),
         }
     }
 
@@ -172,8 +166,8 @@ impl Files {
         if absolute == "/" {
             return Err(FsError::Busy);
         }
-        if self.kernel.system.metadata(&self.host, &absolute).is_some() {
-            self.kernel.system.remove(&self.host, &absolute)?;
+        if self.storage.view().metadata(&self.host, &absolute).is_some() {
+            self.storage.view().remove(&self.host, &absolute)?;
         }
         if self.is_own(&absolute) {
             self.resize_image(|image, now, used| image.take(&absolute, now, used))?;
@@ -189,7 +183,7 @@ impl Files {
             return Ok(());
         } else if target.starts_with(&join(&source, "")) {
             return Err(FsError::InvalidArgument);
-        } else if self.kernel.system.metadata(&self.host, &source).is_some() {
+        } else if self.storage.view().metadata(&self.host, &source).is_some() {
             return Err(FsError::Busy);
         }
         match self.metadata(to) {

@@ -5,10 +5,16 @@ use std::rc::Rc;
 
 use super::path::components;
 use super::{FsError, HOME, Kind, Metadata, USER, base_name, join, parent};
-use crate::os::program_file;
-use crate::{Time, interpreter, limits};
+use crate::{Time, limits};
 
 const ROOT: &str = "root";
+
+/// How the file of a program starts; its name follows.
+pub(crate) const PROGRAM_MARK: &str = "#!/proc/program ";
+
+pub(crate) fn program_file(name: &str) -> String {
+    format!("{PROGRAM_MARK}{name}\n")
+}
 
 type Children = BTreeMap<String, Node>;
 
@@ -101,7 +107,6 @@ impl Image {
             let node = Node { content: Content::Device, mode: 0o666, ..image.blank_directory() };
             image.install(&join("/dev", device), node);
         }
-        image.system_programs(interpreter::program_names());
         image
     }
 

@@ -6,11 +6,12 @@ mod files;
 mod image;
 mod path;
 
+use std::cell::RefMut;
 use std::rc::Rc;
 
 pub use files::Files;
 pub use image::Image;
-pub(crate) use image::Usage;
+pub(crate) use image::{PROGRAM_MARK, Usage, program_file};
 pub use path::{base_name, join, parent};
 
 use crate::Time;
@@ -123,4 +124,14 @@ pub trait Mount {
 
     /// Removes a file of the view, or a directory with all that is in it.
     fn remove(&self, host: &str, path: &str) -> Result<(), FsError>;
+}
+
+/// What [`Files`] needs of the machine that they are on.
+pub(crate) trait Storage {
+    /// A host's own files, installed at first use, and what all hosts' files take up together.
+    fn disk(&self, host: &str) -> (RefMut<'_, Image>, RefMut<'_, Usage>);
+
+    fn view(&self) -> &dyn Mount;
+
+    fn now(&self) -> Time;
 }

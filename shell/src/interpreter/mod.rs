@@ -29,10 +29,8 @@ use std::rc::Rc;
 pub use builtins::names as builtin_names;
 pub(crate) use complete::complete;
 use options::Flag;
-pub(crate) use programs::{program, program_names};
-pub(crate) use session::{Session, login_environment};
+pub(crate) use session::{Session, Sessions};
 pub(crate) use submitted::run_submitted;
-pub(crate) use suggest::explain_stray_characters;
 
 use crate::fs::Files;
 use crate::os::{Child, Claim, End, Kernel};

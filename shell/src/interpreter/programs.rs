@@ -7,6 +7,7 @@ use super::options::{Flag, Options};
 use super::simple::EXPORTED_FUNCTION;
 use super::subshell::final_status;
 use super::{Interpreter, Session};
+use crate::os::explain_stray_characters;
 use crate::syntax::Script;
 use crate::syntax::ast::CommandKind;
 use crate::{Process, Program, SpawnError, Status};
@@ -14,11 +15,11 @@ use crate::{Process, Program, SpawnError, Status};
 const SHELLS: [&str; 2] = ["bash", "sh"];
 const BUILTINS: [&str; 8] = ["[", "echo", "false", "kill", "printf", "pwd", "test", "true"];
 
-pub(crate) fn program_names() -> impl Iterator<Item = &'static str> {
+pub(super) fn program_names() -> impl Iterator<Item = &'static str> {
     SHELLS.into_iter().chain(BUILTINS)
 }
 
-pub(crate) fn program(name: &str) -> Option<Program> {
+pub(super) fn program(name: &str) -> Option<Program> {
     if SHELLS.contains(&name) {
         return Some(Rc::new(|process| Box::pin(bash(process))));
     }
@@ -123,7 +124,7 @@ async fn bash(process: Process) -> Status {
         args => (process.stdin().read_to_string().await, process.name(), None, args),
     };
     if script.is_some() {
-        super::explain_stray_characters(&process.kernel, name, &text);
+        explain_stray_characters(&process.kernel, name, &text);
     }
     let (name, args) = (name.into(), args.into());
     let mut shell = shell_for(process);

@@ -1,18 +1,21 @@
 //! The state of one shell between its commands.
 
+use std::any::Any;
+use std::cell::{RefCell, RefMut};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::jobs::Jobs;
 use super::options::{Flag, Options};
+use super::programs;
 use super::subshell::Event;
 use super::variables::{Attribute, Reach, Value, Variables};
-use crate::fs::{Files, HOME, USER};
+use crate::fs::{Files, Image};
 use crate::meter::{self, Excess};
-use crate::os::{Descriptors, End, Kernel, Pid};
+use crate::os::{Descriptors, End, Kernel, LoginShell, Pid, login_environment};
 use crate::syntax::ast::Function;
 use crate::syntax::is_name;
-use crate::{Channel, Settings, Status, Time, limits};
+use crate::{Channel, Program, Status, Time, limits};
 
 #[derive(Clone, Default)]
 pub(crate) struct Session {
@@ -51,20 +54,40 @@ pub(crate) struct Session {
     pub(super) farewell: Rc<str>,
 }
 
-/// The environment of a fresh login on `host`.
-pub(crate) fn login_environment(kernel: &Kernel, host: &str) -> BTreeMap<String, String> {
-    let usual = [
-        ("HOME", HOME),
-        ("HOSTNAME", host),
-        ("LANG", "C.UTF-8"),
-        ("LOGNAME", USER),
-        ("PATH", "/usr/bin:/bin"),
-        ("SHELL", "/bin/bash"),
-        ("TERM", "xterm-256color"),
-        ("USER", USER),
-    ];
-    let usual = usual.map(|(name, value)| (name.to_owned(), value.to_owned()));
-    usual.into_iter().chain(kernel.system.environment(host)).collect()
+/// The first login, and then one for each interactive `ssh` that is still open.
+#[derive(Clone, Default)]
+pub(crate) struct Sessions(RefCell<Vec<Session>>);
+
+impl Sessions {
+    pub(crate) fn of(kernel: &Kernel) -> &Self {
+        let shell: &dyn Any = &*kernel.shell;
+        shell.downcast_ref().expect("every kernel is made with this shell")
+    }
+
+    pub(super) fn stack(&self) -> RefMut<'_, Vec<Session>> {
+        self.0.borrow_mut()
+    }
+
+    /// A copy that shares nothing which can still change.
+    pub(crate) fn detached(&self) -> Self {
+        let copy = self.clone();
+        copy.stack().iter_mut().for_each(Session::detach);
+        copy
+    }
+}
+
+impl LoginShell for Sessions {
+    fn install(&self, image: &mut Image) {
+        image.system_programs(programs::program_names());
+    }
+
+    fn program(&self, name: &str) -> Option<Program> {
+        programs::program(name)
+    }
+
+    fn log_in(&self, kernel: &Kernel, host: &str, cwd: &str, farewell: &str) {
+        Session::open(kernel, host, cwd, &login_environment(kernel, host), farewell);
+    }
 }
 
 impl Session {
@@ -96,10 +119,10 @@ impl Session {
         Self { host, cwd, name, variables, seconds_origin: now.0 as i64, ..Self::default() }
     }
 
-    pub(crate) fn open_first(kernel: &Kernel, settings: &Settings) {
-        let env = login_environment(kernel, &settings.host);
-        Self::open(kernel, &settings.host, &settings.cwd, &env, "");
-        Self::with_current(kernel, |session| session.is_interactive = settings.interactive);
+    pub(crate) fn open_first(kernel: &Kernel, host: &str, cwd: &str, is_interactive: bool) {
+        let env = login_environment(kernel, host);
+        Self::open(kernel, host, cwd, &env, "");
+        Self::with_current(kernel, |session| session.is_interactive = is_interactive);
     }
 
     /// Puts a new login on top of the stack of sessions.
@@ -111,21 +134,21 @@ impl Session {
         farewell: &str,
     ) {
         let mut session = Self::new(host, cwd, env, kernel.executor.now());
-        let mut machine = kernel.machine.borrow_mut();
-        if machine.sessions.len() >= limits::LOGINS {
+        let mut sessions = Sessions::of(kernel).stack();
+        if sessions.len() >= limits::LOGINS {
             return meter::give_up(Excess::Logins);
         }
-        session.pid = machine.fresh_pid();
+        session.pid = kernel.machine.borrow_mut().fresh_pid();
         session.descriptors = End::standard();
-        session.is_interactive = machine.sessions.first().is_some_and(|it| it.is_interactive);
+        session.is_interactive = sessions.first().is_some_and(|it| it.is_interactive);
         session.options.set(Flag::ExpandAliases, true);
         session.farewell = farewell.into();
-        machine.sessions.push(session);
+        sessions.push(session);
     }
 
     /// Acts on the session that the prompt is in.
     pub(crate) fn with_current<T>(kernel: &Kernel, action: impl FnOnce(&mut Self) -> T) -> T {
-        action(kernel.machine.borrow_mut().sessions.last_mut().expect("the first session stays"))
+        action(Sessions::of(kernel).stack().last_mut().expect("the first session stays"))
     }
 
     /// Notes how a submitted text ended, and tells of jobs that have ended meanwhile.
@@ -147,7 +170,7 @@ impl Session {
     }
 
     /// Stops sharing read positions with the session that this is a clone of.
-    pub(crate) fn detach(&mut self) {
+    fn detach(&mut self) {
         self.descriptors.values_mut().for_each(|end| *end = end.detached());
     }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::options::Flag;
 use super::subshell::final_status;
-use super::{Interpreter, Position, Run, Session, Unwind, history};
+use super::{Interpreter, Position, Run, Session, Sessions, Unwind, history};
 use crate::os::Kernel;
 use crate::syntax::ast::List;
 use crate::syntax::{Script, SyntaxError};
@@ -34,7 +34,7 @@ pub(crate) fn run_submitted(
         }
         let mut status = Session::with_current(&kernel, |session| session.status);
         if is_last {
-            kernel.machine.borrow_mut().sessions.truncate(1);
+            Sessions::of(&kernel).stack().truncate(1);
             status = Login::current(&kernel).close(status).await;
         }
         status
@@ -84,7 +84,7 @@ impl Login {
     fn current(kernel: &Rc<Kernel>) -> Self {
         let mut session = Session::with_current(kernel, |session| session.clone());
         session.process = kernel.executor.running();
-        let depth = kernel.machine.borrow().sessions.len() - 1;
+        let depth = Sessions::of(kernel).stack().len() - 1;
         Self { shell: Interpreter::new(kernel.clone(), session), depth }
     }
 
@@ -132,7 +132,7 @@ impl Login {
         self.shell.return_to_top();
         let Interpreter { kernel, mut session, .. } = self.shell;
         session.status = status;
-        if let Some(slot) = kernel.machine.borrow_mut().sessions.get_mut(self.depth) {
+        if let Some(slot) = Sessions::of(&kernel).stack().get_mut(self.depth) {
             *slot = session;
         }
     }
@@ -149,7 +149,7 @@ impl Login {
             kernel.machine.borrow_mut().has_exited = true;
         } else {
             kernel.console.write(Channel::Stderr, self.shell.session.farewell.as_bytes());
-            kernel.machine.borrow_mut().sessions.remove(self.depth);
+            Sessions::of(&kernel).stack().remove(self.depth);
             Session::with_current(&kernel, |session| session.status = status);
         }
         status

@@ -1,7 +1,6 @@
 //! What to say about a command that does not exist, or a script that cannot work.
 
 use super::Interpreter;
-use crate::os::Kernel;
 
 /// No command's name is longer, and comparing takes the square of the length.
 const LONGEST_NAME: usize = 64;
@@ -20,20 +19,6 @@ impl Interpreter {
             self.eprint(format!("Did you mean `{known}'?\n")).await;
         }
     }
-}
-
-/// Bash stumbles over what an editor or a web page has put into a script, with odd messages.
-pub(crate) fn explain_stray_characters(kernel: &Kernel, name: &str, script: &str) {
-    let (cause, remedy) = if script.starts_with('\u{feff}') {
-        ("starts with a byte-order mark", "1s/^[^#[:alnum:]]//")
-    } else if script.contains("\r\n") {
-        ("has Windows line ends", r"s/\r$//")
-    } else {
-        return;
-    };
-    let quoted = shell_words::quote(name);
-    let advice = format!("{name} {cause}, which bash takes for part of a word.");
-    kernel.system.advise(format!("{advice} Mend it with `sed -i '{remedy}' {quoted}`."));
 }
 
 fn closest(typed: &str, known: impl IntoIterator<Item = String>) -> Option<String> {

@@ -1,6 +1,6 @@
 //! What all processes share.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell, RefMut};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -10,9 +10,8 @@ use rand_pcg::Pcg64Mcg;
 use super::console::Console;
 use super::family::Totals;
 use super::table::Entry;
-use super::{Descriptors, End, Executor, Pid, Stream, System, Terminal, Time};
-use crate::fs::{Files, FsError, Image, Usage};
-use crate::interpreter::Session;
+use super::{Descriptors, End, Executor, LoginShell, Pid, Stream, System, Terminal, Time};
+use crate::fs::{Files, FsError, Image, Mount, Storage, Usage};
 
 const FIRST_PID: Pid = Pid(1000);
 
@@ -24,8 +23,6 @@ pub(crate) struct Machine {
     pub(crate) disk_usage: Usage,
     /// See [`crate::Process::keep`].
     pub(super) kept: u64,
-    /// The first login, and then one for each interactive `ssh` that is still open.
-    pub(crate) sessions: Vec<Session>,
     pub(crate) history: Rc<Vec<Rc<str>>>,
     /// Whether the latest command ended the first session.
     pub(crate) has_exited: bool,
@@ -42,7 +39,6 @@ impl Machine {
             disks: BTreeMap::new(),
             disk_usage: Usage::default(),
             kept: 0,
-            sessions: Vec::new(),
             history: Rc::default(),
             has_exited: false,
             seed,
@@ -71,6 +67,7 @@ impl Machine {
 
 pub(crate) struct Kernel {
     pub(crate) system: Rc<dyn System>,
+    pub(crate) shell: Box<dyn LoginShell>,
     pub(crate) executor: Executor,
     pub(crate) console: Console,
     pub(crate) terminal: Cell<Terminal>,
@@ -82,11 +79,18 @@ pub(crate) struct Kernel {
 }
 
 impl Kernel {
-    pub(crate) fn new(system: Rc<dyn System>, machine: Machine, now: Time, size: Terminal) -> Self {
+    pub(crate) fn new(
+        system: Rc<dyn System>,
+        shell: Box<dyn LoginShell>,
+        machine: Machine,
+        now: Time,
+        size: Terminal,
+    ) -> Self {
         let executor = Executor::default();
         executor.advance_to(now);
         Self {
             system,
+            shell,
             executor,
             console: Console::default(),
             terminal: Cell::new(size),
@@ -108,6 +112,28 @@ impl Kernel {
     /// A closed descriptor reads as empty and swallows writes.
     pub(crate) fn descriptor(self: &Rc<Self>, descriptors: &Descriptors, number: u32) -> Stream {
         self.stream(descriptors.get(&number).cloned().unwrap_or(End::Null))
+    }
+}
+
+impl Storage for Kernel {
+    fn disk(&self, host: &str) -> (RefMut<'_, Image>, RefMut<'_, Usage>) {
+        RefMut::map_split(self.machine.borrow_mut(), |machine| {
+            let image = machine.disks.entry(host.to_owned()).or_insert_with(|| {
+                let mut image = Image::base(machine.booted);
+                self.shell.install(&mut image);
+                self.system.install(host, &mut image);
+                image
+            });
+            (image, &mut machine.disk_usage)
+        })
+    }
+
+    fn view(&self) -> &dyn Mount {
+        &*self.system
+    }
+
+    fn now(&self) -> Time {
+        self.executor.now()
     }
 }
 

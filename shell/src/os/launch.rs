@@ -3,19 +3,13 @@
 use std::mem;
 use std::rc::Rc;
 
-use super::{Child, Placement, Process, Program, Status, Stream, weight_of_words};
-use crate::fs::{Files, FsError, base_name};
-use crate::interpreter;
-
-/// How the file of a program starts; its name follows.
-const PROGRAM_MARK: &str = "#!/proc/program ";
+use super::{
+    Child, Kernel, Placement, Process, Program, Status, Stream, login_environment, weight_of_words,
+};
+use crate::fs::{Files, FsError, PROGRAM_MARK, base_name, program_file};
 
 /// Searched when `PATH` is not set.
 const DEFAULT_PATH: &str = "/usr/bin:/bin";
-
-pub(crate) fn program_file(name: &str) -> String {
-    format!("{PROGRAM_MARK}{name}\n")
-}
 
 pub(crate) fn find_in_path(
     files: &Files,
@@ -26,6 +20,20 @@ pub(crate) fn find_in_path(
     directories
         .map(move |dir| format!("{}/{name}", if dir.is_empty() { "." } else { dir }))
         .filter(|path| files.metadata(path).is_ok_and(|it| it.is_file() && it.is_executable()))
+}
+
+/// Bash stumbles over what an editor or a web page has put into a script, with odd messages.
+pub(crate) fn explain_stray_characters(kernel: &Kernel, name: &str, script: &str) {
+    let (cause, remedy) = if script.starts_with('\u{feff}') {
+        ("starts with a byte-order mark", "1s/^[^#[:alnum:]]//")
+    } else if script.contains("\r\n") {
+        ("has Windows line ends", r"s/\r$//")
+    } else {
+        return;
+    };
+    let quoted = shell_words::quote(name);
+    let advice = format!("{name} {cause}, which bash takes for part of a word.");
+    kernel.system.advise(format!("{advice} Mend it with `sed -i '{remedy}' {quoted}`."));
 }
 
 /// Why a program did not start.
@@ -66,7 +74,7 @@ impl Launch {
 
     /// Runs it on `host`, in the environment of a fresh login there.
     pub fn on_host(mut self, host: &str, cwd: &str) -> Self {
-        self.process.env = interpreter::login_environment(&self.process.kernel, host);
+        self.process.env = login_environment(&self.process.kernel, host);
         self.process.host = host.to_owned();
         self.process.descriptors.retain(|&number, _| number <= 2);
         self.cwd(cwd)
@@ -158,7 +166,7 @@ impl Launch {
             .and_then(|(_, contents)| self.program_in(&contents))
             .ok_or_else(|| {
                 let script = String::from_utf8_lossy(&contents);
-                interpreter::explain_stray_characters(&self.process.kernel, &path, &script);
+                explain_stray_characters(&self.process.kernel, &path, &script);
                 SpawnError::BadInterpreter(interpreter.replace('\r', "^M"))
             })?;
         words.push(path);
@@ -188,6 +196,7 @@ impl Launch {
 
     fn program_in(&self, contents: &[u8]) -> Option<Program> {
         let name = str::from_utf8(contents.strip_prefix(PROGRAM_MARK.as_bytes())?).ok()?.trim_end();
-        interpreter::program(name).or_else(|| self.process.kernel.system.program(name))
+        let kernel = &self.process.kernel;
+        kernel.shell.program(name).or_else(|| kernel.system.program(name))
     }
 }

@@ -5,12 +5,12 @@ mod executor;
 mod family;
 mod kernel;
 mod launch;
+mod login;
 mod pipe;
 mod process;
 mod status;
 mod stream;
 mod table;
-mod time;
 
 use std::pin::Pin;
 use std::rc::Rc;
@@ -21,15 +21,16 @@ pub(crate) use executor::{Executor, OnDrop};
 pub(crate) use family::{Claim, weight_of_words};
 pub(crate) use kernel::{Access, Kernel, Machine};
 pub use launch::{Launch, SpawnError};
-pub(crate) use launch::{find_in_path, program_file};
+pub(crate) use launch::{explain_stray_characters, find_in_path};
+pub(crate) use login::{LoginShell, login_environment};
 pub use process::Process;
 pub use status::{Signal, Status};
 pub use stream::Stream;
 pub(crate) use stream::{Descriptors, End};
 pub use table::Child;
 pub(crate) use table::{Pid, Placement};
-pub use time::Time;
 
+use crate::Time;
 use crate::fs::{Image, Mount};
 
 /// A boxed future that stays on its thread.

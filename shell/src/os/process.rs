@@ -11,7 +11,6 @@ use super::{
 };
 use crate::editor::Key;
 use crate::fs::{Files, FsError};
-use crate::interpreter::{Session, login_environment};
 use crate::limits;
 
 /// What a program is given. A signal ends the program by dropping its future, unless it waits
@@ -209,6 +208,6 @@ impl Process {
     /// Opens an interactive session, which takes the command lines after this one until `exit`,
     /// and then prints `farewell`.
     pub fn log_in(&self, host: &str, cwd: &str, farewell: &str) {
-        Session::open(&self.kernel, host, cwd, &login_environment(&self.kernel, host), farewell);
+        self.kernel.shell.log_in(&self.kernel, host, cwd, farewell);
     }
 }

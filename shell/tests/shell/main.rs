@@ -2,6 +2,7 @@
 //! `kdrill-commands` replays.
 
 mod driving;
+mod layers;
 mod limits;
 mod prompt;
 

@@ -2,7 +2,7 @@
 
 use super::{Interpreter, Run, Unwind, error};
 use crate::Status;
-use crate::interpreter::explain_stray_characters;
+use crate::os::explain_stray_characters;
 
 pub(super) async fn succeed(_: &mut Interpreter, _: &[String]) -> Run {
     Ok(Status::SUCCESS)
