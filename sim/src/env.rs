@@ -13,14 +13,24 @@ pub(crate) struct Env {
     /// It never goes back, and never passes a timer that has not fired.
     now: Timestamp,
     pub random: Random,
+    /// For the ids of the dirs that `kafka-storage` formats, and of those of controllers.
+    pub storage_random: Random,
+    /// For who wins an election among controllers.
+    pub quorum_random: Random,
     pub timers: Timers,
     history: History,
 }
 
 impl Env {
     pub(crate) fn new(seed: u64, now: Timestamp) -> Self {
-        let random = Random::new(seed);
-        Self { now, random, timers: Timers::default(), history: History::default() }
+        Self {
+            now,
+            random: Random::new(seed),
+            storage_random: Random::stream(seed, "storage"),
+            quorum_random: Random::stream(seed, "quorum"),
+            timers: Timers::default(),
+            history: History::default(),
+        }
     }
 
     pub(crate) fn now(&self) -> Timestamp {

@@ -1,4 +1,4 @@
-//! How requests, faults and cluster files are refused.
+//! How requests, faults, starts and cluster files are refused.
 
 use std::fmt::Display;
 
@@ -24,6 +24,7 @@ pub enum ErrorKind {
     BrokerIdNotRegistered,
     CoordinatorNotAvailable,
     DuplicateBrokerRegistration,
+    DuplicateVoter,
     ElectionNotNeeded,
     EligibleLeadersNotAvailable,
     GroupIdNotFound,
@@ -36,6 +37,7 @@ pub enum ErrorKind {
     InvalidReplicationFactor,
     InvalidRequest,
     InvalidTopic,
+    InvalidUpdateVersion,
     KafkaStorage,
     LeaderNotAvailable,
     LogDirNotFound,
@@ -51,12 +53,15 @@ pub enum ErrorKind {
     PreferredLeaderNotAvailable,
     RecordTooLarge,
     ReplicaNotAvailable,
+    Timeout,
     TopicDeletionDisabled,
     TopicExists,
     UnknownMemberId,
     UnknownServer,
     UnknownTopicId,
     UnknownTopicOrPartition,
+    UnsupportedVersion,
+    VoterNotFound,
 }
 
 /// Why a connection to a host and port gives no answer.
@@ -80,6 +85,7 @@ impl ErrorKind {
             Self::UnknownTopicOrPartition => 3,
             Self::LeaderNotAvailable => 5,
             Self::NotLeaderOrFollower => 6,
+            Self::Timeout => 7,
             Self::ReplicaNotAvailable => 9,
             Self::RecordTooLarge => 10,
             Self::CoordinatorNotAvailable => 15,
@@ -88,6 +94,7 @@ impl ErrorKind {
             Self::NotEnoughReplicas => 19,
             Self::NotEnoughReplicasAfterAppend => 20,
             Self::UnknownMemberId => 25,
+            Self::UnsupportedVersion => 35,
             Self::TopicExists => 36,
             Self::InvalidPartitions => 37,
             Self::InvalidReplicationFactor => 38,
@@ -108,9 +115,12 @@ impl ErrorKind {
             Self::NoReassignmentInProgress => 85,
             Self::GroupSubscribedToTopic => 86,
             Self::InvalidRecord => 87,
+            Self::InvalidUpdateVersion => 95,
             Self::UnknownTopicId => 100,
             Self::DuplicateBrokerRegistration => 101,
             Self::BrokerIdNotRegistered => 102,
+            Self::DuplicateVoter => 126,
+            Self::VoterNotFound => 127,
         })
     }
 
@@ -221,8 +231,43 @@ pub enum FaultError {
     NoSuchProfile(String),
     #[error("there is no {0}")]
     NoSuchPath(String),
+    #[error("{0} is not simulated")]
+    NotSimulated(&'static str),
     #[error(transparent)]
     Invalid(#[from] SpecError),
+}
+
+/// What Kafka's server, or its storage tool, throws at a config or a disk that it cannot use.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct ServerError {
+    /// The exception's class. There is none where Kafka would go on, and the model cannot.
+    pub class: Option<&'static str>,
+    pub message: String,
+    pub cause: Option<Box<ServerError>>,
+}
+
+impl ServerError {
+    pub fn new(class: &'static str, message: impl Into<String>) -> Self {
+        Self { class: Some(class), message: message.into(), cause: None }
+    }
+
+    pub(crate) fn config(message: impl Into<String>) -> Self {
+        Self::new("org.apache.kafka.common.config.ConfigException", message)
+    }
+
+    pub(crate) fn illegal_argument(message: impl Into<String>) -> Self {
+        Self::new("java.lang.IllegalArgumentException", message)
+    }
+
+    pub(crate) fn runtime(message: impl Into<String>) -> Self {
+        Self::new("java.lang.RuntimeException", message)
+    }
+
+    pub(crate) fn not_simulated(what: impl Display) -> Self {
+        Self { class: None, message: format!("{what} is not simulated"), cause: None }
+    }
 }
 
 /// A cluster description that does not hold together.

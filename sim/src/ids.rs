@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::num::ParseIntError;
+use std::rc::Rc;
 use std::str::FromStr;
 
 use base64::Engine;
@@ -32,7 +33,7 @@ macro_rules! numbered {
 }
 
 numbered!(
-    /// A broker's `node.id`. Signed, as in Kafka, so that a request can name an impossible one.
+    /// The `node.id` of a broker or a controller. Signed, as in Kafka, so that a request can name an impossible one.
     BrokerId(i32)
 );
 numbered!(
@@ -44,8 +45,13 @@ numbered!(
     Offset(u64)
 );
 numbered!(
-    /// Counts a partition's leaderships.
+    /// Counts the leaderships of a partition, or of the controller quorum.
     LeaderEpoch(u32)
+);
+
+numbered!(
+    /// How far a feature is switched on. Signed for the same reason as [`BrokerId`].
+    FeatureLevel(i16)
 );
 
 /// A partition by name; displays as `orders-0`.
@@ -110,6 +116,59 @@ impl Serialize for Uuid {
 impl fmt::Display for Uuid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&URL_SAFE_NO_PAD.encode(self.0.to_be_bytes()))
+    }
+}
+
+/// What tells one cluster's disks from another's. It is a [`Uuid`] by custom, but Kafka takes any text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClusterId(Rc<str>);
+
+impl ClusterId {
+    pub fn new(text: &str) -> Self {
+        Self(text.into())
+    }
+}
+
+impl fmt::Display for ClusterId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// Where a node listens; displays as `controller-1:9093`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Address {
+    /// Empty stands for every address of the node's own host.
+    pub host: String,
+    pub port: u16,
+}
+
+impl Address {
+    pub fn new(host: impl Into<String>, port: u16) -> Self {
+        Self { host: host.into(), port }
+    }
+
+    /// Reads `host:port`, whose host may be in brackets.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (host, port) = text.rsplit_once(':')?;
+        let host = host.trim_start_matches('[').trim_end_matches(']');
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-%._:".contains(c);
+        host.chars().all(is_allowed).then_some(Self::new(host, port.parse().ok()?))
+    }
+
+    /// Whether it leads to the host from which it is used, whichever that is.
+    pub fn is_local(&self) -> bool {
+        ["", "localhost", "127.0.0.1", "::1", "0.0.0.0", "::"].contains(&self.host.as_str())
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.host.contains(':') {
+            true => write!(f, "[{}]:{}", self.host, self.port),
+            false => write!(f, "{}:{}", self.host, self.port),
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use crate::{ApiError, ByteRate, Bytes, ErrorKind, SpecError, Timestamp};
 
 pub(crate) const BROKERS: Quantity = Quantity { most: 5_000, of: "brokers" };
+pub(crate) const CONTROLLERS: Quantity = Quantity { most: 50, of: "controllers" };
 pub(crate) const PARTITIONS: Quantity = Quantity { most: 500_000, of: "partitions" };
 /// Enough to move all of the most partitions at once, with three replicas each.
 pub(crate) const REPLICAS: Quantity = Quantity { most: 3_000_000, of: "replicas" };
@@ -17,6 +18,8 @@ pub(crate) const SUBSCRIPTIONS: Quantity =
 
 pub(crate) const MOST_MEMBERS: u32 = 1_000;
 pub(crate) const MOST_LOG_DIRS: usize = 64;
+/// The limit on a `server.properties` or a `meta.properties`.
+pub(crate) const LARGEST_PROPERTIES_FILE: usize = 256 << 10;
 /// The limit on a network's bandwidth and on a topic's traffic.
 pub(crate) const FASTEST_RATE: ByteRate = ByteRate(100_000_000_000);
 pub(crate) const SLOWEST_NETWORK: ByteRate = ByteRate(1_000);

@@ -41,10 +41,6 @@ impl<T> Roster<T> {
         }
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.ids.len()
-    }
-
     pub(crate) fn get(&self, id: BrokerId) -> Option<&T> {
         find(&self.ids, id).map(|place| &self.entries[place])
     }

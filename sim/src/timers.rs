@@ -13,7 +13,7 @@ pub(crate) enum Timer {
     SessionExpiry(BrokerId),
     /// The next stage of a broker's start or shutdown.
     LifeCycle(BrokerId),
-    /// A broker that found no active controller tries again.
+    /// A broker that had found no active controller tells the new one how things stand.
     Heartbeat(BrokerId),
     /// Replicas that are behind fetch a round.
     Fetch,
@@ -31,6 +31,13 @@ pub(crate) enum Timer {
     DirCleanup(BrokerId),
     /// A disk may be full by now.
     DiskCheck,
+    /// The controllers have noticed that they have no leader, and have voted.
+    QuorumElection,
+}
+
+/// Whether a task with this period has a [turn](Timers::set_next_turn) now.
+pub(crate) fn is_turn(period: Duration, now: Timestamp) -> bool {
+    now.0.abs_diff(Timestamp::START.0).is_multiple_of(millis(period).max(1))
 }
 
 /// Each timer is pending at most once.

@@ -2,26 +2,42 @@
 # Each is a folder under /srv/hosts. /srv/cluster.sh, written from the cluster file, names them.
 
 CLUSTER_ID=a2RyaWxsLXJlZmVyZW5jZQ
-CONTROLLER_ID=9000
+. /srv/quorum.sh
 
 # make_host HOST NUMBER
 make_host() {
     local home
-    mkdir -p "/srv/hosts/$1"/{var/lib,tmp}
+    [ -d "/srv/hosts/$1" ] && return
+    mkdir -p "/srv/hosts/$1"/{var/lib,tmp,opt/kafka/{config,logs}}
+    ln -s /srv/lab/bin "/srv/hosts/$1/opt/kafka/bin"
     echo "127.0.$(($2 / 256 + 1)).$(($2 % 256)) $1" >>/srv/addresses
     for home in /srv/hosts/*; do
         sed "s/ ${home##*/}\$/& localhost/" /srv/addresses >"$home/hosts"
     done
 }
 
-# node_properties ROLE ID LISTENER LOG_DIRS
+properties_of() {
+    echo "/srv/hosts/$1/opt/kafka/config/server.properties"
+}
+
+log_of() {
+    echo "/srv/hosts/$1/opt/kafka/logs/server.log"
+}
+
+# node_properties ROLES ID LISTENERS LOG_DIRS
 node_properties() {
+    local voters
+    voters=$(printf '%s:9093\n' $CONTROLLERS | paste -sd,)
+    if $IS_DYNAMIC; then
+        echo "controller.quorum.bootstrap.servers=$voters" | sed -E 's/[0-9]+@//g'
+    else
+        echo "controller.quorum.voters=$voters"
+    fi
     cat - /srv/shared.properties <<END
 process.roles=$1
 node.id=$2
 listeners=$3
 log.dirs=$4
-controller.quorum.voters=$CONTROLLER_ID@controller:9093
 controller.listener.names=CONTROLLER
 # Few threads, little memory, no JMX and no idle metadata records, so that several clusters fit on a small machine.
 num.io.threads=1
@@ -35,29 +51,43 @@ metrics.jmx.exclude=.*
 END
 }
 
+# make_controller ID HOST
 make_controller() {
-    make_host controller $CONTROLLER_ID
-    mount -t tmpfs disk /srv/hosts/controller/var/lib
-    node_properties controller $CONTROLLER_ID CONTROLLER://controller:9093 /var/lib/metadata \
-        >/srv/hosts/controller/server.properties
+    make_host "$2" "$1"
+    echo /var/lib/kafka/metadata >"/srv/hosts/$2/log-dirs"
+    mount -t tmpfs disk "/srv/hosts/$2/var/lib"
+    mkdir -p "/srv/hosts/$2/var/lib/kafka/metadata"
+    node_properties controller "$1" "CONTROLLER://$2:9093" /var/lib/kafka/metadata >"$(properties_of "$2")"
+    ln -s server.properties "/srv/hosts/$2/opt/kafka/config/controller.properties"
 }
 
 # make_broker ID HOST RACK PROFILE DISK_BYTES LOG_DIR...
 make_broker() {
-    local id=$1 host=$2 rack=$3 profile=$4 disk=$5 home=/srv/hosts/$2
+    local id=$1 host=$2 rack=$3 profile=$4 disk=$5 home=/srv/hosts/$2 roles=broker
+    local listeners=PLAINTEXT://$host:9092 name=$host
     shift 5
     make_host "$host" "$id"
     echo "$id" >"$home/id"
     echo "$profile" >"$home/profile"
     printf '%s\n' "$@" >"$home/log-dirs"
-    for dir; do
+    $IS_FRESH || for dir; do
         mkdir -p "$home$dir"
         mount -t tmpfs -o "size=$disk,mode=755" disk "$home$dir"
     done
+    [[ " $CONTROLLERS" != *" $id@"* ]] || roles+=,controller listeners+=,CONTROLLER://$host:9093
+    [ "$host" != admin ] || name=localhost
     {
-        node_properties broker "$id" "PLAINTEXT://$host:9092" "$(paste -sd, "$home/log-dirs")"
+        node_properties "$roles" "$id" "$listeners" "$(paste -sd, "$home/log-dirs")" | sed "s/admin:/$name:/g"
         [ -z "$rack" ] || echo "broker.rack=$rack"
-    } >"$home/server.properties"
+    } >"$(properties_of "$host")"
+}
+
+# The voters that a dynamic quorum is first formatted with, each with a directory id made of its own id.
+initial_controllers() {
+    local voter
+    for voter in $CONTROLLERS; do
+        printf '%s:9093:%s\n' "$voter" "$(printf 'voter-%010d' "${voter%@*}" | basenc --base64url | tr -d =)"
+    done | paste -sd,
 }
 
 # The hosts of the brokers with this profile; with none, those that run from the start.
@@ -80,19 +110,25 @@ end() {
     while is_running "$2"; do sleep 0.3; done
 }
 
-# Starts a node, formatting its disks if they are empty.
+# run_node HOST [FORMAT_OPTION]...: starts a node. Given options, it formats its empty disks first.
+run_node() {
+    local host=$1
+    shift
+    is_running "$host" && return
+    : >"$(log_of "$host")"
+    on-host "$host" jvm Node /opt/kafka/config/server.properties "$@" </dev/null >>"$(log_of "$host")" 2>&1 &
+    echo $! >"/srv/hosts/$host/pid"
+}
+
+# launch HOST [QUORUM_OPTION]: starts a node, formatting its disks if they are empty.
 launch() {
-    is_running "$1" && return
-    : >"/srv/hosts/$1/server.log"
-    on-host "$1" jvm Node $CLUSTER_ID "/srv/hosts/$1/server.properties" \
-        </dev/null >>"/srv/hosts/$1/server.log" 2>&1 &
-    echo $! >"/srv/hosts/$1/pid"
+    run_node "$1" -t $CLUSTER_ID ${FORMATTED_FOR:+-r "$FORMATTED_FOR"} "${2:---no-initial-controllers}"
 }
 
 # Waits until a node has started, and fails with the end of its log if it cannot.
 await() {
-    until grep -qs 'Kafka Server started' "/srv/hosts/$1/server.log"; do
-        is_running "$1" || { tail -n 30 "/srv/hosts/$1/server.log" >&2 && return 1; }
+    until grep -qs 'Kafka Server started' "$(log_of "$1")"; do
+        is_running "$1" || { tail -n 30 "$(log_of "$1")" >&2 && return 1; }
         sleep 0.5
     done
 }

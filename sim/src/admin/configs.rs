@@ -21,11 +21,18 @@ impl Admin<'_> {
             ConfigResource::Topic(name) => {
                 check_topic_name(name)?;
                 let topic = metadata.topic_named(name).ok_or(ErrorKind::UnknownTopicOrPartition)?;
-                Ok(shared.describe_topic(topic.overrides()))
+                // Whichever broker is asked answers with its own defaults.
+                let levels = match self.endpoint {
+                    Endpoint::Broker(id) => self.cluster.nodes().get(id).map(|node| {
+                        metadata.configs().levels(id, node.config().properties.lines())
+                    }),
+                    Endpoint::Controller => None,
+                };
+                Ok(levels.unwrap_or(shared).describe_topic(topic.overrides()))
             }
             &ConfigResource::Broker(id) => {
                 self.send_to(id)?;
-                let fixed = self.cluster.nodes()[id].static_config();
+                let fixed = self.cluster.nodes()[id].config().lines();
                 Ok(metadata.configs().levels(id, &fixed).describe_broker())
             }
             ConfigResource::BrokerDefaults => Ok(shared.describe_defaults()),

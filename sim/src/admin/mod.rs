@@ -11,19 +11,20 @@ mod configs;
 mod groups;
 mod log_dirs;
 mod partitions;
+mod quorum;
 mod records;
 mod topics;
 
 pub use log_dirs::{LogDirDescription, ReplicaInfo};
+pub use quorum::FeatureDescription;
 pub use topics::{TopicDescription, propose_placement};
 
 use crate::controller::Registration;
-use crate::spec::{CONTROLLER_HOST, CONTROLLER_ID, CONTROLLER_PORT, PORT};
 use crate::{
-    ApiError, BrokerId, Cluster, ConnectError, Endpoint, ErrorKind, RegistrationState, Uuid,
+    ApiError, BrokerId, Cluster, ClusterId, ConnectError, Endpoint, ErrorKind, Listener, Process, RegistrationState, Uuid,
 };
 
-/// A broker as clients see it.
+/// A broker or a controller as clients see it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {
     pub id: BrokerId,
@@ -53,15 +54,25 @@ enum Routing {
 impl Cluster {
     /// Finds what answers at an address.
     pub fn connect(&self, host: &str, port: u16) -> Result<Endpoint, ConnectError> {
-        let (endpoint, listens_on) = match self.broker_at(host) {
-            Some(broker) => (Endpoint::Broker(broker.id()), PORT),
-            None if host == CONTROLLER_HOST => (Endpoint::Controller, CONTROLLER_PORT),
-            None => return Err(ConnectError::UnknownHost),
-        };
-        if port != listens_on {
-            return Err(ConnectError::Refused);
+        let node = self.node_on(host).ok_or(ConnectError::UnknownHost)?;
+        let listeners = &node.config().listeners;
+        let is_bound = |listeners: &[Listener]| listeners.iter().any(|it| it.address.port == port);
+        if is_bound(&listeners.broker) {
+            node.answers().map(|()| Endpoint::Broker(node.id()))
+        } else if is_bound(&listeners.controller) {
+            self.controller_answers(node.id()).map(|()| Endpoint::Controller)
+        } else {
+            Err(ConnectError::Refused)
         }
-        self.answers_at(endpoint).map(|()| endpoint)
+    }
+
+    /// One that is outside the quorum has no leader to send a client to.
+    fn controller_answers(&self, id: BrokerId) -> Result<(), ConnectError> {
+        match self.nodes().get(id).filter(|node| node.roles().has_controller()) {
+            Some(_) if self.quorum().is_present(id) => Ok(()),
+            Some(node) if node.has_booted() || node.process() == Process::Paused => Err(ConnectError::Silent),
+            _ => Err(ConnectError::Refused),
+        }
     }
 
     /// A client that bootstrapped from `endpoint`, as [`Cluster::connect`] returned it. It finds
@@ -83,22 +94,31 @@ impl Cluster {
             Endpoint::Broker(id) => {
                 self.nodes().get(id).ok_or(ConnectError::UnknownHost)?.answers()
             }
-            Endpoint::Controller => Ok(()),
+            Endpoint::Controller => {
+                let any = self.nodes().ids().iter().find_map(|&id| self.controller_answers(id).ok());
+                any.ok_or(ConnectError::Refused)
+            }
         }
     }
 }
 
 impl Admin<'_> {
+    /// As [`Cluster::id`] has it.
     pub fn cluster_id(&self) -> Uuid {
         self.cluster.id()
+    }
+
+    /// As [`Cluster::cluster_id`] has it.
+    pub fn describe_cluster_id(&self) -> ClusterId {
+        self.cluster.cluster_id().clone()
     }
 
     /// The registered brokers, fenced ones included, by id.
     pub fn nodes(&self) -> Vec<Node> {
         let node = |(id, registration): (BrokerId, &Registration)| Node {
             id,
-            host: registration.listing().host.clone(),
-            port: PORT,
+            host: registration.listing().address.host.clone(),
+            port: registration.listing().address.port,
             rack: registration.listing().rack.clone(),
             fenced: registration.state() == RegistrationState::Fenced,
         };
@@ -132,13 +152,20 @@ impl Admin<'_> {
         }
     }
 
-    /// Gets a call about a broker's own disks or configs to that broker.
+    /// Gets a call about a node's own disks or configs to that node. A client that has come by way
+    /// of a controller knows only controllers (KIP-919).
     fn send_to(&self, id: BrokerId) -> Result<(), ApiError> {
         let own_id = match (self.routing, self.endpoint) {
+            (_, Endpoint::Controller) if !self.cluster.metadata().controllers().contains_key(&id) => {
+                return Err(ErrorKind::NoSuchNode.into());
+            }
+            (_, Endpoint::Controller) => {
+                let unreachable = |why| ErrorKind::Unreachable(id, why).into();
+                return self.cluster.controller_answers(id).map_err(unreachable);
+            }
             (Routing::ByMetadata, _) => return self.reach(id),
             (_, Endpoint::Broker(own_id)) if own_id == id => return Ok(()),
             (_, Endpoint::Broker(own_id)) => own_id,
-            (_, Endpoint::Controller) => CONTROLLER_ID,
         };
         // `ConfigAdminManager.validateResourceNameIsCurrentNodeId`
         let message = format!("Unexpected broker id, expected {own_id}, but received {id}");

@@ -21,8 +21,9 @@ impl Admin<'_> {
         acks: Acks,
     ) -> Result<Receipt, ApiError> {
         let (key, leader) = self.send_to_leader(partition)?;
-        let settings = self.cluster.metadata().topic(key.topic).settings();
-        leader.check_write(partition, settings, batch, count, acks, self.cluster.now())?;
+        let node = &self.cluster.nodes()[leader.working_leader().expect("the call has reached it")];
+        let config = node.log_config(self.cluster.metadata().topic(key.topic).settings());
+        leader.check_write(partition, &config, batch, count, acks, self.cluster.now())?;
         Ok(self.cluster.append(key, batch, count, acks))
     }
 

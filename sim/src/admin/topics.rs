@@ -56,10 +56,11 @@ impl Admin<'_> {
 
     /// What a producer's request for a missing topic does: create it, if the broker allows that.
     pub fn auto_create_topic(&mut self, name: &str) -> Result<(), ApiError> {
-        if !self.cluster.settings_at(self.endpoint).auto_create_topics {
+        let settings = self.cluster.settings_at(self.endpoint);
+        if !settings.auto_create_topics {
             return Err(ErrorKind::UnknownTopicOrPartition.into());
         }
-        let placement = Placement::Automatic { partitions: None, replication_factor: None };
+        let placement = Placement::Automatic { partitions: settings.default_partitions, replication_factor: settings.default_replication_factor };
         let topic = NewTopic { name: name.to_owned(), placement, config: BTreeMap::new() };
         self.create_for(&topic, Cause::AutoCreation)
     }

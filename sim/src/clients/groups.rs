@@ -149,6 +149,11 @@ impl Clients {
         &self.groups
     }
 
+    /// Their state was in a topic that is lost.
+    pub(crate) fn forget_groups(&mut self) {
+        self.groups.clear();
+    }
+
     /// Returns the new member's id.
     pub(crate) fn join(&mut self, name: &str, member: Member, env: &mut Env) -> String {
         let group = self.groups.entry(name.to_owned()).or_default();

@@ -4,74 +4,67 @@
 //! through it to the other parts. No other module can get at the controller to commit anything.
 //!
 //! The door fails while the quorum has no leader. An operator then gets a retriable error. A broker
-//! carries on with what it knows, and tries again with each heartbeat until it has caught up.
+//! carries on with what it knows, and catches up once there is an active controller again.
 
-use std::time::Duration;
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use super::Cluster;
 use crate::config::{
-    BrokerSettings, Properties, altered, check_broker_config, check_broker_defaults,
+    BrokerSettings, Properties, ServerProperties, altered, check_broker_config, check_broker_defaults,
 };
 use crate::controller::{Change, Controller, Decision, Via};
 use crate::env::Env;
-use crate::timers::Timer;
 use crate::{ApiError, BrokerId, Cause, ConfigChange, ConfigResource, ErrorKind};
-
-/// How soon a periodic task of the controller's comes round again if there was nobody to run it.
-const MISSED_TASK_DELAY: Duration = Duration::from_secs(1);
 
 /// The node to which a client has connected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Endpoint {
     Broker(BrokerId),
+    /// Any of the controllers, since a client goes on from there to the active one.
     Controller,
 }
 
-/// The controllers, as far as anyone outside can tell.
+/// The controller, kept where only this module can commit to it.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Quorum {
+pub(super) struct Door {
     controller: Controller,
-    /// The quorum is one controller that no fault reaches, so only this module's tests clear this.
-    has_leader: bool,
+    /// The brokers that have had something to report while there was no active controller.
+    unheard: BTreeSet<BrokerId>,
 }
 
-impl Quorum {
-    pub(super) fn of(controller: Controller) -> Self {
-        Self { controller, has_leader: true }
+impl Door {
+    pub(super) fn to(controller: Controller) -> Self {
+        Self { controller, unheard: BTreeSet::new() }
     }
 
     pub(super) fn controller(&self) -> &Controller {
         &self.controller
     }
-
-    fn active_controller(&self) -> Result<&Controller, NoActiveController> {
-        self.has_leader.then_some(&self.controller).ok_or(NoActiveController)
-    }
-}
-
-#[derive(Debug)]
-pub(super) struct NoActiveController;
-
-impl From<NoActiveController> for ApiError {
-    fn from(_: NoActiveController) -> Self {
-        ErrorKind::NotController.into()
-    }
 }
 
 impl Cluster {
+    /// The id of the active controller, or the error that a request for it gets.
+    pub(crate) fn reach_controller(&self) -> Result<BrokerId, ApiError> {
+        self.quorum.leader().ok_or(ErrorKind::NotController.into())
+    }
+
     /// Makes a request of the active controller. When this returns, the brokers have acted on its
     /// decision.
     pub(crate) fn ask_controller(
         &mut self,
         request: impl FnOnce(&Controller, &mut Env) -> Result<Decision, ApiError>,
     ) -> Result<(), ApiError> {
-        let decision = request(self.quorum.active_controller()?, &mut self.env)?;
+        if self.quorum.leader().is_none() {
+            return Err(ErrorKind::NotController.into());
+        }
+        let decision = request(&self.door.controller, &mut self.env)?;
         self.carry_out(decision);
         Ok(())
     }
 
     /// The same for a broker's report, which the controller never refuses. Returns whether it got
-    /// through. If not, nothing needs to be remembered: the broker will
+    /// through. If not, the report need not be kept: the broker will
     /// [catch up](Self::catch_up_with_controller) from the state that it is then in.
     pub(super) fn tell_controller(
         &mut self,
@@ -80,20 +73,25 @@ impl Cluster {
     ) -> bool {
         let got_through = self.ask_controller(|it, env| Ok(report(it, env))).is_ok();
         if !got_through {
-            let retry = self.now() + self.nodes[sender].settings().heartbeat_interval;
-            self.env.timers.set_by(Timer::Heartbeat(sender), retry);
+            self.door.unheard.insert(sender);
         }
         got_through
     }
 
-    /// Runs the periodic task for which one of the controller's timers has fired.
-    pub(super) fn run_on_controller(
-        &mut self,
-        timer: Timer,
-        task: impl FnOnce(&Controller) -> Decision,
-    ) {
-        if self.ask_controller(|controller, _| Ok(task(controller))).is_err() {
-            self.env.timers.set_by(timer, self.env.now() + MISSED_TASK_DELAY);
+    /// Has the active controller do something of its own accord. If there is none, the next one
+    /// will set its timers afresh.
+    pub(super) fn run_on_controller(&mut self, task: impl FnOnce(&Controller) -> Decision) {
+        if self.quorum.leader().is_some() {
+            self.carry_out(task(&self.door.controller));
+        }
+    }
+
+    /// Puts a new leader behind the door, and has the brokers that were waiting speak to it.
+    pub(super) fn open_door_to(&mut self, properties: Rc<ServerProperties>) {
+        let decision = self.door.controller.move_to(properties);
+        self.carry_out(decision);
+        for id in std::mem::take(&mut self.door.unheard) {
+            self.nodes[id].greet_new_controller(&mut self.env);
         }
     }
 
@@ -106,7 +104,8 @@ impl Cluster {
     /// Commits a decision record by record, and has the other parts act on each at once.
     fn carry_out(&mut self, decision: Decision) {
         for entry in decision.into_entries() {
-            if let Some(change) = self.quorum.controller.commit(entry, &mut self.env) {
+            self.quorum.append_record();
+            if let Some(change) = self.door.controller.commit(entry, &mut self.env) {
                 self.publish(change);
             }
         }
@@ -132,11 +131,12 @@ impl Cluster {
 
     /// The settings by which a request to this node is handled.
     pub(crate) fn settings_at(&self, endpoint: Endpoint) -> &BrokerSettings {
-        let node = match endpoint {
-            Endpoint::Broker(id) => self.nodes.get(id),
-            Endpoint::Controller => None,
+        let id = match endpoint {
+            Endpoint::Broker(id) => Some(id),
+            Endpoint::Controller => self.quorum.leader(),
         };
-        node.map_or(self.provisions.properties.broker(), |node| node.settings())
+        let node = id.and_then(|id| self.nodes.get(id));
+        node.map_or(self.provisions.template.properties.broker(), |node| node.settings())
     }
 
     /// Changes configs by way of a broker, which checks those of brokers before it forwards them

@@ -1,25 +1,53 @@
-//! What can be done to a broker's machine, which Kafka's tools cannot do.
+//! What can be done to a node's process and its machine, which Kafka's admin tools cannot do.
+
+use std::rc::Rc;
 
 use super::Cluster;
-use crate::node::{DirIndex, Node};
-use crate::replication::ReplicaDir;
-use crate::topic::PartitionKey;
-use crate::{BrokerEvent, BrokerId, Cause, FaultError, Process};
+use crate::node::{ConfigAtLaunch, Node};
+use crate::{BrokerId, Cause, FaultError, NodeConfig, Process, ServerError};
 
 impl Cluster {
-    fn machine(&self, id: BrokerId) -> Result<&Node, FaultError> {
+    pub(super) fn existing(&self, id: BrokerId) -> Result<&Node, FaultError> {
         self.nodes.get(id).ok_or(FaultError::NoSuchBroker(id))
     }
 
     fn live_process(&self, id: BrokerId) -> Result<Process, FaultError> {
-        let process = self.machine(id)?.process();
+        let process = self.existing(id)?.process();
         if process.is_down() { Err(FaultError::NotRunning(id)) } else { Ok(process) }
     }
 
-    /// Launches the process, formatting empty disks first. It takes some seconds to come up.
+    /// Formats the empty disks and launches the process, as a container's start script does. It
+    /// takes some seconds to come up.
     pub fn start(&mut self, id: BrokerId) -> Result<(), FaultError> {
-        self.machine(id)?;
-        self.nodes[id].launch(&mut self.env)
+        self.existing(id)?.check_launch()?;
+        if let Ok(config) = self.nodes[id].read_config_file() {
+            self.format_empty_dirs(id, &config);
+        }
+        self.launch(id)
+    }
+
+    /// Launches the process with the machine's `server.properties`, as its service does. If that
+    /// or a disk is wrong, it exits some seconds later.
+    pub fn launch(&mut self, id: BrokerId) -> Result<(), FaultError> {
+        self.launch_as(id, self.existing(id)?.read_config_file())
+    }
+
+    /// The same with another config, or with what went wrong in reading that.
+    pub fn launch_with(&mut self, id: BrokerId, config: Result<NodeConfig, ServerError>) -> Result<(), FaultError> {
+        self.launch_as(id, config.map(Rc::new))
+    }
+
+    fn launch_as(&mut self, mut id: BrokerId, config: ConfigAtLaunch) -> Result<(), FaultError> {
+        self.existing(id)?.check_launch()?;
+        let config = config.and_then(|config| {
+            if config.id() != id {
+                self.nodes[id].check_boot(&config)?;
+                id = self.change_node_id(id, config.clone())?;
+            }
+            Ok(config)
+        });
+        self.nodes[id].launch(config, &mut self.env);
+        Ok(())
     }
 
     /// Asks for a controlled shutdown, as SIGTERM does. The process takes a moment to end.
@@ -56,7 +84,9 @@ impl Cluster {
         if self.live_process(id)? != Process::Paused {
             return Err(FaultError::NotPaused(id));
         }
-        self.nodes[id].resume(&mut self.env);
+        let load_time = self.load_time(id);
+        self.nodes[id].resume(load_time, &mut self.env);
+        self.join_quorum(id);
         match self.nodes[id].is_up() {
             true => self.take_up_work(id, Cause::Resumption(id)),
             false => self.send_heartbeat(id, Cause::Resumption(id)),
@@ -66,7 +96,7 @@ impl Cluster {
 
     /// Kills the process if it runs, and loses all of its disks.
     pub fn wipe(&mut self, id: BrokerId) -> Result<(), FaultError> {
-        if !self.machine(id)?.process().is_down() {
+        if !self.existing(id)?.process().is_down() {
             self.kill(id)?;
         }
         self.nodes[id].lose_disks(&mut self.env);
@@ -81,51 +111,10 @@ impl Cluster {
 
     /// Loses the whole machine: it can never be started again.
     pub fn destroy(&mut self, id: BrokerId) -> Result<(), FaultError> {
-        if self.machine(id)?.has_anything_to_lose() {
+        if self.existing(id)?.has_anything_to_lose() {
             self.wipe(id)?;
         }
         self.nodes[id].destroy();
         Ok(())
-    }
-
-    /// Deletes an entry of a log dir behind Kafka's back: a partition's directory,
-    /// `meta.properties` or `.kafka_cleanshutdown`. A running broker that loses a replica this
-    /// way takes the whole dir offline.
-    pub fn delete_from_disk(
-        &mut self,
-        id: BrokerId,
-        dir: &str,
-        name: &str,
-    ) -> Result<(), FaultError> {
-        let path = format!("{dir}/{name}");
-        let missing = || FaultError::NoSuchPath(path.clone());
-        let dir = self.machine(id)?.find_dir(dir).ok_or_else(missing)?;
-        if !self.nodes[id].delete_file(dir, name) {
-            let found = self.replication.find_replica_dir(id, dir, name, self.metadata());
-            self.delete_replica_dir(id, dir, found.ok_or_else(missing)?);
-        }
-        self.env.record_broker(id, BrokerEvent::FileDeleted { path }, Cause::Operator);
-        Ok(())
-    }
-
-    fn delete_replica_dir(&mut self, id: BrokerId, dir: DirIndex, found: ReplicaDir) {
-        if self.nodes[id].has_open_files_in(dir) {
-            self.fail_dir(id, dir, Cause::FilesMissing(id));
-        }
-        let ReplicaDir { key, is_future } = found;
-        if is_future {
-            self.update_partition(key, Cause::Operator, |it| {
-                it.replication.destroy_future(key, id)
-            });
-        } else {
-            self.nodes[id].lose_replica(key, dir);
-            self.destroy_replica(key, id);
-        }
-    }
-
-    fn destroy_replica(&mut self, key: PartitionKey, id: BrokerId) {
-        self.update_partition(key, Cause::Operator, |parts| {
-            parts.replication.destroy_replica(key, id, parts.cx.nodes);
-        });
     }
 }

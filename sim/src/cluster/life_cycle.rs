@@ -1,15 +1,59 @@
-//! Carrying a broker's start and end to the controller and to its partitions.
+//! Carrying a node's start and end to the quorum, the controller and its partitions.
+
+use std::time::Duration;
 
 use super::Cluster;
-use crate::node::{LastHeartbeat, NextStep, check_disks_soon};
-use crate::{BrokerId, Cause, Process};
+use crate::node::{DirIndex, LastHeartbeat, NextStep, check_disks_soon};
+use crate::quorum::Departure;
+use crate::replication::plan_retention;
+use crate::{BrokerEvent, BrokerId, Cause, ErrorKind, Process};
 
 impl Cluster {
     pub(super) fn advance_life_cycle(&mut self, id: BrokerId) {
         match self.nodes[id].next_step() {
+            NextStep::Boot => self.boot(id),
             NextStep::Register => self.register(id),
             NextStep::FinishStarting => self.finish_starting(id),
             NextStep::FinishShutdown => self.finish_shutdown(id),
+        }
+    }
+
+    /// The JVM is up. It checks its config against its disks, joins the quorum and, as a broker,
+    /// registers (`KafkaRaftServer.startup`).
+    fn boot(&mut self, id: BrokerId) {
+        let config = match self.nodes[id].take_launch_config() {
+            Ok(config) => config,
+            Err(error) => {
+                self.nodes[id].report_boot_failure(error, &mut self.env);
+                return self.end_process(id, Process::Crashed, Cause::StartUp(id));
+            }
+        };
+        for dir in self.nodes[id].adopt(config, &mut self.env) {
+            self.abandon_dir(id, dir);
+        }
+        self.reconfigure(id);
+        plan_retention(&self.nodes, &mut self.env);
+        self.nodes[id].finish_booting(&mut self.env);
+        self.join_quorum(id);
+        if self.quorum.voters().len() == 1 {
+            self.hold_election();
+        }
+        if self.nodes[id].roles().has_broker() {
+            self.register(id);
+        }
+    }
+
+    /// Leaves the replicas in a dir where they lie, for no broker to use again.
+    pub(super) fn abandon_dir(&mut self, id: BrokerId, dir: DirIndex) {
+        let cause = Cause::StartUp(id);
+        for key in self.metadata().in_order(self.nodes[id].replicas()) {
+            let replica = self.replication.partition(key).replica(id).expect("a dir lists only what it holds");
+            let (is_there, goes_there) = (replica.dir() == dir, replica.future().is_some_and(|it| it.dir() == dir));
+            if is_there {
+                self.update_partition(key, cause, |it| it.replication.retire_replica(key, id, cause, &mut it.cx));
+            } else if goes_there {
+                self.update_partition(key, cause, |it| it.replication.destroy_future(key, id));
+            }
         }
     }
 
@@ -21,21 +65,36 @@ impl Cluster {
 
     fn register(&mut self, id: BrokerId) {
         let request = self.nodes[id].registration_request();
-        match self.ask_controller(|controller, env| controller.register_broker(request, env)) {
+        let answer = match self.quorum.is_present(id) {
+            true => self.ask_controller(|controller, env| controller.register_broker(request, env)),
+            false => Err(ErrorKind::NotController.into()),
+        };
+        match answer {
             Ok(()) => {
-                let epoch = self.metadata().registration(id).epoch();
-                self.nodes[id].begin_recovery(epoch, &mut self.env);
+                let (epoch, load_time) = (self.metadata().registration(id).epoch(), self.load_time(id));
+                self.nodes[id].begin_recovery(epoch, load_time, &mut self.env);
             }
             Err(_) if self.nodes[id].gives_up_registering(self.now()) => {
+                self.nodes[id].record(BrokerEvent::RegistrationTimedOut, Cause::StartUp(id), &mut self.env);
                 self.end_process(id, Process::Crashed, Cause::StartUp(id));
             }
             Err(failure) => self.nodes[id].retry_registration(failure.kind, &mut self.env),
         }
     }
 
+    /// How long a broker that is not serving would take to load its logs.
+    pub(super) fn load_time(&self, id: BrokerId) -> Duration {
+        let node = &self.nodes[id];
+        let work = |(dir, _)| self.replication.load_work(node, dir, self.metadata(), self.now());
+        node.load_time(node.dirs().map(work))
+    }
+
     fn finish_starting(&mut self, id: BrokerId) {
         let cause = Cause::StartUp(id);
         self.nodes[id].load_logs();
+        for key in self.metadata().in_order(self.replication.damaged_replicas(&self.nodes[id])) {
+            self.update_partition(key, cause, |it| it.replication.load_replica(key, id, &it.cx));
+        }
         let metadata = self.metadata();
         let is_stray = |&key: &_| !metadata.partition(key).replicas.contains(&id);
         for key in metadata.in_order(self.nodes[id].replicas().filter(is_stray)) {
@@ -58,13 +117,17 @@ impl Cluster {
 
     pub(super) fn begin_shutdown(&mut self, id: BrokerId) {
         self.nodes[id].begin_shutdown(&mut self.env);
-        match self.metadata().leads_any(id) {
+        match self.nodes[id].roles().has_broker() && self.metadata().leads_any(id) {
             true => self.send_heartbeat(id, Cause::Shutdown(id)),
             false => self.finish_shutdown(id),
         }
     }
 
+    /// A broker's half of a combined node goes first, so it still has its own controller to tell.
     fn finish_shutdown(&mut self, id: BrokerId) {
+        if self.quorum.leader().is_none() && self.nodes[id].wait_to_shut_down(&mut self.env) {
+            return self.send_heartbeat(id, Cause::Shutdown(id));
+        }
         self.nodes[id].close_logs();
         self.send_heartbeat(id, Cause::Shutdown(id));
         self.end_process(id, Process::Stopped, Cause::Operator);
@@ -78,8 +141,12 @@ impl Cluster {
     /// A process has fallen silent. Its replicas stop at once, but the controller notices only
     /// when its session expires.
     pub(super) fn go_without(&mut self, id: BrokerId, LastHeartbeat(at): LastHeartbeat) {
+        match self.nodes[id].process() {
+            Process::Stopped => self.leave_quorum(id, Departure::Announced, Cause::Shutdown(id)),
+            _ => self.leave_quorum(id, Departure::Silent, Cause::Outage(id)),
+        }
         if let Some(at) = at {
-            self.quorum.controller().plan_session_expiry(id, at, &mut self.env);
+            self.door.controller().plan_session_expiry(id, at, &mut self.env);
         }
         self.refresh_partitions_of(id, Cause::Outage(id));
     }

@@ -1,15 +1,35 @@
 //! Adding machines, at the start or later, and handing them their configs.
 
+use std::rc::Rc;
+
 use super::Cluster;
-use crate::node::{Node, check_new_node};
-use crate::spec::{BrokerSpec, Hardware};
-use crate::{BrokerId, FaultError, SpecError};
+use crate::error::ensure;
+use crate::node::{DirIndex, Machine, Node, check_host_name, check_new_node};
+use crate::spec::{ADMIN_HOST, BrokerSpec, ControllerSpec, Hardware};
+use crate::{BrokerId, Bytes, Cause, FaultError, NodeConfig, Roles, ServerError, SpecError};
+
+/// What a node that is only a controller runs on.
+fn controller_hardware() -> Hardware {
+    let log_dirs = vec!["/var/lib/kafka/metadata".to_owned()];
+    Hardware { log_dirs, disk: Bytes(20_000_000_000), ..Hardware::default() }
+}
 
 impl Cluster {
     /// Sets up a new machine and launches Kafka on it.
     pub fn add_broker(&mut self, spec: &BrokerSpec) -> Result<(), FaultError> {
-        self.install(spec)?;
+        self.install_broker(spec, Roles::Broker)?;
         self.start(spec.id)
+    }
+
+    /// The same for a controller, which follows the log but has no vote until it is added.
+    pub fn add_controller(&mut self, spec: &ControllerSpec) -> Result<(), FaultError> {
+        self.install_controller(spec)?;
+        self.start(spec.id)
+    }
+
+    /// The node whose machine has this name.
+    pub(crate) fn node_on(&self, host: &str) -> Option<&Node> {
+        self.nodes.values().find(|node| node.host() == host && !node.is_superseded())
     }
 
     /// The brokers that the cluster's description keeps under profiles.
@@ -38,29 +58,79 @@ impl Cluster {
         Ok(launched)
     }
 
+    pub(super) fn install_broker(&mut self, spec: &BrokerSpec, roles: Roles) -> Result<(), SpecError> {
+        let provisions = self.provisions.clone();
+        self.install(&broker_machine(spec, roles, &provisions.hardware)?)
+    }
+
+    pub(super) fn install_controller(&mut self, spec: &ControllerSpec) -> Result<(), SpecError> {
+        let (id, host, hardware) = (spec.id, spec.host_name(), &controller_hardware());
+        self.install(&Machine { id, roles: Roles::Controller, host, rack: None, hardware })
+    }
+
+    /// Checks that a broker could be added later.
+    pub(super) fn check_reserve(&self, spec: &BrokerSpec) -> Result<(), SpecError> {
+        self.check_machine(&broker_machine(spec, Roles::Broker, &self.provisions.hardware)?)
+    }
+
+    fn check_machine(&self, machine: &Machine<'_>) -> Result<(), SpecError> {
+        // The operator's own host can be a whole cluster, but no part of one.
+        let is_alone = machine.roles == Roles::Combined && self.provisions.template.quorum.addresses().len() == 1;
+        check_host_name(machine.host != ADMIN_HOST || is_alone, &machine.host)
+            .map_err(|fault| fault.within("broker", machine.id))?;
+        check_new_node(machine, &self.nodes)
+    }
+
     /// Sets up a machine on which nothing runs yet.
-    pub(super) fn install(&mut self, spec: &BrokerSpec) -> Result<(), SpecError> {
-        self.check_machine(spec)?;
-        let (hardware, properties) = (self.hardware_of(spec), self.provisions.properties.clone());
-        let (node, bandwidth) =
-            (Node::new(spec, hardware, properties, self.now()), hardware.network);
-        self.nodes.insert(spec.id, node);
-        self.replication.add_broker(spec.id, bandwidth);
-        self.reconfigure(spec.id);
+    fn install(&mut self, machine: &Machine<'_>) -> Result<(), SpecError> {
+        self.check_machine(machine)?;
+        let &Machine { id, roles, ref host, ref rack, hardware } = machine;
+        let config = self.provisions.template.fill_in(id, roles, name_for_others(host), rack.clone(), hardware.log_dirs.clone());
+        self.nodes.insert(id, Node::new(machine, config, self.now()));
+        self.replication.add_broker(id, hardware.network);
+        self.reconfigure(id);
         Ok(())
     }
 
-    pub(super) fn check_machine(&self, spec: &BrokerSpec) -> Result<(), SpecError> {
-        check_new_node(spec, self.hardware_of(spec), &self.nodes)
+    /// Lets a machine whose disks were formatted for another `node.id` go on as that node. Returns
+    /// the new id.
+    pub(super) fn change_node_id(&mut self, old: BrokerId, config: Rc<NodeConfig>) -> Result<BrokerId, ServerError> {
+        let new = config.id();
+        if self.nodes.get(new).is_some_and(|other| !other.is_superseded()) {
+            return Err(ServerError::not_simulated(format_args!("a second host with the node.id {new}")));
+        }
+        for dir in self.nodes[old].dirs().map(|(index, _)| index).collect::<Vec<DirIndex>>() {
+            self.abandon_dir(old, dir);
+        }
+        let successor = self.nodes[old].hand_machine_to(config);
+        if self.nodes.get(new).is_none() {
+            self.replication.add_broker(new, self.replication.networks()[old].incoming().bandwidth());
+        }
+        self.nodes.insert(new, successor);
+        Ok(new)
     }
 
-    fn hardware_of<'a>(&'a self, spec: &'a BrokerSpec) -> &'a Hardware {
-        spec.hardware.as_ref().unwrap_or(&self.provisions.hardware)
-    }
-
-    /// Has a broker take up the dynamic configs as they now are.
+    /// Has a node take up the dynamic configs as they now are, in its logs too.
     pub(super) fn reconfigure(&mut self, id: BrokerId) {
-        let throttles = self.nodes[id].reconfigure(self.quorum.controller().metadata().configs());
+        let before = *self.nodes[id].log_defaults();
+        let throttles = self.nodes[id].reconfigure(self.door.controller().metadata().configs());
         self.replication.set_throttles(id, throttles);
+        if *self.nodes[id].log_defaults() != before {
+            self.refresh_partitions_of(id, Cause::Operator);
+        }
     }
+}
+
+/// What goes into configs for a host. Nobody else needs to reach the operator's own.
+pub(super) fn name_for_others(host: &str) -> &str {
+    if host == ADMIN_HOST { "localhost" } else { host }
+}
+
+fn broker_machine<'a>(spec: &'a BrokerSpec, roles: Roles, usual: &'a Hardware) -> Result<Machine<'a>, SpecError> {
+    let id = spec.id;
+    ensure(spec.profile.is_none() || !spec.down && spec.dynamic_config.is_empty(), || {
+        format!("broker {id}: under a profile it cannot be down or have dynamic configs")
+    })?;
+    let hardware = spec.hardware.as_ref().unwrap_or(usual);
+    Ok(Machine { id, roles, host: spec.host_name(), rack: spec.rack.clone(), hardware })
 }

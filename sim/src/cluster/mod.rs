@@ -5,9 +5,11 @@
 mod clients;
 mod door;
 mod faults;
+mod files;
 mod life_cycle;
 mod machines;
 mod partitions;
+mod quorum;
 mod replication;
 mod setup;
 
@@ -16,18 +18,19 @@ use std::rc::Rc;
 pub use door::Endpoint;
 
 use crate::clients::{Brokers, Clients};
-use crate::config::ServerProperties;
+use crate::config::ConfigTemplate;
 use crate::controller::{Controller, Metadata};
 use crate::env::Env;
 use crate::limits::END_OF_TIME;
 use crate::node::Nodes;
+use crate::quorum::Quorum;
 use crate::replication::{Context, Replication};
 use crate::spec::{BrokerSpec, Hardware};
 use crate::timers::Timer;
-use crate::{History, Timestamp, Uuid};
-use door::Quorum;
+use crate::{ClusterId, Features, History, Timestamp, Uuid};
+use door::Door;
 
-/// A Kafka cluster: a controller that never fails, brokers, their disks and their traffic.
+/// A Kafka cluster: controllers, brokers, their disks and their traffic.
 ///
 /// A clone is a fork. It shares most of its memory with the original, and neither sees the
 /// other's changes.
@@ -35,6 +38,7 @@ use door::Quorum;
 pub struct Cluster {
     env: Env,
     quorum: Quorum,
+    door: Door,
     nodes: Nodes,
     replication: Replication,
     clients: Clients,
@@ -43,20 +47,31 @@ pub struct Cluster {
     provisions: Rc<Provisions>,
 }
 
-/// What the cluster's description holds for brokers that are added later.
+/// What the cluster's description holds for nodes that are added later.
 #[derive(Debug, PartialEq)]
 struct Provisions {
     /// What one gets unless it says otherwise.
     hardware: Hardware,
-    /// The lines that the `server.properties` of all nodes share.
-    properties: Rc<ServerProperties>,
+    template: ConfigTemplate,
+    /// Those that empty disks are formatted for.
+    features: Features,
     /// Those that wait under a profile.
     reserve: Vec<BrokerSpec>,
 }
 
 impl Cluster {
+    /// The same as [`Self::cluster_id`], or zero if that is some other text than a UUID.
     pub fn id(&self) -> Uuid {
-        self.metadata().cluster_id()
+        Uuid::try_from(self.cluster_id().to_string()).unwrap_or(Uuid(0))
+    }
+
+    pub fn cluster_id(&self) -> &ClusterId {
+        self.quorum.cluster_id()
+    }
+
+    /// What the cluster has finalised.
+    pub fn features(&self) -> Features {
+        self.metadata().features()
     }
 
     pub fn now(&self) -> Timestamp {
@@ -87,25 +102,30 @@ impl Cluster {
 
     fn fire(&mut self, timer: Timer) {
         match timer {
-            Timer::SessionExpiry(id) => self.run_on_controller(timer, |it| it.expire_session(id)),
+            Timer::SessionExpiry(id) => self.run_on_controller(|it| it.expire_session(id)),
             Timer::LifeCycle(id) => self.advance_life_cycle(id),
             Timer::Heartbeat(id) => self.catch_up_with_controller(id),
             Timer::Fetch => self.run_fetchers(),
             Timer::Reshare => self.reshare(),
             Timer::LagCheck => self.shrink_isrs(),
-            Timer::LeaderRebalance => self.run_on_controller(timer, Controller::rebalance_leaders),
+            Timer::LeaderRebalance => self.run_on_controller(Controller::rebalance_leaders),
             Timer::UncleanElection => {
-                self.run_on_controller(timer, Controller::elect_unclean_leaders)
+                self.run_on_controller(Controller::elect_unclean_leaders)
             }
             Timer::Retention => self.enforce_retention(),
             Timer::DirCleanup(id) => self.nodes[id].clear_deleted_dirs(&mut self.env),
             Timer::DiskCheck => self.check_disks(),
+            Timer::QuorumElection => self.hold_election(),
         }
     }
 
     /// The controller, to look at. Its decisions count only through [`Self::ask_controller`].
     pub(crate) fn controller(&self) -> &Controller {
-        self.quorum.controller()
+        self.door.controller()
+    }
+
+    pub(crate) fn quorum(&self) -> &Quorum {
+        &self.quorum
     }
 
     pub(crate) fn metadata(&self) -> &Metadata {
@@ -129,7 +149,7 @@ impl Cluster {
     }
 
     fn parts(&mut self) -> Parts<'_> {
-        let metadata = self.quorum.controller().metadata();
+        let metadata = self.door.controller().metadata();
         let cx = Context { metadata, nodes: &mut self.nodes, env: &mut self.env };
         Parts { replication: &mut self.replication, clients: &mut self.clients, cx }
     }

@@ -52,7 +52,7 @@ impl Cluster {
         let load = clients.serve(key, replication.partition(key), cx.env.now());
         replication.enrol(withdrawn, load, &mut cx);
         clients.plan_reshare(key, Brokers { metadata: cx.metadata, replication }, cx.env);
-        self.quorum.controller().plan_elections(key, &mut self.env);
+        self.door.controller().plan_elections(key, &mut self.env);
         // The edit that adds one follower comes back here for the next.
         if let Some(follower) = self.replication.partition(key).follower_to_add(self.metadata()) {
             self.expand_isr(key, follower);

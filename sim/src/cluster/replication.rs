@@ -59,12 +59,18 @@ impl Cluster {
     }
 
     pub(super) fn enforce_retention(&mut self) {
-        for (key, start) in self.replication.due_for_retention(self.metadata(), self.now()) {
-            self.update_partition(key, Cause::Retention, |parts| {
-                parts.replication.delete_segments(key, start, &mut parts.cx);
-            });
+        let mut failed = Vec::new();
+        for expiry in self.replication.due_for_retention(self.metadata(), &self.nodes, self.now()) {
+            failed.extend(self.update_partition(expiry.key, Cause::Retention, |parts| {
+                parts.replication.delete_segments(&expiry, &mut parts.cx)
+            }));
         }
-        plan_retention(self.provisions.properties.broker(), &mut self.env);
+        for (id, dir) in failed {
+            if self.nodes[id].serves(dir) {
+                self.fail_dir(id, dir, Cause::FilesMissing(id));
+            }
+        }
+        plan_retention(&self.nodes, &mut self.env);
     }
 
     /// Fails the dirs that are full.

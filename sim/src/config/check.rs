@@ -26,18 +26,23 @@ pub fn check_topic_config(overrides: &Properties) -> Result<(), ApiError> {
 /// Checks the dynamic configs of a broker with these log dirs (`DynamicBrokerConfig.validate`).
 pub(crate) fn check_broker_config(configs: &Properties, log_dirs: &[&str]) -> Result<(), ApiError> {
     check_dynamic(configs)?;
+    check_cordons(configs, log_dirs).map_err(invalid_request)
+}
+
+/// `KafkaConfig.validateCordonedLogDirs`
+pub(super) fn check_cordons(configs: &Properties, log_dirs: &[&str]) -> Result<(), String> {
     let cordoned: Vec<&str> = cordoned_dirs(configs).collect();
     let is_unknown = |item: &&str| *item != "*" && !log_dirs.contains(item);
     let unknown: Vec<&str> = cordoned.iter().copied().filter(is_unknown).collect();
     if cordoned.contains(&"*") && cordoned.len() > 1 {
-        Err(invalid_request(format!(
+        Err(format!(
             "requirement failed: When {CORDONED_DIRS} is set to *, it must not contain other values"
-        )))
+        ))
     } else if !unknown.is_empty() {
-        Err(invalid_request(format!(
+        Err(format!(
             "requirement failed: All entries in {CORDONED_DIRS} must be present in log.dirs or log.dir. Missing entries : {}",
             unknown.join(", ")
-        )))
+        ))
     } else {
         Ok(())
     }

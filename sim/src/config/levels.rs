@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::catalogue::{self, Definition};
+use super::node_config::{CONTROLLER_LISTENERS, NODE_ID, ROLES};
 use super::{BrokerSettings, ControllerSettings, MIN_ISR, Properties};
-use crate::{BrokerId, SpecError};
+use crate::{BrokerId, ServerError, SpecError};
 
 /// Where a value comes from, strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,27 +24,51 @@ impl ConfigSource {
 
 static UNSET: Properties = Properties::new();
 
-/// The lines of a `server.properties`, less those that only say who and where the node is.
+/// The lines of a `server.properties`, with what brokers and controllers read from them.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ServerProperties {
-    /// Each names a config that Kafka knows, with a valid value.
+    /// Each that names a config that Kafka knows has a valid value.
     lines: Properties,
     broker: BrokerSettings,
     controller: ControllerSettings,
 }
 
 impl ServerProperties {
+    /// The lines that a cluster file gives all nodes. Here an unknown name is a mistake.
     pub(crate) fn read(lines: Properties) -> Result<Self, SpecError> {
         for (name, value) in &lines {
             let unknown = || SpecError(format!("Kafka has no broker config {name}"));
             catalogue::broker(name).ok_or_else(unknown)?.parse(value).map_err(SpecError)?;
         }
-        let levels = Levels { own: &UNSET, defaults: &UNSET, fixed: &lines };
-        Ok(Self {
-            broker: levels.broker_settings(),
-            controller: levels.controller_settings(),
-            lines,
-        })
+        Ok(Self::of(lines))
+    }
+
+    /// A node's own file. Kafka ignores the names that it does not know (`ConfigDef.parse`).
+    pub(super) fn of_file(lines: Properties) -> Result<Self, ServerError> {
+        if let Some(name) = [ROLES, NODE_ID, CONTROLLER_LISTENERS].iter().find(|&&it| !lines.contains_key(it)) {
+            let message = format!("Missing required configuration \"{name}\" which has no default value.");
+            return Err(ServerError::config(message));
+        }
+        for (name, value) in &lines {
+            catalogue::broker(name).map(|it| it.parse(value)).transpose().map_err(ServerError::config)?;
+            let needs_items = [ROLES, CONTROLLER_LISTENERS, "listeners", "advertised.listeners", "log.dirs", "log.dir"];
+            if value.trim().is_empty() && needs_items.contains(&name.as_str()) {
+                let valid = if name == ROLES { "[broker, controller]" } else { "any non-empty value" };
+                let message = format!("Configuration '{name}' must not be empty. Valid values include: {valid}");
+                return Err(ServerError::config(message));
+            }
+        }
+        Ok(Self::of(lines))
+    }
+
+    fn of(lines: Properties) -> Self {
+        let levels = Levels::of_file(&lines);
+        Self { broker: levels.broker_settings(), controller: levels.controller_settings(), lines }
+    }
+
+    /// The `min.insync.replicas` that holds where nothing else sets one.
+    pub(crate) fn min_isr(&self) -> &str {
+        self.lines.get(MIN_ISR).map_or("1", |value| value.trim())
     }
 
     pub(crate) fn lines(&self) -> &Properties {
@@ -60,21 +85,18 @@ impl ServerProperties {
 }
 
 /// The broker configs that have been set through the admin interface.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct DynamicConfigs {
-    /// For all brokers. It always has `min.insync.replicas`.
+    /// For all brokers. With ELR on, it always has `min.insync.replicas`.
     defaults: Properties,
     /// These outlive a broker's registration, and pass to the next broker with that id.
     per_broker: BTreeMap<BrokerId, Properties>,
 }
 
 impl DynamicConfigs {
-    /// With ELR on, a new controller publishes its own minimum ISR as the cluster's default
-    /// (KIP-966).
-    pub(crate) fn of_new_cluster(controller: &ServerProperties) -> Self {
-        let min_isr = controller.lines.get(MIN_ISR).map_or("1", |value| value.trim());
-        let defaults = Properties::from([(MIN_ISR.to_owned(), min_isr.to_owned())]);
-        Self { defaults, per_broker: BTreeMap::new() }
+    /// The brokers that have any of their own, or have had.
+    pub(crate) fn brokers(&self) -> impl Iterator<Item = BrokerId> {
+        self.per_broker.keys().copied()
     }
 
     pub(crate) fn defaults(&self) -> &Properties {
@@ -86,7 +108,6 @@ impl DynamicConfigs {
     }
 
     pub(crate) fn set_defaults(&mut self, configs: Properties) {
-        debug_assert!(configs.contains_key(MIN_ISR));
         self.defaults = configs;
     }
 
@@ -112,6 +133,11 @@ impl<'a> Levels<'a> {
     /// What applies to a broker that has no dynamic configs of its own.
     pub(crate) fn cluster_wide(defaults: &'a Properties, fixed: &'a ServerProperties) -> Self {
         Self { own: &UNSET, defaults, fixed: &fixed.lines }
+    }
+
+    /// What a file says by itself.
+    pub(super) fn of_file(fixed: &'a Properties) -> Self {
+        Self { own: &UNSET, defaults: &UNSET, fixed }
     }
 
     pub(super) fn at(self, source: ConfigSource, name: &str) -> Option<&'a str> {

@@ -1,14 +1,18 @@
 //! Kafka's configs: which exist, what they may be set to, and which value wins.
 //!
-//! Nothing here holds a cluster's state. A node keeps its [`ServerProperties`], the controller
+//! Nothing here holds a cluster's state. A node keeps its [`NodeConfig`], the controller
 //! keeps the [`DynamicConfigs`] and each topic's overrides, and [`Levels`] lays them over one another.
 
 mod catalogue;
 mod check;
 mod describe;
 mod levels;
+mod listeners;
+mod node_config;
+mod properties;
 mod settings;
 pub mod throttle;
+mod validation;
 mod value;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,17 +20,22 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use catalogue::{broker_config_names, topic_config_names};
 pub use check::check_topic_config;
 pub(crate) use check::{check_broker_config, check_broker_defaults};
+use check::check_cordons;
 pub use describe::{ConfigEntry, ConfigSynonym};
 pub use levels::ConfigSource;
 pub(crate) use levels::{DynamicConfigs, Levels, ServerProperties};
-pub(crate) use settings::{BrokerSettings, ControllerSettings, Throttles, TopicSettings};
+pub use listeners::Listener;
+pub(crate) use node_config::{ConfigTemplate, QuorumConfig};
+pub use node_config::{NodeConfig, Roles};
+pub use properties::parse_properties;
+pub(crate) use settings::{BrokerSettings, ControllerSettings, LogConfig, Throttles, TopicSettings};
 
 use crate::{ApiError, ErrorKind};
 
 pub(crate) type Properties = BTreeMap<String, String>;
 
 pub(crate) const MIN_ISR: &str = "min.insync.replicas";
-const CORDONED_DIRS: &str = "cordoned.log.dirs";
+pub(crate) const CORDONED_DIRS: &str = "cordoned.log.dirs";
 
 /// Sets a config or, with no value, deletes it.
 #[derive(Clone, Debug, PartialEq, Eq)]

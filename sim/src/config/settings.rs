@@ -24,6 +24,10 @@ pub(crate) struct BrokerSettings {
     pub offsets_partitions: i32,
     pub offsets_replication_factor: i16,
     pub auto_create_topics: bool,
+    /// What it asks for when it has a topic created. What it leaves out is the controller's choice
+    /// (`DefaultAutoTopicCreationManager.creatableTopic`).
+    pub default_partitions: Option<i32>,
+    pub default_replication_factor: Option<i16>,
 }
 
 /// What a controller reads from its `server.properties`.
@@ -36,6 +40,10 @@ pub(crate) struct ControllerSettings {
     pub default_partitions: i32,
     pub default_replication_factor: i16,
     pub delete_topics: bool,
+    pub quorum_fetch_timeout: Duration,
+    pub quorum_election_timeout: Duration,
+    /// How often an idle leader writes a record; `None` for never (KIP-835).
+    pub idle_record_interval: Option<Duration>,
 }
 
 /// A broker's limits on copying. `None` is no limit.
@@ -46,20 +54,66 @@ pub(crate) struct Throttles {
     pub between_dirs: Option<ByteRate>,
 }
 
-/// A topic's overrides, laid over the cluster-wide defaults.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct TopicSettings {
+/// How one broker keeps the logs of one topic: Kafka's `LogConfig`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct LogConfig {
     pub min_isr: usize,
-    pub unclean_election: bool,
     pub compacted: bool,
+    /// Whether the cleanup policy lets retention delete.
+    deletes: bool,
     pub max_message: Bytes,
     pub roll: RollPolicy,
-    /// Both are `None` if the cleanup policy does not delete.
-    pub retention_time: Option<Duration>,
-    pub retention_size: Option<Bytes>,
+    retention_time: Option<Duration>,
+    retention_size: Option<Bytes>,
     pub file_delete_delay: Duration,
+}
+
+impl LogConfig {
+    /// The greatest age and size that retention leaves a log.
+    pub(crate) fn retention(&self) -> (Option<Duration>, Option<Bytes>) {
+        if self.deletes { (self.retention_time, self.retention_size) } else { (None, None) }
+    }
+}
+
+/// Which parts of a [`LogConfig`] a topic sets itself.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Overridden {
+    min_isr: bool,
+    cleanup_policy: bool,
+    max_message: bool,
+    segment_size: bool,
+    segment_age: bool,
+    retention_time: bool,
+    retention_size: bool,
+    file_delete_delay: bool,
+}
+
+/// A topic's overrides, laid over the defaults that the controller knows.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct TopicSettings {
+    pub log: LogConfig,
+    overridden: Overridden,
+    pub unclean_election: bool,
     pub throttled_leaders: ThrottleList,
     pub throttled_followers: ThrottleList,
+}
+
+impl TopicSettings {
+    /// What holds on a broker with these defaults (`LogManager.fetchLogConfig`).
+    pub(crate) fn over(&self, defaults: &LogConfig) -> LogConfig {
+        let from = |is_overridden| if is_overridden { &self.log } else { defaults };
+        let set = self.overridden;
+        LogConfig {
+            min_isr: from(set.min_isr).min_isr,
+            compacted: from(set.cleanup_policy).compacted,
+            deletes: from(set.cleanup_policy).deletes,
+            max_message: from(set.max_message).max_message,
+            roll: RollPolicy { size: from(set.segment_size).roll.size, age: from(set.segment_age).roll.age },
+            retention_time: from(set.retention_time).retention_time,
+            retention_size: from(set.retention_size).retention_size,
+            file_delete_delay: from(set.file_delete_delay).file_delete_delay,
+        }
+    }
 }
 
 /// The replicas of a topic to which a broker's throttle applies (KIP-73).
@@ -122,6 +176,8 @@ impl Levels<'_> {
             offsets_replication_factor: typed(self.value("offsets.topic.replication.factor"))
                 .unwrap_or(1),
             auto_create_topics: self.is_enabled("auto.create.topics.enable"),
+            default_partitions: typed(self.fixed.get("num.partitions")),
+            default_replication_factor: typed(self.fixed.get("default.replication.factor")),
         }
     }
 
@@ -136,33 +192,60 @@ impl Levels<'_> {
             default_replication_factor: typed(self.value("default.replication.factor"))
                 .unwrap_or(1),
             delete_topics: self.is_enabled("delete.topic.enable"),
+            quorum_fetch_timeout: self.period("controller.quorum.fetch.timeout.ms"),
+            quorum_election_timeout: self.period("controller.quorum.election.timeout.ms"),
+            idle_record_interval: Some(self.number("metadata.max.idle.interval.ms"))
+                .filter(|&millis| millis > 0)
+                .map(Duration::from_millis),
         }
     }
 
     pub(crate) fn topic_settings(self, overrides: &Properties) -> TopicSettings {
         let value = |name| self.topic_value(catalogue::topic(name)?, overrides);
-        let text = |name| value(name).unwrap_or_default();
+        let is_set = |name| overrides.contains_key(name);
+        let [throttled_leaders, throttled_followers] =
+            throttle::REPLICA_LISTS.map(|name| ThrottleList::parse(&value(name).unwrap_or_default()));
+        TopicSettings {
+            log: self.log_config(overrides),
+            overridden: Overridden {
+                min_isr: is_set(MIN_ISR),
+                cleanup_policy: is_set("cleanup.policy"),
+                max_message: is_set("max.message.bytes"),
+                segment_size: is_set("segment.bytes") || is_set("internal.segment.bytes"),
+                segment_age: is_set("segment.ms"),
+                retention_time: is_set("retention.ms"),
+                retention_size: is_set("retention.bytes"),
+                file_delete_delay: is_set("file.delete.delay.ms"),
+            },
+            unclean_election: typed(value("unclean.leader.election.enable")) == Some(true),
+            throttled_leaders,
+            throttled_followers,
+        }
+    }
+
+    pub(crate) fn log_config(self, overrides: &Properties) -> LogConfig {
+        let value = |name| self.topic_value(catalogue::topic(name)?, overrides);
         let size = |name| typed(value(name)).map(Bytes);
         let time = |name| typed(value(name)).map(Duration::from_millis);
-        let policy = text("cleanup.policy");
-        let deletes = policy.contains("delete");
-        let [throttled_leaders, throttled_followers] =
-            throttle::REPLICA_LISTS.map(|name| ThrottleList::parse(&text(name)));
-        TopicSettings {
+        let policy = value("cleanup.policy").unwrap_or_default();
+        LogConfig {
             min_isr: typed(value(MIN_ISR)).unwrap_or(1),
-            unclean_election: typed(value("unclean.leader.election.enable")) == Some(true),
             compacted: policy.contains("compact"),
+            deletes: policy.contains("delete"),
             max_message: size("max.message.bytes").unwrap_or_default(),
             roll: RollPolicy {
                 size: size("internal.segment.bytes").or(size("segment.bytes")).unwrap_or_default(),
                 age: time("segment.ms").unwrap_or(Duration::MAX),
             },
-            retention_time: time("retention.ms").filter(|_| deletes),
-            retention_size: size("retention.bytes").filter(|_| deletes),
+            retention_time: time("retention.ms"),
+            retention_size: size("retention.bytes"),
             file_delete_delay: time("file.delete.delay.ms").unwrap_or_default(),
-            throttled_leaders,
-            throttled_followers,
         }
+    }
+
+    /// How many threads load each log dir at a start.
+    pub(crate) fn recovery_threads(self) -> u64 {
+        self.number("num.recovery.threads.per.data.dir").max(1)
     }
 
     pub(crate) fn throttles(self) -> Throttles {

@@ -11,7 +11,7 @@ use super::{Controller, Decision, Listing, Registration, RegistrationState};
 use crate::env::Env;
 use crate::timers::Timer;
 use crate::topic::{PartitionKey, PartitionSet};
-use crate::{ApiError, BrokerId, Cause, ErrorKind, Timestamp};
+use crate::{ApiError, BrokerId, Cause, ErrorKind, MetadataVersion, Timestamp};
 
 /// The controller looks for expired sessions this many times in a session's length.
 const CHECKS_PER_SESSION: u32 = 8;
@@ -56,6 +56,9 @@ impl Controller {
         let (known, old) = (self.metadata.is_registered(id), self.metadata.brokers.get(id));
         if known && env.timers.is_set(Timer::SessionExpiry(id)) {
             return Err(ErrorKind::DuplicateBrokerRegistration.into());
+        }
+        if listing.log_dirs.len() > 1 && self.metadata.features.metadata_version() < MetadataVersion::V3_7_IV2 {
+            return Err(ErrorKind::UnsupportedVersion.into());
         }
         env.timers.cancel(Timer::SessionExpiry(id));
         let after_clean_stop = known && previous_epoch == old.map(Registration::epoch);

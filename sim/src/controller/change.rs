@@ -28,6 +28,8 @@ pub(super) enum Proposal {
 /// What [`decide`] needs to know besides the partition's state.
 pub(super) struct Rules<'a> {
     pub min_isr: usize,
+    /// Whether `eligible.leader.replicas.version` is finalised.
+    pub has_elr: bool,
     pub unclean_election_enabled: bool,
     /// Whether a replica's broker is active and its log dir is online.
     pub can_lead: &'a dyn Fn(BrokerId) -> bool,
@@ -58,9 +60,14 @@ pub(super) fn decide(
     } else {
         propose(&mut new, proposal);
         completed_move = complete_move(&mut new);
-        new.elr = eligible_leaders(old, &new.isr, proposal, rules.min_isr);
+        if rules.has_elr {
+            new.elr = eligible_leaders(old, &new.isr, proposal, rules.min_isr);
+        }
         let winner = choose_leader(&new, proposal, rules);
         install_leader(&mut new, winner);
+        if !rules.has_elr {
+            do_without_elr(old, &mut new);
+        }
         unclean_election =
             matches!(winner, Some(Winner::Unclean(_))) || is_imposed(old, &new, proposal);
     }
@@ -188,6 +195,7 @@ fn choose_leader(state: &PartitionState, proposal: &Proposal, rules: &Rules<'_>)
         return Some(Winner::Clean(id));
     }
     if let Some(id) = state.last_known_leader
+        && rules.has_elr
         && clean.is_empty()
         && state.replicas.contains(&id)
         && can_lead(id)
@@ -216,6 +224,16 @@ fn install_leader(state: &mut PartitionState, winner: Option<Winner>) {
             state.isr = vec![id];
             state.elr.clear();
         }
+    }
+}
+
+/// Without ELR the ISR is never emptied: its last member stays, and so is the only one that can
+/// lead again, however it stopped (KIP-966 describes this "last replica standing").
+fn do_without_elr(old: &PartitionState, new: &mut PartitionState) {
+    new.elr.clear();
+    new.last_known_leader = old.last_known_leader;
+    if new.isr.is_empty() {
+        new.isr.clone_from(&old.isr);
     }
 }
 

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::change::Proposal;
 use super::decision::{ConfigRecord, MetadataRecord};
 use super::{Controller, Decision};
-use crate::config::{Levels, MIN_ISR, Properties, TopicSettings, altered, cordoned_dirs};
+use crate::config::{CORDONED_DIRS, Levels, MIN_ISR, Properties, TopicSettings, altered, cordoned_dirs};
 use crate::topic::TopicSlot;
 use crate::{
-    ApiError, Cause, ConfigChange, ConfigResource, ErrorKind, check_topic_config, check_topic_name,
+    ApiError, Cause, ConfigChange, ConfigResource, ErrorKind, MetadataVersion, check_topic_config, check_topic_name,
 };
 
 /// How a request has reached the controller.
@@ -30,9 +30,14 @@ impl Controller {
     ) -> Result<Decision, ApiError> {
         let none = Properties::new();
         let old = self.metadata.overrides(resource).unwrap_or(&none);
-        let new = altered(old, changes)?;
-        self.check_configs(resource, old, &new, via)?;
+        self.check_configs(resource, old, &altered(old, changes)?, via)?;
+        self.write_configs(resource, changes)
+    }
 
+    /// The records for changes to a resource that exists.
+    pub(super) fn write_configs(&self, resource: &ConfigResource, changes: &[ConfigChange]) -> Result<Decision, ApiError> {
+        let old = self.metadata.overrides(resource).expect("the checks have found the topic");
+        let new = altered(old, changes)?;
         // For brokers, Kafka writes a value again even if it is unchanged.
         let sets_min_isr = old.get(MIN_ISR) != new.get(MIN_ISR)
             || *resource == ConfigResource::BrokerDefaults
@@ -47,19 +52,22 @@ impl Controller {
                 let settings = self.config_levels().topic_settings(&new);
                 self.reconfigure_topic(slot, settings, sets_min_isr, &mut effects);
             }
-            ConfigResource::BrokerDefaults => {
-                let levels = Levels::cluster_wide(&new, &self.properties);
-                for slot in self.metadata.slots() {
-                    let settings = levels.topic_settings(&self.metadata.topic(slot).overrides);
-                    self.reconfigure_topic(slot, settings, sets_min_isr, &mut effects);
-                }
-            }
+            ConfigResource::BrokerDefaults => self.reconfigure_topics(&new, sets_min_isr, &mut effects),
             ConfigResource::Broker(_) => {}
         }
         let differs = |change: &&ConfigChange| old.get(&change.name) != change.value.as_ref();
         let changes = changes.iter().filter(differs).cloned().collect();
         let record = ConfigRecord { resource: resource.clone(), changes, result: new };
         Ok(Decision::of(MetadataRecord::Configs(Box::new(record)), Cause::Operator).then(effects))
+    }
+
+    /// Adds the records that give every topic what follows from these defaults.
+    pub(super) fn reconfigure_topics(&self, defaults: &Properties, sets_min_isr: bool, decision: &mut Decision) {
+        let levels = Levels::cluster_wide(defaults, &self.properties);
+        for slot in self.metadata.slots() {
+            let settings = levels.topic_settings(&self.metadata.topic(slot).overrides);
+            self.reconfigure_topic(slot, settings, sets_min_isr, decision);
+        }
     }
 
     /// Adds the records that give a topic these settings. A replica is eligible to lead only by the
@@ -76,7 +84,7 @@ impl Controller {
         }
         decision.push(MetadataRecord::TopicSettings(slot, Box::new(settings)), Cause::Operator);
         for key in self.metadata.keys_of(slot) {
-            let record = match sets_min_isr && self.outcome_of(key, &Proposal::ClearElr).is_some() {
+            let record = match sets_min_isr && self.has_elr() && self.outcome_of(key, &Proposal::ClearElr).is_some() {
                 true => MetadataRecord::PartitionChange(key, Proposal::ClearElr),
                 false => MetadataRecord::Reconfigure(key),
             };
@@ -105,16 +113,19 @@ impl Controller {
                     ErrorKind::UnknownTopicOrPartition.saying(message)
                 })
             }
-            ConfigResource::Broker(_) if new.contains_key(MIN_ISR) => {
+            ConfigResource::Broker(_) if self.has_elr() && new.contains_key(MIN_ISR) => {
                 invalid("Broker-level min.insync.replicas cannot be altered while ELR is enabled.")
             }
-            ConfigResource::BrokerDefaults if !new.contains_key(MIN_ISR) => {
+            ConfigResource::BrokerDefaults if self.has_elr() && !new.contains_key(MIN_ISR) => {
                 invalid("Cluster-level min.insync.replicas cannot be removed while ELR is enabled.")
             }
+            _ if new.contains_key(CORDONED_DIRS) && self.metadata.features.metadata_version() < MetadataVersion::V4_3_IV0 => invalid(
+                "The cordoned.log.dirs configuration value cannot be set because it requires metadata.version >= 4.3-IV0",
+            ),
             _ if via == Via::Directly && cordons_more() => invalid(
                 "When updating cordoned.log.dirs via controllers,  the new value must be a subset of the current configuration value.",
             ),
-            ConfigResource::Broker(id) if !self.metadata.is_registered(*id) => {
+            ConfigResource::Broker(id) if !self.metadata.is_registered(*id) && !self.metadata.controllers.contains_key(id) => {
                 Err(ErrorKind::BrokerIdNotRegistered.saying(format!("No node with id {id} found.")))
             }
             _ => Ok(()),

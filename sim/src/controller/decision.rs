@@ -3,17 +3,24 @@
 use std::rc::Rc;
 
 use super::change::{Outcome, Proposal, Rules, decide, describe};
-use super::{Controller, PartitionState, Registration, RegistrationState, TopicMetadata};
-use crate::config::{Properties, TopicSettings};
+use super::{Controller, ControllerRegistration, PartitionState, Registration, RegistrationState, TopicMetadata};
+use crate::config::{MIN_ISR, Properties, TopicSettings};
 use crate::env::Env;
 use crate::topic::{PartitionKey, PartitionSet, TopicSlot};
 use crate::{
-    BrokerEvent, BrokerId, Cause, ConfigChange, ConfigResource, EventKind, QuotaEntity, TopicEvent,
+    BrokerEvent, BrokerId, Cause, ConfigChange, ConfigResource, EventKind, Feature, Features, MetadataVersion, QuotaEntity, TopicEvent,
 };
 
 /// One edit of the metadata, like a record of Kafka's metadata log.
 #[derive(Debug)]
 pub(super) enum MetadataRecord {
+    /// The start of a log, which has no topics. `min_isr` becomes the default for all brokers.
+    Bootstrap {
+        features: Features,
+        min_isr: Option<String>,
+    },
+    Features(Features),
+    RegisterController(BrokerId, ControllerRegistration),
     RegisterBroker {
         id: BrokerId,
         registration: Registration,
@@ -108,6 +115,31 @@ impl Controller {
     pub(crate) fn commit(&mut self, Entry(record, cause): Entry, env: &mut Env) -> Option<Change> {
         let metadata = &mut self.metadata;
         match record {
+            MetadataRecord::Bootstrap { features, min_isr } => {
+                // Partitions on brokers' disks may still name these, so their entries stay.
+                for id in metadata.brokers.ids().to_vec() {
+                    metadata.brokers[id].state = RegistrationState::Unregistered;
+                }
+                (metadata.controllers, metadata.configs, metadata.quotas) = Default::default();
+                metadata.features = features;
+                metadata.configs.set_defaults(min_isr.map(|it| (MIN_ISR.to_owned(), it)).into_iter().collect());
+                Some(Change::BrokerDefaults)
+            }
+            MetadataRecord::Features(features) => {
+                let levels = |it: Features| {
+                    let others = Feature::ALL.map(|feature| (feature.name(), it.level(feature)));
+                    [(MetadataVersion::NAME, it.metadata_version().level())].into_iter().chain(others)
+                };
+                for ((name, level), _) in levels(features).zip(levels(metadata.features)).filter(|(new, old)| new != old) {
+                    env.record(EventKind::FeatureFinalized { name, level }, cause);
+                }
+                metadata.features = features;
+                None
+            }
+            MetadataRecord::RegisterController(id, registration) => {
+                metadata.controllers.insert(id, registration);
+                None
+            }
             MetadataRecord::RegisterBroker { id, registration, after_clean_stop } => {
                 metadata.brokers.insert(id, registration);
                 env.record_broker(id, BrokerEvent::Registered { after_clean_stop }, cause);
@@ -174,7 +206,8 @@ impl Controller {
         let (metadata, topic) = (&self.metadata, self.metadata.topic(key.topic));
         let rules = Rules {
             // `ReplicationControlManager.getTopicEffectiveMinIsr`
-            min_isr: topic.settings.min_isr.min(topic.replication_factor()),
+            min_isr: topic.settings.log.min_isr.min(topic.replication_factor()),
+            has_elr: self.has_elr(),
             unclean_election_enabled: topic.settings.unclean_election,
             can_lead: &|id| {
                 metadata.is_active(id) && !metadata.brokers[id].offline_replicas.contains(key)

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::topic_store::TopicStore;
-use super::{PartitionState, Registration, RegistrationState, TopicMetadata};
+use super::{ControllerRegistration, PartitionState, Registration, RegistrationState, TopicMetadata};
 use crate::config::{DynamicConfigs, Properties};
 use crate::roster::Roster;
 use crate::topic::{PartitionKey, TopicSlot};
-use crate::{BrokerId, ConfigResource, QuotaEntity, TopicPartition, Uuid};
+use crate::{BrokerId, ConfigResource, Features, QuotaEntity, TopicPartition};
 
 /// Each entity's quotas by name. An entity with none has no entry.
 pub(crate) type Quotas = BTreeMap<QuotaEntity, BTreeMap<String, f64>>;
@@ -16,7 +16,9 @@ pub(crate) type Quotas = BTreeMap<QuotaEntity, BTreeMap<String, f64>>;
 /// Every part reads this, as every broker follows the metadata log. Only the controller writes it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Metadata {
-    cluster_id: Uuid,
+    /// The quorum has its own word on `kraft.version`, which this only repeats.
+    pub(super) features: Features,
+    pub(super) controllers: BTreeMap<BrokerId, ControllerRegistration>,
     /// Every broker that has ever registered. One that was unregistered keeps its entry, since it
     /// may still run and hold replicas.
     pub(super) brokers: Roster<Registration>,
@@ -26,13 +28,22 @@ pub(crate) struct Metadata {
 }
 
 impl Metadata {
-    pub(super) fn new(cluster_id: Uuid, configs: DynamicConfigs) -> Self {
-        let (brokers, topics, quotas) = Default::default();
-        Self { cluster_id, brokers, topics, configs, quotas }
+    pub(super) fn new(features: Features) -> Self {
+        let (controllers, brokers, topics, configs, quotas) = Default::default();
+        Self { features, controllers, brokers, topics, configs, quotas }
     }
 
-    pub(crate) fn cluster_id(&self) -> Uuid {
-        self.cluster_id
+    pub(crate) fn features(&self) -> Features {
+        self.features
+    }
+
+    pub(crate) fn controllers(&self) -> &BTreeMap<BrokerId, ControllerRegistration> {
+        &self.controllers
+    }
+
+    /// Whether it has nothing that an operator would miss.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.brokers().next().is_none() && self.slots().next().is_none()
     }
 
     /// The registered brokers, by id.

@@ -8,11 +8,13 @@
 //! The controller knows of a broker only what that broker has told it. It sees no disk, log or
 //! traffic, so its tests need none.
 
+mod activation;
 mod brokers;
 mod change;
 mod configs;
 mod decision;
 mod elections;
+mod features;
 mod load;
 mod metadata;
 pub(crate) mod placement;
@@ -29,28 +31,34 @@ pub(crate) use brokers::{Heartbeat, Intent, RegistrationRequest};
 pub(crate) use configs::Via;
 pub(crate) use decision::{Change, Decision};
 pub use elections::ElectionType;
+pub use features::{FeatureUpdate, UpgradeType};
 pub(crate) use metadata::{Metadata, Quotas};
 pub(crate) use quotas::PRODUCER_RATE;
 pub use registration::RegistrationState;
-pub(crate) use registration::{Listing, Registration};
+pub(crate) use registration::{ControllerRegistration, Listing, Registration};
 pub use state::PartitionState;
 pub(crate) use topic_store::TopicMetadata;
 pub use topics::{NewTopic, Placement};
 
-use crate::Uuid;
-use crate::config::{ControllerSettings, DynamicConfigs, Levels, ServerProperties};
+use crate::config::{ControllerSettings, Levels, ServerProperties};
+use crate::{Feature, Features};
 
+/// Whichever controller is active. The standbys have the same metadata, so one copy serves for all.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Controller {
+    /// Those of the node that is active, or was last.
     properties: Rc<ServerProperties>,
     metadata: Metadata,
 }
 
 impl Controller {
-    /// The controller of a cluster with no brokers or topics.
-    pub(crate) fn new(cluster_id: Uuid, properties: Rc<ServerProperties>) -> Self {
-        let metadata = Metadata::new(cluster_id, DynamicConfigs::of_new_cluster(&properties));
-        Self { properties, metadata }
+    /// The controller of a cluster that has yet to be [bootstrapped](Self::bootstrap).
+    pub(crate) fn new(features: Features, properties: Rc<ServerProperties>) -> Self {
+        Self { properties, metadata: Metadata::new(features) }
+    }
+
+    fn has_elr(&self) -> bool {
+        self.metadata.features().has(Feature::EligibleLeaderReplicas)
     }
 
     pub(crate) fn metadata(&self) -> &Metadata {
@@ -62,7 +70,7 @@ impl Controller {
         Levels::cluster_wide(self.metadata.configs().defaults(), &self.properties)
     }
 
-    fn settings(&self) -> &ControllerSettings {
+    pub(crate) fn settings(&self) -> &ControllerSettings {
         self.properties.controller()
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use crate::topic::PartitionSet;
+use crate::{Address, NodeRelease};
 
 /// What the controller has on record about a broker, whatever its process is doing (KIP-631).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,10 +39,12 @@ impl fmt::Display for RegistrationState {
 /// What a broker says of itself when it registers.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Listing {
-    pub host: String,
+    pub address: Address,
     pub rack: Option<String>,
     /// The paths, by which `cordoned.log.dirs` names them.
     pub log_dirs: Vec<String>,
+    /// This stands for the features that it supports.
+    pub release: NodeRelease,
 }
 
 /// The controller's view of a broker: Kafka's `BrokerRegistration`.
@@ -54,6 +57,13 @@ pub(crate) struct Registration {
     /// The replicas that the broker last reported to be on failed log dirs. None of them may lead.
     /// Kafka's controller works this out from each replica's directory id (KIP-858).
     pub(super) offline_replicas: PartitionSet,
+}
+
+/// The same for a controller: Kafka's `ControllerRegistration` (KIP-919). None is ever removed.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ControllerRegistration {
+    pub address: Address,
+    pub release: NodeRelease,
 }
 
 impl Registration {

@@ -10,7 +10,7 @@ pub struct PartitionState {
     /// Never empty, and no broker twice. The first is the preferred leader. During a move: the
     /// target, then the replicas being removed.
     pub replicas: Vec<BrokerId>,
-    /// The in-sync replicas, all of them among `replicas`. It is empty once the last one is lost.
+    /// The in-sync replicas, all of them among `replicas`. With ELR, it is empty once the last one is lost.
     pub isr: Vec<BrokerId>,
     /// Those of `replicas` that a move is adding.
     pub adding: Vec<BrokerId>,

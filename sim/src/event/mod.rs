@@ -6,7 +6,8 @@ mod words;
 pub use history::History;
 
 use crate::{
-    BrokerId, ByteRate, ConfigResource, LeaderEpoch, Offset, QuotaEntity, Timestamp, TopicPartition,
+    BrokerId, ByteRate, ConfigResource, FeatureLevel, LeaderEpoch, Offset, QuotaEntity, ServerError,
+    Timestamp, TopicPartition,
 };
 
 /// One change. It displays as a sentence in plain words.
@@ -21,6 +22,13 @@ pub struct Event {
 #[non_exhaustive]
 pub enum EventKind {
     Broker(BrokerId, BrokerEvent),
+    /// What happens to the process and the machine of a node that is only a controller.
+    Controller(BrokerId, BrokerEvent),
+    Quorum(QuorumEvent),
+    FeatureFinalized {
+        name: &'static str,
+        level: FeatureLevel,
+    },
     Topic(String, TopicEvent),
     Partition(TopicPartition, PartitionEvent),
     Group(String, GroupEvent),
@@ -41,6 +49,12 @@ pub enum EventKind {
 #[non_exhaustive]
 pub enum BrokerEvent {
     Launched,
+    /// Its config or its disks made it exit as it started.
+    BootFailed(Box<ServerError>),
+    /// It runs, but takes no part in the cluster.
+    Estranged(Estrangement),
+    /// It has tried to register for `initial.broker.registration.timeout.ms`.
+    RegistrationTimedOut,
     /// The controller still holds a session for this id.
     RegistrationRefused,
     Registered {
@@ -69,6 +83,36 @@ pub enum BrokerEvent {
     FileDeleted {
         path: String,
     },
+    FileEdited {
+        path: String,
+    },
+}
+
+/// Why a node that runs does not follow the cluster's metadata log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Estrangement {
+    /// Its `meta.properties` has another cluster's id, so the controllers refuse its requests.
+    ForeignClusterId,
+    /// None of the controllers' addresses in its config is that of a controller.
+    NoRouteToQuorum,
+    /// Its disk was formatted for a quorum with other voters.
+    RivalQuorum,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum QuorumEvent {
+    /// This is now the active controller.
+    LeaderElected { leader: BrokerId, epoch: LeaderEpoch },
+    /// There is no active controller until the voters that are left have elected one.
+    LeaderLost { leader: BrokerId },
+    /// There is none until more voters are back.
+    MajorityLost { present: u32, voters: u32 },
+    VoterAdded(BrokerId),
+    VoterRemoved(BrokerId),
+    /// A controller with an empty disk was elected, so the cluster begins again with nothing.
+    MetadataLost,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -140,6 +184,11 @@ pub enum PartitionEvent {
     SegmentsExpired {
         new_start: Offset,
     },
+    /// A follower keeps less than its leader, by its broker's own retention.
+    FollowerSegmentsExpired {
+        broker: BrokerId,
+        new_start: Offset,
+    },
     DirMoveStarted {
         broker: BrokerId,
         to: String,
@@ -175,6 +224,9 @@ pub enum Cause {
     UncleanElectionTimer,
     Retention,
     Replication,
+    /// The active controller has changed.
+    ControllerElection,
+    MetadataLost,
 }
 
 /// How much an event should worry an operator.
@@ -187,21 +239,37 @@ pub enum Severity {
     Alarm,
 }
 
+impl BrokerEvent {
+    fn severity(&self) -> Severity {
+        match self {
+            Self::BootFailed(_)
+            | Self::Crashed
+            | Self::DisksLost
+            | Self::Estranged(_)
+            | Self::LogDirFailed { .. }
+            | Self::RegistrationTimedOut => Severity::Alarm,
+            Self::Fenced | Self::NetworkSaturated | Self::Paused | Self::RegistrationRefused => {
+                Severity::Warning
+            }
+            Self::Registered { .. } | Self::Started => Severity::Detail,
+            _ => Severity::Notice,
+        }
+    }
+}
+
 impl Event {
     pub fn severity(&self) -> Severity {
-        use {BrokerEvent as B, PartitionEvent as P};
+        use PartitionEvent as P;
         match &self.kind {
-            EventKind::Broker(_, B::Crashed | B::DisksLost | B::LogDirFailed { .. })
+            EventKind::Broker(_, event) | EventKind::Controller(_, event) => event.severity(),
+            EventKind::Quorum(QuorumEvent::MajorityLost { .. } | QuorumEvent::MetadataLost)
             | EventKind::Partition(
                 _,
                 P::RecordsLost { .. }
                 | P::LeaderChanged { to: None, .. }
                 | P::LeaderChanged { unclean: true, .. },
             ) => Severity::Alarm,
-            EventKind::Broker(
-                _,
-                B::Fenced | B::NetworkSaturated | B::Paused | B::RegistrationRefused,
-            )
+            EventKind::Quorum(QuorumEvent::LeaderLost { .. })
             | EventKind::Partition(_, P::Truncated { .. }) => Severity::Warning,
             EventKind::Partition(_, P::IsrChanged { from, to })
                 if to.len() < from.len()
@@ -209,13 +277,13 @@ impl Event {
             {
                 Severity::Warning
             }
-            EventKind::Broker(_, B::Registered { .. } | B::Started)
-            | EventKind::Partition(
+            EventKind::Partition(
                 _,
                 P::ElrChanged { .. }
                 | P::ReplicaCreated { .. }
                 | P::ReplicaRetired { .. }
-                | P::SegmentsExpired { .. },
+                | P::SegmentsExpired { .. }
+ | P::FollowerSegmentsExpired { .. },
             ) => Severity::Detail,
             _ => Severity::Notice,
         }

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::{BrokerEvent, Cause, Event, EventKind, GroupEvent, PartitionEvent, TopicEvent};
+use super::{BrokerEvent, Cause, Estrangement, Event, EventKind, GroupEvent, PartitionEvent, QuorumEvent, TopicEvent};
 use crate::ids::broker_list;
 use crate::{BrokerId, ByteRate, ConfigResource};
 
@@ -10,6 +10,11 @@ impl Display for Event {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         match &self.kind {
             EventKind::Broker(id, event) => write!(f, "Broker {id} {event}")?,
+            EventKind::Controller(id, event) => write!(f, "Controller {id} {event}")?,
+            EventKind::Quorum(event) => return event.fmt(f),
+            EventKind::FeatureFinalized { name, level } => {
+                write!(f, "Feature {name} was finalised at level {level}")?;
+            }
             EventKind::Topic(name, event) => write!(f, "Topic {name} {event}")?,
             EventKind::Partition(partition, event) => write!(f, "{partition}: {event}")?,
             EventKind::Group(name, event) => write!(f, "Group {name} {event}")?,
@@ -35,7 +40,8 @@ impl Display for Event {
             (EventKind::Broker(..), Cause::SessionExpired(_)) => write!(f, ": its session expired"),
             (EventKind::Broker(..), Cause::DiskFull(_)) => write!(f, ": the disk is full"),
             (EventKind::Broker(..), Cause::FilesMissing(_)) => write!(f, ": its files are gone"),
-            (EventKind::Broker(..), _) | (_, Cause::Operator | Cause::Retention) => Ok(()),
+            (EventKind::Broker(..), Cause::MetadataLost) => write!(f, ": the metadata is lost"),
+            (EventKind::Broker(..) | EventKind::Controller(..), _) | (_, Cause::Operator | Cause::Retention) => Ok(()),
             (_, cause) => write!(f, " ({cause})"),
         }
     }
@@ -45,6 +51,9 @@ impl Display for BrokerEvent {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         match self {
             Self::Launched => write!(f, "is starting"),
+            Self::BootFailed(error) => write!(f, "cannot start: {error}"),
+            Self::Estranged(why) => write!(f, "cannot join the cluster: {why}"),
+            Self::RegistrationTimedOut => write!(f, "gave up registering with the controller"),
             Self::RegistrationRefused => {
                 write!(f, "cannot register until its old session expires")
             }
@@ -64,6 +73,34 @@ impl Display for BrokerEvent {
             Self::LogDirFormatted { path } => write!(f, "had {path} formatted"),
             Self::LogDirFailed { path } => write!(f, "took {path} offline"),
             Self::FileDeleted { path } => write!(f, "had {path} deleted by hand"),
+            Self::FileEdited { path } => write!(f, "had {path} edited"),
+        }
+    }
+}
+
+impl Display for Estrangement {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.write_str(match self {
+            Self::ForeignClusterId => "its meta.properties has another cluster's id",
+            Self::NoRouteToQuorum => "its config gives no controller's address",
+            Self::RivalQuorum => "its disk was formatted for a quorum of its own",
+        })
+    }
+}
+
+impl Display for QuorumEvent {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self {
+            Self::LeaderElected { leader, epoch } => {
+                write!(f, "Controller {leader} leads the quorum, in epoch {epoch}")
+            }
+            Self::LeaderLost { leader } => write!(f, "Controller {leader} no longer leads the quorum"),
+            Self::MajorityLost { present, voters } => {
+                write!(f, "The quorum has lost its majority: {present} of {voters} voters are up")
+            }
+            Self::VoterAdded(id) => write!(f, "Controller {id} was added to the voters"),
+            Self::VoterRemoved(id) => write!(f, "Controller {id} was removed from the voters"),
+            Self::MetadataLost => write!(f, "The new leader's disk was empty: all metadata is lost"),
         }
     }
 }
@@ -134,6 +171,9 @@ impl Display for PartitionEvent {
             Self::SegmentsExpired { new_start } => {
                 write!(f, "retention deleted the records before offset {new_start}")
             }
+            Self::FollowerSegmentsExpired { broker, new_start } => {
+                write!(f, "broker {broker} deleted its own records before offset {new_start}")
+            }
             Self::DirMoveStarted { broker, to } => {
                 write!(f, "broker {broker} began copying its replica to {to}")
             }
@@ -166,6 +206,8 @@ impl Display for Cause {
             Self::LeaderRebalance => write!(f, "automatic leader rebalance"),
             Self::UncleanElectionTimer => write!(f, "unclean elections are enabled"),
             Self::Retention => write!(f, "retention"),
+            Self::ControllerElection => write!(f, "another controller became active"),
+            Self::MetadataLost => write!(f, "the metadata was lost"),
             Self::Replication => write!(f, "replicas are catching up"),
         }
     }

@@ -9,7 +9,7 @@ use std::time::Duration;
 pub use batch::{Batch, Record, StoredRecord};
 pub(crate) use run::RollPolicy;
 use run::{Extent, Run};
-pub use segments::Segment;
+pub use segments::{Segment, SegmentFile};
 
 use crate::{ByteRate, Bytes, LeaderEpoch, Offset, Timestamp};
 

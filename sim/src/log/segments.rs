@@ -18,7 +18,41 @@ pub struct Segment {
     pub last_written: Option<Timestamp>,
 }
 
+/// The files of a segment that a broker cannot do without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum SegmentFile {
+    Log,
+    Index,
+    TimeIndex,
+}
+
+impl SegmentFile {
+    pub const ALL: [Self; 3] = [Self::Log, Self::Index, Self::TimeIndex];
+
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Log => "log",
+            Self::Index => "index",
+            Self::TimeIndex => "timeindex",
+        }
+    }
+
+    /// Reads a name such as `00000000000000000042.log`.
+    pub(crate) fn parse(name: &str) -> Option<(Offset, Self)> {
+        let (base, extension) = name.split_once('.')?;
+        Some((base.parse().ok()?, Self::ALL.into_iter().find(|it| it.extension() == extension)?))
+    }
+}
+
 impl Log {
+    /// The size of the last segment, which is the only one that may not have been flushed.
+    pub(crate) fn active_segment_size(&self, now: Timestamp) -> Bytes {
+        let written = self.runs.iter().rfind(|run| run.batches(now) > 0);
+        let base = written.map_or(self.start, |run| run.segment_of(run.batches(now) - 1).point);
+        self.end(now).position - base.max(self.start).position
+    }
+
     pub(crate) fn segments(&self, now: Timestamp) -> impl Iterator<Item = Segment> {
         let later_starts = self.runs.iter().flat_map(move |run| {
             run.openers(self.start.position, now).map(|index| run.point(index))

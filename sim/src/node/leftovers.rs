@@ -100,7 +100,7 @@ impl Node {
         };
         let mut leftover = Leftover { replica, tag, state };
         if self.serves(dir) {
-            let gone_at = env.now() + self.delete_delay;
+            let gone_at = env.now() + self.dynamic.delete_delay;
             env.timers.set_by(Timer::DirCleanup(self.id), gone_at);
             leftover.rename(LeftoverState::Deleted { gone_at }, self.id, cause, env);
         }
@@ -111,7 +111,7 @@ impl Node {
     /// so it renames it and keeps it (`LogManager.isStrayKraftReplica`). The delay of each
     /// `-delete` directory begins again.
     pub(crate) fn set_aside_strays(&mut self, env: &mut Env) {
-        let (id, gone_at) = (self.id, env.now() + self.delete_delay);
+        let (id, gone_at) = (self.id, env.now() + self.dynamic.delete_delay);
         for old in self.reachable_leftovers() {
             if old.is_unnoticed() {
                 old.rename(LeftoverState::Stray, id, Cause::StartUp(id), env);
@@ -123,7 +123,7 @@ impl Node {
 
     /// A broker that answers again deletes what was removed while it was paused.
     pub(crate) fn resume_housekeeping(&mut self, env: &mut Env) {
-        let (id, gone_at) = (self.id, env.now() + self.delete_delay);
+        let (id, gone_at) = (self.id, env.now() + self.dynamic.delete_delay);
         for old in self.reachable_leftovers().filter(|old| old.is_unnoticed()) {
             old.rename(LeftoverState::Deleted { gone_at }, id, Cause::Resumption(id), env);
         }
@@ -135,7 +135,7 @@ impl Node {
         if !self.is_up() {
             return;
         }
-        for dir in self.dirs.iter_mut().filter(|dir| dir.is_online()) {
+        for dir in self.dirs.iter_mut().filter(|dir| dir.is_usable()) {
             dir.leftovers.retain(|old| old.gone_at().is_none_or(|at| at > env.now()));
         }
         if let Some(next) = self.reachable_leftovers().filter_map(|old| old.gone_at()).min() {
@@ -143,8 +143,8 @@ impl Node {
         }
     }
 
-    /// A broker does not touch an offline dir.
+    /// A broker touches neither an offline dir nor one that its config does not name.
     fn reachable_leftovers(&mut self) -> impl Iterator<Item = &mut Leftover> {
-        self.dirs.iter_mut().filter(|dir| dir.is_online()).flat_map(|dir| &mut dir.leftovers)
+        self.dirs.iter_mut().filter(|dir| dir.is_usable()).flat_map(|dir| &mut dir.leftovers)
     }
 }

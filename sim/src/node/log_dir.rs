@@ -1,29 +1,50 @@
 //! A node's log dirs: which replicas each holds, and what happens when one fails (`LogManager`).
 
-use super::{Leftover, Node};
+use std::time::Duration;
+
+use super::storage::{MetaFile, MetadataFiles};
+use super::{DISK_SPEED, Leftover, META_PROPERTIES, Node};
 use crate::env::Env;
 use crate::topic::{PartitionKey, PartitionSet};
-use crate::{ApiError, BrokerEvent, Bytes, Cause, ErrorKind, Uuid};
+use crate::{ApiError, BrokerEvent, ByteRate, Bytes, Cause, ErrorKind};
 
 /// A place in a node's list of log dirs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct DirIndex(pub usize);
 
-/// The dir that holds the broker's copy of the metadata log.
-const METADATA_DIR: DirIndex = DirIndex(0);
+/// The directory of the metadata log.
+pub const METADATA_LOG: &str = "__cluster_metadata-0";
+
+/// What one thread takes to open a log, and each of its segments, on a cold disk.
+const LOG_LOAD_TIME: Duration = Duration::from_millis(10);
+const SEGMENT_LOAD_TIME: Duration = Duration::from_millis(10);
+/// How fast one thread reads a segment, checks its batches and builds its indexes again.
+const RECOVERY_SPEED: ByteRate = ByteRate(100_000_000);
+
+/// What a starting broker has to get through in one dir.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct LoadWork {
+    pub logs: u32,
+    pub segments: u64,
+    /// The segments that it cannot trust, and reads whole (`LogLoader.recoverLog`).
+    pub to_recover: Bytes,
+}
 
 /// A log dir, which is a disk of its own.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct LogDir {
     pub(super) path: String,
-    capacity: Bytes,
-    /// The `directory.id` in `meta.properties`; `None` until the dir is formatted.
-    pub(super) id: Option<Uuid>,
+    pub(super) capacity: Bytes,
+    /// Whether the node's config lists it in `log.dirs`. If not, it has no replicas in use.
+    pub(super) is_log_dir: bool,
+    /// `None` until the dir is formatted.
+    pub(super) meta: Option<MetaFile>,
+    pub(super) metadata: MetadataFiles,
     /// A dir that has failed stays offline until the next start, and nothing in it changes.
-    online: bool,
+    pub(super) online: bool,
     pub(super) cordoned: bool,
     /// The partitions whose current replica on this node lies here. None is in two dirs.
-    replicas: PartitionSet,
+    pub(super) replicas: PartitionSet,
     pub(super) leftovers: Vec<Leftover>,
 }
 
@@ -32,7 +53,9 @@ impl LogDir {
         Self {
             path: path.to_owned(),
             capacity,
-            id: None,
+            is_log_dir: false,
+            meta: None,
+            metadata: MetadataFiles::default(),
             online: true,
             cordoned: false,
             replicas: PartitionSet::default(),
@@ -48,8 +71,16 @@ impl LogDir {
         self.capacity
     }
 
-    pub(crate) fn id(&self) -> Option<Uuid> {
-        self.id
+    pub(crate) fn is_log_dir(&self) -> bool {
+        self.is_log_dir
+    }
+
+    pub(super) fn is_usable(&self) -> bool {
+        self.online && self.is_log_dir
+    }
+
+    pub(crate) fn replicas(&self) -> impl Iterator<Item = PartitionKey> {
+        self.replicas.iter()
     }
 
     pub(crate) fn is_online(&self) -> bool {
@@ -65,7 +96,7 @@ impl LogDir {
     }
 
     pub(super) fn is_blank(&self) -> bool {
-        self.id.is_none() && self.replicas.len() == 0 && self.leftovers.is_empty()
+        self.meta.is_none() && self.metadata.log.is_none() && self.replicas.len() == 0 && self.leftovers.is_empty()
     }
 }
 
@@ -74,7 +105,7 @@ impl LogDir {
 pub(crate) enum DirFailure {
     /// It goes on without the dir's replicas.
     Offline,
-    /// It has lost its metadata log, and must halt.
+    /// It has lost its metadata log or its last log dir, and must halt.
     Fatal,
 }
 
@@ -87,8 +118,13 @@ impl Node {
         &self.dirs[index.0]
     }
 
+    pub(crate) fn metadata_dir(&self) -> &LogDir {
+        self.dir(self.metadata_dir)
+    }
+
+    /// Its `log.dirs`.
     pub(crate) fn dir_paths(&self) -> Vec<&str> {
-        self.dirs.iter().map(LogDir::path).collect()
+        self.config.log_dirs.iter().map(String::as_str).collect()
     }
 
     pub(crate) fn find_dir(&self, path: &str) -> Option<DirIndex> {
@@ -97,7 +133,7 @@ impl Node {
 
     /// Whether the replicas in a dir take part in replication.
     pub(crate) fn serves(&self, dir: DirIndex) -> bool {
-        self.is_up() && self.dir(dir).online
+        self.is_up() && self.dir(dir).is_usable()
     }
 
     /// The partitions of which it has a replica on disk, whether or not they are assigned to it.
@@ -116,16 +152,16 @@ impl Node {
 
     /// Whether it would now make a replica that it is assigned and does not have.
     pub(crate) fn can_create_replica(&self, key: PartitionKey) -> bool {
-        self.is_up() && !self.lost_replicas.contains(key)
+        self.is_up() && !self.lost_replicas.contains(key) && self.dirs.iter().any(LogDir::is_usable)
     }
 
     /// The uncordoned dir with the fewest partitions or, if all are cordoned, the first
     /// (`LogManager.nextLogDirs`).
     pub(crate) fn dir_for_new_replica(&self) -> DirIndex {
-        let online = self.dirs().filter(|(_, dir)| dir.online);
+        let online = self.dirs().filter(|(_, dir)| dir.is_usable());
         let emptiest = online
             .min_by_key(|(_, dir)| if dir.cordoned { usize::MAX } else { dir.replicas.len() });
-        emptiest.map_or(METADATA_DIR, |(index, _)| index)
+        emptiest.map_or(self.metadata_dir, |(index, _)| index)
     }
 
     /// Finds the dir to which an operator wants a replica moved
@@ -133,6 +169,7 @@ impl Node {
     pub(crate) fn dir_for_move(&self, path: &str) -> Result<DirIndex, ApiError> {
         let index = self.find_dir(path).ok_or(ErrorKind::LogDirNotFound)?;
         match self.dir(index) {
+            LogDir { is_log_dir: false, .. } => Err(ErrorKind::LogDirNotFound.into()),
             LogDir { online: false, .. } => Err(ErrorKind::KafkaStorage.into()),
             LogDir { cordoned: true, .. } => Err(ErrorKind::InvalidReplicaAssignment.into()),
             _ => Ok(index),
@@ -159,33 +196,40 @@ impl Node {
 
     /// Whether it would notice that files are gone from a dir, and take the dir offline.
     pub(crate) fn has_open_files_in(&self, dir: DirIndex) -> bool {
-        !self.process.is_down() && self.dir(dir).online
+        !self.process.is_down() && self.dir(dir).is_usable()
     }
 
     pub(crate) fn fail_dir(&mut self, index: DirIndex, cause: Cause, env: &mut Env) -> DirFailure {
         let path = self.dir(index).path.clone();
-        env.record_broker(self.id, BrokerEvent::LogDirFailed { path }, cause);
-        if index == METADATA_DIR {
+        self.record(BrokerEvent::LogDirFailed { path }, cause, env);
+        let is_the_last = self.dirs.iter().filter(|dir| dir.is_usable()).count() == 1;
+        if index == self.metadata_dir || is_the_last {
             return DirFailure::Fatal;
         }
         self.dirs[index.0].online = false;
         DirFailure::Offline
     }
 
-    /// What `kafka-storage format --ignore-formatted` does before each launch.
-    pub(super) fn format_empty_dirs(&mut self, env: &mut Env) {
-        for dir in self.dirs.iter_mut().filter(|dir| dir.id.is_none()) {
-            dir.id = Some(env.random.uuid());
-            let event = BrokerEvent::LogDirFormatted { path: dir.path.clone() };
-            env.record_broker(self.id, event, Cause::Operator);
-        }
+    /// How long it takes to load its logs, given the work in each dir. The dirs load side by side,
+    /// each with its own threads (`LogManager.loadLogs`).
+    pub(crate) fn load_time(&self, work: impl Iterator<Item = LoadWork>) -> Duration {
+        let threads = self.dynamic.recovery_threads;
+        let speed = ByteRate(RECOVERY_SPEED.0.saturating_mul(threads)).min(DISK_SPEED);
+        let time = |LoadWork { logs, segments, to_recover }| {
+            let segments = u32::try_from(segments).unwrap_or(u32::MAX);
+            let opening = LOG_LOAD_TIME * logs + SEGMENT_LOAD_TIME * segments;
+            opening / threads as u32 + Duration::from_millis(to_recover.0 / (speed.0 / 1000))
+        };
+        work.map(time).max().unwrap_or_default()
     }
 
     /// A starting broker removes the mark of its clean stop, and gives every dir another chance
-    /// (`LogManager.loadLogs`).
+    /// whose `meta.properties` it can read (`LogManager.loadLogs`).
     pub(crate) fn load_logs(&mut self) {
         self.clean_shutdown_epoch = None;
-        self.dirs.iter_mut().for_each(|dir| dir.online = true);
+        for dir in &mut self.dirs {
+            dir.online = !matches!(dir.meta_properties(), Some(Err(_)));
+        }
         self.lost_replicas = PartitionSet::default();
     }
 
@@ -193,7 +237,8 @@ impl Node {
     pub(crate) fn delete_file(&mut self, index: DirIndex, name: &str) -> bool {
         let dir = &mut self.dirs[index.0];
         match name {
-            "meta.properties" => dir.id.take().is_some(),
+            META_PROPERTIES => dir.meta.take().is_some(),
+            METADATA_LOG => dir.metadata.log.take().is_some() | dir.metadata.initial_voters.take().is_some(),
             ".kafka_cleanshutdown" => self.clean_shutdown_epoch.take().is_some(),
             _ => {
                 let place = dir.leftovers.iter().position(|old| old.dir_name() == name);

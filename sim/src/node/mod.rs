@@ -4,49 +4,72 @@
 //! keeps one log for all replicas that agree. A node makes the requests that the controller takes,
 //! but sends none: that is for `cluster`.
 
+mod boot;
 mod disk_check;
 mod leftovers;
 mod log_dir;
 mod machine;
+mod meta_properties;
 mod process;
+mod storage;
 
 use std::rc::Rc;
 use std::time::Duration;
 
+pub use boot::CONFIG_PATH;
+pub(crate) use boot::ConfigAtLaunch;
 pub(crate) use disk_check::{
     DISK_SPEED, check_disks_soon, check_disks_sooner_by, take_disk_check_if_near,
 };
 pub(crate) use leftovers::{Leftover, LeftoverState, RemovedReplica, suffixed_name};
-pub(crate) use log_dir::{DirFailure, DirIndex, LogDir};
-pub(crate) use machine::check_new_node;
+pub use log_dir::METADATA_LOG;
+pub(crate) use log_dir::{DirFailure, DirIndex, LoadWork, LogDir};
+pub(crate) use machine::{Machine, check_host_name, check_new_node};
+pub use meta_properties::{META_PROPERTIES, MetaProperties};
 pub use process::Process;
 pub(crate) use process::{LastHeartbeat, NextStep};
+pub use storage::{FORMATTER_EXCEPTION, Format};
 
-use crate::config::{BrokerSettings, DynamicConfigs, Properties, ServerProperties, Throttles};
+use crate::config::{BrokerSettings, DynamicConfigs, LogConfig, Properties, Throttles, TopicSettings};
 use crate::controller::Listing;
+use crate::env::Env;
 use crate::roster::Roster;
-use crate::spec::{BrokerSpec, CONTROLLER_HOST, CONTROLLER_ID, CONTROLLER_PORT, Hardware, PORT};
 use crate::topic::PartitionSet;
-use crate::{BrokerId, Timestamp};
+use crate::{
+    Address, BrokerEvent, BrokerId, Cause, Estrangement, EventKind, NodeConfig, NodeRelease, Roles,
+    ServerError, Timestamp,
+};
 
-/// Every machine that the cluster has ever had.
+/// Every machine that the cluster has ever had, those of controllers too.
 pub(crate) type Nodes = Roster<Node>;
 
-/// What a broker knows of itself, whatever the controller has on record.
+/// What a broker or a controller knows of itself, whatever the metadata has on record.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Node {
     id: BrokerId,
     host: String,
-    rack: Option<String>,
+    release: NodeRelease,
     /// If so, its process is down and its disks are empty, for good.
     destroyed: bool,
+    /// If so, it is destroyed, because its machine has gone on under another `node.id`.
+    superseded: bool,
+    /// Partitions may name it even if it has since given up the role.
+    has_been_broker: bool,
 
-    properties: Rc<ServerProperties>,
-    /// How long a `-delete` directory stays, by the dynamic configs as last applied.
-    delete_delay: Duration,
+    /// The config that the machine came with.
+    installed: Rc<NodeConfig>,
+    config_file: boot::ConfigFile,
+    /// From a launch until the JVM has started.
+    launch_config: Option<ConfigAtLaunch>,
+    /// That of its process, or of the last one that booted. Its id is `id`.
+    config: Rc<NodeConfig>,
+    /// What follows from `config` and the dynamic configs as last applied.
+    dynamic: DynamicSettings,
 
-    /// At least one. The first holds the metadata log, and is never offline.
+    /// At least one. A dir keeps its place for good, whether or not the config names it.
     dirs: Vec<LogDir>,
+    /// The dir that holds the metadata log. It is never offline.
+    metadata_dir: DirIndex,
     /// Replicas that were deleted from an offline dir. They stay offline until the next start.
     lost_replicas: PartitionSet,
 
@@ -56,6 +79,10 @@ pub(crate) struct Node {
     process_since: Timestamp,
     /// How far the process has come, or had when it was paused or ended.
     stage: process::Stage,
+    identity: Option<boot::Identity>,
+    /// These two tell of the latest launch, even after its process has ended.
+    boot_failure: Option<Rc<ServerError>>,
+    estrangement: Option<Estrangement>,
     /// The broker epoch that the controller gave its latest registration.
     epoch: u64,
     /// What `.kafka_cleanshutdown` holds. The file exists from a clean stop until the logs are
@@ -63,26 +90,53 @@ pub(crate) struct Node {
     clean_shutdown_epoch: Option<u64>,
 }
 
+/// What can change while the process runs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct DynamicSettings {
+    /// For the topics that do not say otherwise.
+    log_defaults: LogConfig,
+    /// How long a `-delete` directory stays.
+    delete_delay: Duration,
+    recovery_threads: u64,
+}
+
+impl DynamicSettings {
+    fn of(config: &NodeConfig, configs: &DynamicConfigs) -> Self {
+        let levels = configs.levels(config.id, config.properties.lines());
+        Self {
+            log_defaults: levels.log_config(&Properties::new()),
+            delete_delay: levels.delete_delay(),
+            recovery_threads: levels.recovery_threads(),
+        }
+    }
+}
+
 impl Node {
     /// A machine with empty disks that has never run Kafka.
-    pub(crate) fn new(
-        spec: &BrokerSpec,
-        hardware: &Hardware,
-        properties: Rc<ServerProperties>,
-        now: Timestamp,
-    ) -> Self {
+    pub(crate) fn new(machine: &Machine<'_>, config: NodeConfig, now: Timestamp) -> Self {
+        let config = Rc::new(config);
+        let dir = |path: &String| LogDir { is_log_dir: true, ..LogDir::new(path, machine.hardware.disk) };
         Self {
-            id: spec.id,
-            host: spec.host_name(),
-            rack: spec.rack.clone(),
+            id: config.id,
+            host: machine.host.clone(),
+            release: NodeRelease::CURRENT,
             destroyed: false,
-            properties,
-            delete_delay: Duration::ZERO,
-            dirs: hardware.log_dirs.iter().map(|path| LogDir::new(path, hardware.disk)).collect(),
+            superseded: false,
+            has_been_broker: config.roles.has_broker(),
+            installed: config.clone(),
+            config_file: boot::ConfigFile::AsInstalled,
+            launch_config: None,
+            dynamic: DynamicSettings::of(&config, &DynamicConfigs::default()),
+            dirs: config.log_dirs.iter().map(dir).collect(),
+            config,
+            metadata_dir: DirIndex(0),
             lost_replicas: PartitionSet::default(),
             process: Process::Stopped,
             process_since: now,
             stage: process::Stage::Booting,
+            identity: None,
+            boot_failure: None,
+            estrangement: None,
             epoch: 0,
             clean_shutdown_epoch: None,
         }
@@ -96,49 +150,68 @@ impl Node {
         &self.host
     }
 
-    pub(crate) fn rack(&self) -> Option<&str> {
-        self.rack.as_deref()
+    pub(crate) fn release(&self) -> NodeRelease {
+        self.release
     }
 
+    pub(crate) fn config(&self) -> &NodeConfig {
+        &self.config
+    }
+
+    pub(crate) fn installed_config(&self) -> &NodeConfig {
+        &self.installed
+    }
+
+    pub(crate) fn roles(&self) -> Roles {
+        self.config.roles
+    }
+
+    pub(crate) fn has_been_broker(&self) -> bool {
+        self.has_been_broker
+    }
+
+    /// Where clients are told to find it, if it is a broker.
+    pub(crate) fn advertised_address(&self) -> Option<Address> {
+        let Address { host, port } = &self.config.listeners.advertised.first()?.address;
+        Some(Address::new(if host.is_empty() { &self.host } else { host }, *port))
+    }
+
+    /// What it says of itself when it registers as a broker.
     pub(crate) fn listing(&self) -> Listing {
-        let log_dirs = self.dirs.iter().map(|dir| dir.path().to_owned()).collect();
-        Listing { host: self.host.clone(), rack: self.rack.clone(), log_dirs }
+        Listing {
+            address: self.advertised_address().expect("Kafka refuses a broker that advertises nothing"),
+            rack: self.config.rack.clone(),
+            log_dirs: self.config.log_dirs.clone(),
+            release: self.release,
+        }
     }
 
     pub(crate) fn settings(&self) -> &BrokerSettings {
-        self.properties.broker()
+        self.config.properties.broker()
+    }
+
+    pub(crate) fn log_defaults(&self) -> &LogConfig {
+        &self.dynamic.log_defaults
+    }
+
+    /// How it keeps the logs of a topic.
+    pub(crate) fn log_config(&self, topic: &TopicSettings) -> LogConfig {
+        topic.over(&self.dynamic.log_defaults)
     }
 
     /// Takes up its dynamic configs, and returns those that are for replication to act on.
     pub(crate) fn reconfigure(&mut self, configs: &DynamicConfigs) -> Throttles {
-        let levels = configs.levels(self.id, self.properties.lines());
-        self.delete_delay = levels.delete_delay();
+        self.dynamic = DynamicSettings::of(&self.config, configs);
+        let levels = configs.levels(self.id, self.config.properties.lines());
         for dir in &mut self.dirs {
             dir.cordoned = levels.cordons(&dir.path);
         }
         levels.throttles()
     }
 
-    /// The whole of its `server.properties`.
-    pub(crate) fn static_config(&self) -> Properties {
-        let listener = format!("PLAINTEXT://{}:{PORT}", self.host);
-        let dirs = self.dir_paths();
-        let own = [
-            ("process.roles", "broker".to_owned()),
-            ("node.id", self.id.to_string()),
-            (
-                "controller.quorum.voters",
-                format!("{CONTROLLER_ID}@{CONTROLLER_HOST}:{CONTROLLER_PORT}"),
-            ),
-            ("controller.listener.names", "CONTROLLER".to_owned()),
-            ("listeners", listener.clone()),
-            ("advertised.listeners", listener),
-            ("listener.security.protocol.map", "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT".into()),
-            ("log.dirs", dirs.join(",")),
-        ];
-        let rack = self.rack.clone().map(|rack| ("broker.rack", rack));
-        let mut properties = self.properties.lines().clone();
-        properties.extend(own.into_iter().chain(rack).map(|(name, value)| (name.into(), value)));
-        properties
+    /// Reports something that has happened to its process or its machine.
+    pub(crate) fn record(&self, event: BrokerEvent, cause: Cause, env: &mut Env) {
+        let kind = if self.has_been_broker { EventKind::Broker } else { EventKind::Controller };
+        env.record(kind(self.id, event), cause);
     }
 }

@@ -1,4 +1,4 @@
-//! How a broker's process comes up and goes down, stage by stage (`BrokerLifecycleManager`).
+//! How a node's process comes up and goes down, stage by stage (`BrokerLifecycleManager`).
 //!
 //! Heartbeats are not simulated one by one. A session is taken to be alive while the process is,
 //! and its expiry is worked out from the last heartbeat when the process falls silent.
@@ -6,7 +6,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::Node;
+use super::{ConfigAtLaunch, Node};
 use crate::controller::{Heartbeat, Intent, RegistrationRequest};
 use crate::env::Env;
 use crate::timers::Timer;
@@ -15,10 +15,12 @@ use crate::{BrokerEvent, Cause, ConnectError, ErrorKind, FaultError, Timestamp};
 
 /// From launch to the first attempt to register: mostly the JVM's start.
 const BOOT_TIME: Duration = Duration::from_secs(3);
-/// From registration to being unfenced: reading the metadata and loading the logs.
-const RECOVERY_TIME: Duration = Duration::from_secs(1);
+/// From registration to being unfenced, at the least: reading the metadata, and a few small logs.
+const SHORTEST_RECOVERY: Duration = Duration::from_secs(1);
+/// How long a controlled shutdown waits for a controller to agree to it (`BrokerServer.shutdown`).
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(300);
 
-/// What the broker's process is doing, whether or not the controller has noticed.
+/// What a node's process is doing, whether or not the controller has noticed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Process {
     /// Launched, but not yet answering.
@@ -52,12 +54,16 @@ impl fmt::Display for Process {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Stage {
+    /// The JVM is starting, and has not looked at the config yet.
     Booting,
+    /// It is about to register for the first time. This lasts no time.
+    Registering,
     /// It has tried to register, and failed.
     Retrying,
     Recovering,
     Serving,
-    HandingOver,
+    /// It has asked to shut down, and does so at `deadline` even without an answer.
+    HandingOver { deadline: Timestamp },
     /// It has closed its logs. This lasts no time.
     Exiting,
 }
@@ -65,19 +71,19 @@ pub(super) enum Stage {
 impl Stage {
     fn process(self) -> Process {
         match self {
-            Self::Booting | Self::Retrying | Self::Recovering => Process::Starting,
+            Self::Booting | Self::Registering | Self::Retrying | Self::Recovering => Process::Starting,
             Self::Serving => Process::Running,
-            Self::HandingOver | Self::Exiting => Process::Stopping,
+            Self::HandingOver { .. } | Self::Exiting => Process::Stopping,
         }
     }
 
     /// What its heartbeats ask for. It sends none before it has registered.
     fn intent(self) -> Option<Intent> {
         match self {
-            Self::Booting | Self::Retrying => None,
+            Self::Booting | Self::Registering | Self::Retrying => None,
             Self::Recovering => Some(Intent::StayFenced),
             Self::Serving => Some(Intent::Serve),
-            Self::HandingOver => Some(Intent::HandOver),
+            Self::HandingOver { .. } => Some(Intent::HandOver),
             Self::Exiting => Some(Intent::Exit),
         }
     }
@@ -85,6 +91,7 @@ impl Stage {
 
 /// What a process does when its [`Timer::LifeCycle`] fires.
 pub(crate) enum NextStep {
+    Boot,
     Register,
     FinishStarting,
     FinishShutdown,
@@ -108,8 +115,10 @@ impl Node {
         self.clean_shutdown_epoch
     }
 
+    /// What becomes of a connection to its broker.
     pub(crate) fn answers(&self) -> Result<(), ConnectError> {
         match self.process {
+            _ if !self.roles().has_broker() => Err(ConnectError::Refused),
             Process::Running | Process::Stopping => Ok(()),
             Process::Paused => Err(ConnectError::Silent),
             Process::Starting | Process::Stopped | Process::Crashed => Err(ConnectError::Refused),
@@ -120,11 +129,27 @@ impl Node {
         self.answers().is_ok()
     }
 
+    /// Whether it has booted and is awake, and so would fetch the metadata log and, as a
+    /// controller, answer.
+    pub(crate) fn has_booted(&self) -> bool {
+        self.stage != Stage::Booting && self.process == self.stage.process()
+    }
+
+    /// Whether a controller has given its broker an epoch that it still relies on.
+    pub(crate) fn is_registered(&self) -> bool {
+        !self.process.is_down() && self.intent().is_some()
+    }
+
+    fn intent(&self) -> Option<Intent> {
+        self.stage.intent().filter(|_| self.roles().has_broker())
+    }
+
     pub(crate) fn next_step(&self) -> NextStep {
         match self.stage {
-            Stage::Booting | Stage::Retrying => NextStep::Register,
+            Stage::Booting => NextStep::Boot,
+            Stage::Registering | Stage::Retrying => NextStep::Register,
             Stage::Recovering => NextStep::FinishStarting,
-            Stage::HandingOver => NextStep::FinishShutdown,
+            Stage::HandingOver { .. } => NextStep::FinishShutdown,
             Stage::Serving | Stage::Exiting => unreachable!("these stages set no timer"),
         }
     }
@@ -136,7 +161,7 @@ impl Node {
 
     /// The heartbeat that it would send now, if it is awake and has a session to keep alive.
     pub(crate) fn heartbeat(&self) -> Option<Heartbeat> {
-        let intent = self.stage.intent().filter(|_| self.process == self.stage.process())?;
+        let intent = self.intent().filter(|_| self.process == self.stage.process())?;
         Some(Heartbeat { id: self.id, intent, offline_replicas: self.offline_replicas() })
     }
 
@@ -149,26 +174,39 @@ impl Node {
         env.timers.set(Timer::LifeCycle(self.id), env.now() + duration);
     }
 
-    /// Makes a broker of the starting cluster what it has been for long: running, or dead.
+    /// Makes a formatted node of the starting cluster what it has been for long: running, or dead.
     pub(crate) fn begin_established(&mut self, down: bool, env: &mut Env) {
-        self.format_empty_dirs(env);
+        self.adopt(self.installed.clone(), env);
         self.enter(Stage::Serving);
         if down {
             self.process = Process::Crashed;
         }
     }
 
-    pub(crate) fn launch(&mut self, env: &mut Env) -> Result<(), FaultError> {
+    pub(crate) fn check_launch(&self) -> Result<(), FaultError> {
         if !self.process.is_down() {
-            return Err(FaultError::AlreadyRunning(self.id));
+            Err(FaultError::AlreadyRunning(self.id))
         } else if self.destroyed {
-            return Err(FaultError::Destroyed(self.id));
+            Err(FaultError::Destroyed(self.id))
+        } else {
+            Ok(())
         }
-        self.format_empty_dirs(env);
+    }
+
+    pub(crate) fn launch(&mut self, config: ConfigAtLaunch, env: &mut Env) {
+        debug_assert!(self.check_launch().is_ok());
+        (self.launch_config, self.boot_failure, self.estrangement) = (Some(config), None, None);
         self.process_since = env.now();
-        env.record_broker(self.id, BrokerEvent::Launched, Cause::Operator);
+        self.record(BrokerEvent::Launched, Cause::Operator, env);
         self.enter_for(Stage::Booting, BOOT_TIME, env);
-        Ok(())
+    }
+
+    /// Goes on from a config that it has adopted. A controller has nothing more to wait for.
+    pub(crate) fn finish_booting(&mut self, env: &mut Env) {
+        match self.roles().has_broker() {
+            true => self.enter(Stage::Registering),
+            false => self.begin_serving(env),
+        }
     }
 
     /// Whether it has tried to register for `initial.broker.registration.timeout.ms`, and exits.
@@ -177,35 +215,57 @@ impl Node {
     }
 
     pub(crate) fn retry_registration(&mut self, failure: ErrorKind, env: &mut Env) {
-        if self.stage == Stage::Booting && failure == ErrorKind::DuplicateBrokerRegistration {
-            env.record_broker(self.id, BrokerEvent::RegistrationRefused, Cause::StartUp(self.id));
+        if self.stage == Stage::Registering && failure == ErrorKind::DuplicateBrokerRegistration {
+            self.record(BrokerEvent::RegistrationRefused, Cause::StartUp(self.id), env);
         }
         self.enter_for(Stage::Retrying, self.settings().heartbeat_interval, env);
     }
 
-    pub(crate) fn begin_recovery(&mut self, epoch: u64, env: &mut Env) {
+    pub(crate) fn begin_recovery(&mut self, epoch: u64, load_time: Duration, env: &mut Env) {
         self.epoch = epoch;
-        self.enter_for(Stage::Recovering, RECOVERY_TIME, env);
+        self.enter_for(Stage::Recovering, load_time.max(SHORTEST_RECOVERY), env);
     }
 
     pub(crate) fn begin_serving(&mut self, env: &mut Env) {
-        debug_assert_eq!(self.stage, Stage::Recovering);
+        debug_assert_eq!(self.process, Process::Starting);
         self.enter(Stage::Serving);
-        env.record_broker(self.id, BrokerEvent::Started, Cause::StartUp(self.id));
+        self.record(BrokerEvent::Started, Cause::StartUp(self.id), env);
     }
 
     /// Begins a controlled shutdown. It lasts until the other brokers have heard of their new
     /// leaderships, which they confirm with their next heartbeats.
     pub(crate) fn begin_shutdown(&mut self, env: &mut Env) {
         debug_assert_eq!(self.process, Process::Running);
-        env.record_broker(self.id, BrokerEvent::ShutdownBegan, Cause::Operator);
-        self.enter_for(Stage::HandingOver, self.settings().heartbeat_interval, env);
+        self.record(BrokerEvent::ShutdownBegan, Cause::Operator, env);
+        let deadline = env.now() + SHUTDOWN_TIMEOUT;
+        self.enter_for(Stage::HandingOver { deadline }, self.settings().heartbeat_interval, env);
+    }
+
+    /// Puts off the end of a shutdown that no controller has answered, and returns whether there is
+    /// any time left to do so.
+    pub(crate) fn wait_to_shut_down(&self, env: &mut Env) -> bool {
+        let Stage::HandingOver { deadline } = self.stage else { return false };
+        let waits = self.roles().has_broker() && env.now() < deadline;
+        if waits {
+            env.timers.set(Timer::LifeCycle(self.id), deadline);
+        }
+        waits
+    }
+
+    /// Sends its next heartbeat at its usual time, to a controller that has just become active. A
+    /// shutdown that was waiting ends one interval later.
+    pub(crate) fn greet_new_controller(&self, env: &mut Env) {
+        let interval = self.settings().heartbeat_interval;
+        env.timers.set_next_turn(Timer::Heartbeat(self.id), interval, env.now());
+        if self.process == Process::Stopping {
+            env.timers.set_by(Timer::LifeCycle(self.id), env.now() + interval * 2);
+        }
     }
 
     /// Writes `.kafka_cleanshutdown` (`LogManager.shutdown`). Only its last heartbeat is left.
     pub(crate) fn close_logs(&mut self) {
-        debug_assert_eq!(self.stage, Stage::HandingOver);
-        self.clean_shutdown_epoch = Some(self.epoch);
+        debug_assert!(matches!(self.stage, Stage::HandingOver { .. }));
+        self.clean_shutdown_epoch = self.roles().has_broker().then_some(self.epoch);
         self.enter(Stage::Exiting);
     }
 
@@ -214,29 +274,32 @@ impl Node {
         debug_assert!(end.is_down() && !self.process.is_down());
         let event =
             if end == Process::Stopped { BrokerEvent::Stopped } else { BrokerEvent::Crashed };
-        env.record_broker(self.id, event, cause);
+        self.record(event, cause, env);
         let last_heartbeat = self.fall_silent(end, env);
         self.process_since = env.now();
         last_heartbeat
     }
 
     pub(crate) fn pause(&mut self, env: &mut Env) -> LastHeartbeat {
-        env.record_broker(self.id, BrokerEvent::Paused, Cause::Operator);
+        self.record(BrokerEvent::Paused, Cause::Operator, env);
         self.fall_silent(Process::Paused, env)
     }
 
-    /// A start or shutdown that the pause interrupted goes on after a heartbeat interval.
-    pub(crate) fn resume(&mut self, env: &mut Env) {
+    /// A start or shutdown that the pause interrupted goes on after a heartbeat interval. Loading
+    /// the logs takes `load_time` again.
+    pub(crate) fn resume(&mut self, load_time: Duration, env: &mut Env) {
         debug_assert_eq!(self.process, Process::Paused);
-        env.record_broker(self.id, BrokerEvent::Resumed, Cause::Operator);
+        self.record(BrokerEvent::Resumed, Cause::Operator, env);
+        let interval = self.settings().heartbeat_interval;
         match self.stage {
             Stage::Serving => self.enter(Stage::Serving),
-            stage => self.enter_for(stage, self.settings().heartbeat_interval, env),
+            Stage::Recovering => self.enter_for(Stage::Recovering, load_time.max(interval), env),
+            stage => self.enter_for(stage, interval, env),
         }
     }
 
     fn fall_silent(&mut self, process: Process, env: &mut Env) -> LastHeartbeat {
-        let was_beating = self.stage.intent().is_some() && self.process != Process::Paused;
+        let was_beating = self.intent().is_some() && self.process != Process::Paused;
         // A clean stop ends with a heartbeat, so its session lasts the full time too.
         let since_last = match process {
             Process::Stopped => 0,

@@ -162,7 +162,7 @@ impl Replication {
         let to = cx.nodes[broker].dir(dir).path().to_owned();
         cx.record(key, PartitionEvent::DirMoveCompleted { broker, to }, cause);
         replica.retire(key, cx.metadata.topic(key.topic), log, cause, cx);
-        (replica.dir, replica.has_deleted_segments) = (dir, false);
+        (replica.dir, replica.has_deleted_segments, replica.missing) = (dir, false, None);
         cx.nodes[broker].add_replica(key, dir);
     }
 }

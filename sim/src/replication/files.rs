@@ -21,8 +21,12 @@ fn leftovers_by_dir(node: &Node, now: Timestamp) -> Vec<Bytes> {
 impl Partition {
     /// Adds a replica's files to the figures for its node's dirs, given the size of the whole log.
     #[inline]
-    fn add_files_of(&self, replica: &Replica, whole: Bytes, dirs: &mut [Bytes], now: Timestamp) {
-        let size = if replica.is_caught_up() { whole } else { replica.size(&self.log, now) };
+    fn add_files_of(&self, replica: &Replica, whole: Bytes, dirs: &mut [Bytes], is_down: impl FnOnce() -> bool, now: Timestamp) {
+        let size = match &replica.missing {
+            None if replica.is_caught_up() => whole,
+            Some(_) if is_down() => replica.size(&self.log, now) - replica.size_of_deleted_logs(),
+            _ => replica.size(&self.log, now),
+        };
         let deleted = self.deleted_segments_on(replica, now).map_or(Bytes(0), |log| log.size(now));
         dirs[replica.dir.0] += size + deleted;
         if let Some(future) = &replica.future {
@@ -57,7 +61,7 @@ impl Replication {
         let mut dirs = leftovers_by_dir(node, now);
         for partition in node.replicas().map(|key| self.partition(key)) {
             let replica = partition.replica(node.id()).expect("a dir lists only what it holds");
-            partition.add_files_of(replica, partition.log.size(now), &mut dirs, now);
+            partition.add_files_of(replica, partition.log.size(now), &mut dirs, || node.process().is_down(), now);
         }
         dirs
     }
@@ -68,7 +72,8 @@ impl Replication {
         for partition in self.topics.values().flatten() {
             let whole = partition.log.size(now);
             for replica in &partition.replicas {
-                partition.add_files_of(replica, whole, &mut used[replica.broker], now);
+                let is_down = || nodes[replica.broker].process().is_down();
+                partition.add_files_of(replica, whole, &mut used[replica.broker], is_down, now);
             }
         }
         used

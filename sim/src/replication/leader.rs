@@ -1,7 +1,7 @@
 //! A leader's answers to clients: writing and reading records, and looking up offsets.
 
 use super::{Context, Partition, Replication};
-use crate::config::TopicSettings;
+use crate::config::LogConfig;
 use crate::limits::{LARGEST_DISK, MOST_EVER_WRITTEN, TooLarge};
 use crate::log::Writer;
 use crate::node::check_disks_sooner_by;
@@ -51,7 +51,7 @@ impl Replication {
             }
         });
         check_disks_sooner_by(size, cx.env);
-        let writer = partition.writer(cx.metadata.topic(key.topic).settings());
+        let writer = partition.writer(key, cx);
         let base_offset = partition.log.end(now).offset;
         partition.log.append(batch, count, writer, now, now);
         Receipt { base_offset, end: partition.log.end(now).offset, epoch: writer.epoch, acks }
@@ -83,8 +83,9 @@ impl Receipt {
 }
 
 impl Partition {
-    pub(super) fn writer(&self, settings: &TopicSettings) -> Writer {
-        Writer { epoch: self.state.leader_epoch, roll: settings.roll }
+    /// All replicas share one log, so they roll their segments where the leader does.
+    pub(super) fn writer(&self, key: PartitionKey, cx: &Context<'_>) -> Writer {
+        Writer { epoch: self.state.leader_epoch, roll: cx.log_config(key, self.working_leader).roll }
     }
 
     /// Whether the log can grow by this much before its count of bytes runs out.
@@ -106,7 +107,7 @@ impl Partition {
     pub(crate) fn check_write(
         &self,
         name: &TopicPartition,
-        settings: &TopicSettings,
+        settings: &LogConfig,
         batch: &Batch,
         count: u64,
         acks: Acks,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::dir_moves::FutureReplica;
 use super::replica::{Progress, Replica};
 use super::{Context, Partition, Replication};
-use crate::config::TopicSettings;
+use crate::config::LogConfig;
 use crate::error::ensure;
 use crate::log::{Log, Writer};
 use crate::node::DirIndex;
@@ -39,7 +39,7 @@ pub(crate) struct StartingData {
 
 impl StartingData {
     /// The topic must have partitions.
-    pub(crate) fn of(spec: &TopicSpec, settings: &TopicSettings) -> Result<Self, SpecError> {
+    pub(crate) fn of(spec: &TopicSpec, settings: &LogConfig) -> Result<Self, SpecError> {
         let record_size = spec.record_size.unwrap_or(DEFAULT_RECORD_SIZE);
         let (alone, partitions) =
             (Batch::filler(1, record_size).size(), spec.replicas.len() as u64);
@@ -52,7 +52,7 @@ impl StartingData {
             full_batch: Batch::filler(fitting as u32, record_size),
             records_each: spec.size.0 / record_size.0.max(1) / partitions,
             traffic_each: ByteRate(spec.traffic.0 / partitions),
-            greatest_age: settings.retention_time.unwrap_or(Duration::MAX),
+            greatest_age: settings.retention().0.unwrap_or(Duration::MAX),
             writer: Writer { epoch: LeaderEpoch(0), roll: settings.roll },
         })
     }

@@ -18,6 +18,7 @@ mod isr;
 mod leader;
 mod link;
 mod load;
+mod missing;
 mod partition;
 mod quota;
 mod reconcile;
@@ -43,7 +44,7 @@ pub(crate) use replica::Progress;
 pub(crate) use retention::plan_retention;
 pub(crate) use steady::SteadyLoad;
 
-use crate::config::Throttles;
+use crate::config::{LogConfig, Throttles};
 use crate::controller::{Metadata, TopicMetadata};
 use crate::env::Env;
 use crate::log::Log;
@@ -82,6 +83,12 @@ pub(crate) struct Context<'a> {
 }
 
 impl Context<'_> {
+    /// How a broker keeps a partition's log. With no broker, it is what the controller assumes.
+    fn log_config(&self, key: PartitionKey, broker: Option<BrokerId>) -> LogConfig {
+        let settings = self.metadata.topic(key.topic).settings();
+        broker.map_or(settings.log, |id| self.nodes[id].log_config(settings))
+    }
+
     fn record(&mut self, key: PartitionKey, event: PartitionEvent, cause: Cause) {
         self.env.record_partition(self.metadata.name(key), event, cause);
     }

@@ -7,12 +7,11 @@ use super::fetcher::Listed;
 use super::link::RateMeter;
 use super::replica::{Lag, Progress, Replica};
 use super::{Context, Partition, Replication, Withdrawn};
-use crate::config::TopicSettings;
-use crate::log::Log;
+use crate::log::{Log, Point};
 use crate::node::Nodes;
 use crate::topic::PartitionKey;
 use crate::{
-    BrokerId, Bytes, Cause, LeaderEpoch, Offset, PartitionEvent, PartitionIndex, Timestamp,
+    BrokerId, Bytes, Cause, LeaderEpoch, Offset, PartitionEvent, Timestamp,
 };
 
 /// One broker's term as a partition's leader.
@@ -46,7 +45,7 @@ impl Replication {
             cx.record(key, PartitionEvent::RecordsLost { from, to }, cause);
         }
         partition.make_followers(key, cause, cx);
-        partition.apply_settings(key.index, cx.metadata.topic(key.topic).settings());
+        partition.apply_settings(key, cx);
         if cfg!(debug_assertions) {
             partition.assert_invariants(key, cx.nodes, cx.env.now());
         }
@@ -139,7 +138,12 @@ impl Partition {
         let leader = self.state.leader.and_then(|id| self.replica(id));
         let leader = leader.filter(|replica| replica.is_in_service(nodes));
         let own_log = leader.filter(|it| !it.is_caught_up()).map(|it| it.own_log(&self.log, now));
+        let own_start = leader.map(|replica| replica.start(&self.log));
         self.working_leader = leader.map(|replica| replica.broker);
+        // Followers take their leader's log start offset for their own (`Partition.appendRecordsToFollower`).
+        if let Some(start) = own_start.filter(|&start| own_log.is_none() && start > self.log.start()) {
+            self.advance_start(start, now);
+        }
         let lost = own_log.map(|log| self.adopt_log(log, now));
         if self.working_leader.is_some() && self.working_leadership() != before {
             self.epoch_start = self.log.end(now).offset;
@@ -157,7 +161,10 @@ impl Partition {
         };
         for replica in &mut self.replicas {
             match Some(replica.broker) == self.working_leader {
-                true => replica.progress = Progress::CaughtUp,
+                true => {
+                    replica.progress = Progress::CaughtUp;
+                    replica.missing.iter_mut().for_each(|it| it.start = Point::default());
+                }
                 false => replica.detach(&self.log, now),
             }
         }
@@ -185,18 +192,23 @@ impl Partition {
                 // One outside the ISR must fetch once, even if it lacks nothing, for the leader
                 // to learn so.
                 let end = agreed.max(log.start());
+                let own_start = Some(own.start()).filter(|&start| log.start() < start && start <= agreed);
                 replica.progress = if end == log.end(now) && state.isr.contains(&replica.broker) {
                     Progress::CaughtUp
                 } else {
                     let (caught_up_at, meter) = (*caught_up_at, RateMeter::from(now));
                     Progress::Behind(Box::new(Lag { end, caught_up_at, fetched: Bytes(0), meter }))
                 };
+                if let Some(start) = own_start {
+                    replica.set_start(start);
+                }
             }
         }
     }
 
-    fn apply_settings(&mut self, index: PartitionIndex, settings: &TopicSettings) {
-        self.min_isr = settings.min_isr.min(self.state.replicas.len());
+    fn apply_settings(&mut self, key: PartitionKey, cx: &Context<'_>) {
+        let (settings, index) = (cx.metadata.topic(key.topic).settings(), key.index);
+        self.min_isr = cx.log_config(key, self.state.leader).min_isr.min(self.state.replicas.len());
         for replica in &mut self.replicas {
             replica.listed = Listed {
                 as_leader: settings.throttled_leaders.names(index, replica.broker),

@@ -6,6 +6,7 @@ use super::Context;
 use super::dir_moves::FutureReplica;
 use super::fetcher::Listed;
 use super::link::RateMeter;
+use super::missing::Missing;
 use crate::controller::TopicMetadata;
 use crate::log::{Log, Point};
 use crate::node::{DirIndex, RemovedReplica};
@@ -26,6 +27,7 @@ pub(crate) struct Replica {
     pub(super) has_deleted_segments: bool,
     /// In another dir than `dir`.
     pub(super) future: Option<Box<FutureReplica>>,
+    pub(super) missing: Option<Box<Missing>>,
 }
 
 /// How a replica's log relates to the partition's.
@@ -72,6 +74,7 @@ impl Replica {
             listed,
             has_deleted_segments: false,
             future: None,
+            missing: None,
         }
     }
 
@@ -122,7 +125,7 @@ impl Replica {
     pub(crate) fn size(&self, shared: &Log, now: Timestamp) -> Bytes {
         match &self.progress {
             Progress::Detached { log, .. } => log.size(now),
-            _ => self.end(shared, now).position - shared.start().position,
+            _ => self.end(shared, now).position - self.start(shared).position,
         }
     }
 
@@ -130,7 +133,13 @@ impl Replica {
     pub(crate) fn own_log(&self, shared: &Log, now: Timestamp) -> Log {
         match &self.progress {
             Progress::Detached { log, .. } => Log::clone(log),
-            _ => shared.up_to(self.end(shared, now), now),
+            _ => {
+                let mut log = shared.up_to(self.end(shared, now), now);
+                if self.start(shared) > log.start() {
+                    log.advance_start(self.start(shared), now);
+                }
+                log
+            }
         }
     }
 
@@ -148,6 +157,9 @@ impl Replica {
             let (log, caught_up_at) = (Rc::new(self.own_log(shared, now)), self.caught_up_at(now));
             self.progress = Progress::Detached { log, caught_up_at };
             self.has_deleted_segments = false;
+            if self.missing.is_some() {
+                self.set_start(Point::default());
+            }
         }
     }
 

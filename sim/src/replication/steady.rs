@@ -32,7 +32,7 @@ impl Replication {
         let SteadyLoad { batch, backlog, produced, consumed } = load;
         let (partition, now) = (&mut self.topics[key.topic][key.place()], cx.env.now());
         debug_assert!(partition.working_leader.is_some() || (produced.0, backlog) == (0, 0));
-        let writer = partition.writer(cx.metadata.topic(key.topic).settings());
+        let writer = partition.writer(key, cx);
         if backlog > 0 {
             partition.log.append(batch, backlog, writer, now, now);
             check_disks_sooner_by(batch.size_times(backlog), cx.env);

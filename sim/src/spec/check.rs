@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{ClusterSpec, PartitionSpec, TopicSpec};
+use super::{ClusterSpec, Deployment, PartitionSpec, TopicSpec};
 use crate::error::ensure;
 use crate::limits::{self, LARGEST_DISK, MOST_MEMBERS, TooLarge};
 use crate::{Bytes, SpecError};
@@ -26,6 +26,31 @@ impl ClusterSpec {
             }
         }
         Ok(())
+    }
+}
+
+impl Deployment {
+    /// Checks that its controllers and its state fit these brokers.
+    pub(crate) fn check_against(&self, spec: &ClusterSpec) -> Result<(), SpecError> {
+        limits::CONTROLLERS.allows(self.controllers.len())?;
+        for (place, controller) in self.controllers.iter().enumerate() {
+            let id = controller.id;
+            ensure(self.controllers[..place].iter().all(|other| other.id != id), || {
+                format!("there already is a controller {id}")
+            })?;
+            let Some(broker) = spec.brokers.iter().find(|broker| broker.id == id) else { continue };
+            ensure(controller.host.as_ref().is_none_or(|host| *host == broker.host_name()), || {
+                format!("controller {id}: it is broker {id} too, and so runs on that broker's host")
+            })?;
+            ensure(broker.profile.is_none(), || format!("controller {id}: it cannot be under a profile"))?;
+        }
+        let has_history = !spec.topics.is_empty()
+            || !spec.groups.is_empty()
+            || !spec.dynamic_config.is_empty()
+            || spec.brokers.iter().any(|broker| broker.down || !broker.dynamic_config.is_empty());
+        ensure(!(self.fresh && has_history), || {
+            "a fresh cluster has no topics, groups, dynamic configs or brokers that are down".to_owned()
+        })
     }
 }
 

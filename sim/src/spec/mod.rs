@@ -1,19 +1,26 @@
 //! What a cluster starts as: the contents of a cluster file.
 
 mod check;
+mod deployment;
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+
+pub(crate) use deployment::controllers_over;
+pub use deployment::{ControllerSpec, Deployment, QuorumKind};
+
 use crate::{BrokerId, ByteRate, Bytes, PartitionIndex, Uuid};
 
-/// The port on which every broker listens.
+/// The port on which a broker listens, unless its `listeners` are edited.
 pub const PORT: u16 = 9092;
-/// The one controller, which runs on a host of its own.
+/// The controller of a cluster that lists none. It runs on a host of its own.
 pub const CONTROLLER_ID: BrokerId = BrokerId(9000);
 pub const CONTROLLER_HOST: &str = "controller";
 pub const CONTROLLER_PORT: u16 = 9093;
+/// The host on which the operator works.
+pub const ADMIN_HOST: &str = "admin";
 
 pub(crate) const DEFAULT_RECORD_SIZE: Bytes = Bytes(1_000);
 

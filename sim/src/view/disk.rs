@@ -3,7 +3,7 @@
 use super::PartitionView;
 use crate::log::Log;
 use crate::node::{DirIndex, Leftover, LeftoverState, LogDir, Node, suffixed_name};
-use crate::{Bytes, Cluster, LeaderEpoch, Offset, Segment, Timestamp, TopicPartition, Uuid};
+use crate::{Bytes, Cluster, LeaderEpoch, MetaProperties, Offset, Segment, SegmentFile, Timestamp, TopicPartition, Uuid};
 
 #[derive(Clone, Copy, Debug)]
 pub struct LogDirView<'a> {
@@ -26,6 +26,8 @@ pub struct PartitionDir {
     pub high_watermark: Offset,
     /// Segments that retention has dropped, whose files still stand with a `.deleted` suffix.
     pub expired_segments: Vec<Segment>,
+    /// The segments' files that have been deleted by hand, unknown to the broker.
+    pub missing_files: Vec<(Offset, SegmentFile)>,
     /// The epoch of this replica's own leadership, and where that began.
     leadership: Option<(LeaderEpoch, Offset)>,
     log: Log,
@@ -82,6 +84,26 @@ impl<'a> LogDirView<'a> {
         self.dir().id()
     }
 
+    /// What its `meta.properties` says, if there is one that can be read.
+    pub fn meta_properties(self) -> Option<MetaProperties> {
+        self.dir().meta_properties()?.ok()
+    }
+
+    /// The text of that file, if someone has written it by hand.
+    pub fn edited_meta_properties(self) -> Option<&'a [u8]> {
+        self.dir().edited_meta_properties()
+    }
+
+    /// Whether it has the snapshot with which a new dynamic quorum begins.
+    pub fn has_initial_voters(self) -> bool {
+        self.dir().metadata_files().initial_voters.is_some()
+    }
+
+    /// Whether its node has fetched the metadata log into it.
+    pub fn has_metadata_log(self) -> bool {
+        self.dir().metadata_files().log.is_some()
+    }
+
     pub fn is_online(self) -> bool {
         self.dir().is_online()
     }
@@ -129,6 +151,7 @@ impl<'a> LogDirView<'a> {
             created: replica.created(),
             high_watermark: partition.high_watermark_of(replica, now),
             expired_segments: Vec::new(),
+            missing_files: replica.missing_files().filter(|_| future.is_none()).collect(),
             leadership: leads.then_some((partition.state().leader_epoch, partition.epoch_start())),
             log: replica.own_log(partition.log(), now),
             now,
@@ -161,6 +184,7 @@ impl<'a> LogDirView<'a> {
             created: replica.created,
             high_watermark: replica.log.end(now).offset,
             expired_segments: Vec::new(),
+            missing_files: Vec::new(),
             leadership: None,
             log: replica.log.clone(),
             now,

@@ -1,19 +1,21 @@
 //! Read-only views of the cluster as it is now, for pictures, disks and checks.
 
-mod broker;
 mod disk;
 mod group;
+mod node;
 mod partition;
+mod quorum;
 
 use std::collections::BTreeSet;
 
-pub use broker::BrokerView;
 pub use disk::{DirKind, LogDirView, PartitionDir};
 pub use group::{GroupView, MemberView};
+pub use node::{BrokerView, NodeView};
 pub use partition::{PartitionView, ReplicaStatus, ReplicaView, TopicView};
+pub use quorum::{QuorumRole, QuorumView};
 
 use crate::topic::{PartitionKey, TopicSlot};
-use crate::{BrokerId, Bytes, Cluster, Harm, TopicPartition};
+use crate::{BrokerId, Bytes, Cluster, Harm, RegistrationState, TopicPartition};
 
 /// The counts that an operator watches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,17 +28,38 @@ pub struct Health {
 }
 
 impl Cluster {
-    /// Every machine, by id: stopped and unregistered ones too.
+    /// Every broker and controller, by id: stopped and unregistered ones too.
+    pub fn machines(&self) -> impl Iterator<Item = NodeView<'_>> {
+        let all = self.nodes().values().filter(|node| !node.is_superseded());
+        all.map(|node| NodeView { cluster: self, node })
+    }
+
+    pub fn machine(&self, id: BrokerId) -> Option<NodeView<'_>> {
+        self.nodes().get(id).map(|node| NodeView { cluster: self, node })
+    }
+
+    pub fn machine_at(&self, host: &str) -> Option<NodeView<'_>> {
+        self.node_on(host).map(|node| NodeView { cluster: self, node })
+    }
+
+    /// The nodes with the controller role, by id.
+    pub fn controllers(&self) -> impl Iterator<Item = NodeView<'_>> {
+        self.machines().filter(|node| node.roles().has_controller())
+    }
+
+    /// Every broker, by id: stopped and unregistered ones too. One whose machine has taken another
+    /// id is among them for as long as it is registered.
     pub fn brokers(&self) -> impl Iterator<Item = BrokerView<'_>> {
-        self.nodes().values().map(|node| BrokerView { cluster: self, node })
+        let all = self.nodes().ids().iter().filter_map(|&id| self.broker(id));
+        all.filter(|it| !it.node.is_superseded() || it.standing() != RegistrationState::Unregistered)
     }
 
     pub fn broker(&self, id: BrokerId) -> Option<BrokerView<'_>> {
-        self.nodes().get(id).map(|node| BrokerView { cluster: self, node })
+        self.machine(id).filter(|it| it.node.has_been_broker())
     }
 
     pub fn broker_at(&self, host: &str) -> Option<BrokerView<'_>> {
-        self.brokers().find(|broker| broker.host() == host)
+        self.machine_at(host).filter(|it| it.node.has_been_broker())
     }
 
     /// Sorted by name.

@@ -104,7 +104,8 @@ impl<'a> PartitionView<'a> {
     }
 
     pub fn min_isr(self) -> usize {
-        self.topic.settings().min_isr
+        let settings = self.topic.settings();
+        self.state().leader.map_or(settings.log, |id| self.cluster.nodes()[id].log_config(settings)).min_isr
     }
 
     pub fn is_under_min_isr(self) -> bool {

@@ -12,17 +12,17 @@ const ROWS: &[&[&str]] = &[
     &["clients"],
     &["replication"],
     &["node"],
-    &["controller"],
+    &["controller", "quorum"],
     &["config"],
     &["log", "env"],
     &["event", "spec"],
-    &["limits", "topic", "resource"],
+    &["limits", "topic", "resource", "feature"],
     &["error", "random", "roster", "timers"],
     &["ids", "units"],
 ];
 
 /// What the rows alone would allow, and the design does not.
-const STRANGERS: &[(&str, &str)] = &[("controller", "log"), ("clients", "node")];
+const STRANGERS: &[(&str, &str)] = &[("controller", "log"), ("quorum", "log"), ("clients", "node")];
 
 fn row_of(module: &str) -> usize {
     let row = ROWS.iter().position(|row| row.contains(&module));

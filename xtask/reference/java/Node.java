@@ -1,12 +1,21 @@
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import kafka.Kafka;
 import kafka.tools.StorageTool;
 
-/** Formats a node's empty disks and starts it, as a start script does, but in one JVM. */
+/**
+ * {@code Node PROPERTIES [FORMAT_OPTION]...} starts a node. Given options, it first formats the empty
+ * disks, as a container's start script does, but in the same JVM.
+ */
 public class Node {
     public static void main(String[] args) {
-        String clusterId = args[0];
-        String properties = args[1];
-        StorageTool.execute(new String[] {"format", "--ignore-formatted", "-t", clusterId, "-c", properties}, System.out);
+        String properties = args[0];
+        if (args.length > 1) {
+            var words = new ArrayList<>(List.of("format", "--ignore-formatted", "-c", properties));
+            words.addAll(Arrays.asList(args).subList(1, args.length));
+            StorageTool.execute(words.toArray(String[]::new), System.out);
+        }
         Kafka.main(new String[] {properties});
     }
 }

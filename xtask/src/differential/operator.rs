@@ -1,5 +1,7 @@
-//! An operator who acts at random. It knows only which brokers it has stopped and which topics it
+//! An operator who acts at random. It knows only which nodes it has stopped and which topics it
 //! has made, so some of what it tries is refused; the refusals are compared too.
+
+mod nodes;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,8 +9,9 @@ use kdrill_transcript::{Command, Transcript};
 use rand_core::{RngCore, SeedableRng};
 use rand_pcg::Pcg32;
 
-/// The brokers and topics of `fixtures/kafka/clusters/differential.toml`.
+/// The nodes and topics of `fixtures/kafka/clusters/differential.toml`.
 const BROKERS: [u32; 4] = [1, 2, 3, 9];
+const CONTROLLERS: [u32; 3] = [9001, 9002, 9003];
 const SLOW: &str = "slow";
 const QUICK: &str = "quick";
 /// Every topic has this many partitions.
@@ -22,7 +25,7 @@ const FENCING: u32 = 12;
 type Action = fn(&mut Operator) -> Option<()>;
 
 /// Each action with its name and its weight. One that does not apply returns `None`.
-const ACTIONS: [(&str, usize, Action); 12] = [
+const ACTIONS: [(&str, usize, Action); 16] = [
     ("create", 1, Operator::create),
     ("produce", 3, Operator::produce),
     ("reassign", 4, Operator::reassign),
@@ -35,6 +38,10 @@ const ACTIONS: [(&str, usize, Action); 12] = [
     ("start", 4, Operator::start),
     ("unregister", 1, Operator::unregister),
     ("alter configs", 2, Operator::alter_configs),
+    ("fail or start a controller", 3, Operator::toggle_controller),
+    ("lose the majority", 1, Operator::lose_majority),
+    ("edit a config and restart", 2, Operator::edit_config),
+    ("fail a boot", 1, Operator::fail_boot),
 ];
 
 pub(super) fn transcript(seed: u64, actions: usize) -> Transcript {
@@ -42,6 +49,7 @@ pub(super) fn transcript(seed: u64, actions: usize) -> Transcript {
         random: Pcg32::seed_from_u64(seed),
         running: BROKERS.to_vec(),
         stopped: Vec::new(),
+        stopped_controller: None,
         unregistered: BTreeSet::new(),
         writable: vec![QUICK.to_owned()],
         slow_plans: BTreeMap::new(),
@@ -69,6 +77,8 @@ struct Operator {
     random: Pcg32,
     running: Vec<u32>,
     stopped: Vec<u32>,
+    /// Between two actions, at most one is down.
+    stopped_controller: Option<u32>,
     unregistered: BTreeSet<u32>,
     /// All topics but the slow one, whose followers could never make up for a missed write.
     writable: Vec<String>,
@@ -110,6 +120,10 @@ impl Operator {
     }
 
     fn produce(&mut self) -> Option<()> {
+        self.produce_with("")
+    }
+
+    fn produce_with(&mut self, options: &str) -> Option<()> {
         let topic = self.writable_topic();
         let (last_key, acks) = (2 + self.below(6), ["1", "all"][self.below(2)]);
         let server = self.server();
@@ -117,7 +131,7 @@ impl Operator {
             "seq {last_key} | sed 's/$/:value/' | kafka-console-producer.sh {server} --topic {topic} \
              --reader-property parse.key=true --reader-property key.separator=: \
              --request-required-acks {acks} --request-timeout-ms 7000 --timeout 0 \
-             --command-property delivery.timeout.ms=8000 2>/dev/null"
+             --command-property delivery.timeout.ms=8000{options} 2>/dev/null"
         ));
         self.sleep(2);
         self.show_offsets();
@@ -163,6 +177,11 @@ impl Operator {
 
     fn start(&mut self) -> Option<()> {
         let id = self.sample(self.stopped.clone(), 1).pop()?;
+        self.start_broker(id);
+        Some(())
+    }
+
+    fn start_broker(&mut self, id: u32) {
         let server = self.server();
         self.shell(format!("lab start broker-{id}"));
         self.shell(format!(
@@ -173,7 +192,6 @@ impl Operator {
         self.unregistered.remove(&id);
         self.running.push(id);
         self.show_offsets();
-        Some(())
     }
 
     fn unregister(&mut self) -> Option<()> {

@@ -10,7 +10,7 @@ use std::process::{self, Command};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::{Context, Result, ensure};
-use kdrill_sim::spec::{BrokerSpec, ClusterSpec, Hardware, TopicSpec};
+use kdrill_sim::spec::{BrokerSpec, Deployment, Hardware, QuorumKind, TopicSpec};
 
 use super::distribution::Distribution;
 use crate::run::{Run, root};
@@ -62,10 +62,12 @@ impl Reference {
         fs::read_to_string(self.folder.join(path)).with_context(|| format!("no {path}"))
     }
 
-    fn describe(&self, spec: &ClusterSpec) -> Result<()> {
+    fn describe(&self, deployment: &Deployment) -> Result<()> {
+        let spec = &deployment.cluster;
         let write = |name, text: String| fs::write(self.folder.join(name), text);
         let brokers = spec.brokers.iter().map(|broker| broker_line(broker, &spec.hardware));
         write("cluster.sh", brokers.collect::<Result<_>>()?)?;
+        write("quorum.sh", quorum_variables(deployment))?;
         write("hardware", hardware_words(&spec.hardware)?)?;
         write("topics", spec.topics.iter().map(topic_line).collect())?;
         let config = spec.config.iter().map(|(key, value)| format!("{key}={value}\n"));
@@ -81,6 +83,18 @@ impl Drop for Reference {
     }
 }
 
+fn quorum_variables(deployment: &Deployment) -> String {
+    let controllers = deployment.all_controllers();
+    let voters: Vec<_> = controllers.iter().map(|it| format!("{}@{}", it.id, it.host_name())).collect();
+    let variables = [
+        ("CONTROLLERS", voters.join(" ")),
+        ("IS_DYNAMIC", (deployment.quorum_kind() == QuorumKind::Dynamic).to_string()),
+        ("IS_FRESH", deployment.fresh.to_string()),
+        ("FORMATTED_FOR", deployment.formatted_for.clone().unwrap_or_default()),
+    ];
+    variables.map(|(name, value)| format!("{name}={}\n", shell_words::quote(&value))).concat()
+}
+
 fn broker_line(broker: &BrokerSpec, default: &Hardware) -> Result<String> {
     let (id, host) = (broker.id.to_string(), broker.host_name());
     let [rack, profile] = [&broker.rack, &broker.profile].map(|word| word.as_deref().unwrap_or(""));
@@ -89,8 +103,8 @@ fn broker_line(broker: &BrokerSpec, default: &Hardware) -> Result<String> {
 }
 
 fn hardware_words(hardware: &Hardware) -> Result<String> {
-    let is_private = |dir: &String| dir.starts_with("/var/lib/") && !dir.contains("..");
-    ensure!(hardware.log_dirs.iter().all(is_private), "real log dirs must be under /var/lib");
+    let is_private = |dir: &String| ["/var/lib/", "/tmp/"].iter().any(|top| dir.starts_with(top)) && !dir.contains("..");
+    ensure!(hardware.log_dirs.iter().all(is_private), "real log dirs must be under /var/lib or /tmp");
     Ok(format!("{} {}", hardware.disk.0, shell_words::join(&hardware.log_dirs)))
 }
 
