@@ -1,10 +1,10 @@
 //! What Tab offers for a command's arguments, from the live cluster.
 
-use kdrill_sim::spec::PORT;
-use kdrill_sim::{Cluster, broker_config_names, topic_config_names};
+use kdrill_sim::{Cluster, Feature, MetadataVersion, broker_config_names, topic_config_names};
 
 use crate::World;
 use crate::host::host_names;
+use crate::network::{broker_addresses, controller_addresses};
 use crate::world::Family;
 
 /// `None` leaves it to file names.
@@ -38,6 +38,9 @@ pub(crate) fn complete(world: &World, words: &[String], partial: &str) -> Option
         ("systemctl", [_]) | ("service", []) => Some(vec!["kafka".to_owned()]),
         ("journalctl", _) if previous == "-u" => Some(vec!["kafka".to_owned()]),
         (_, []) if !verbs.is_empty() => Some(verbs),
+        // Some of Kafka's tools take options, with their values, before the subcommand.
+        _ if *family == Family::Kafka && !verbs.is_empty() && !verbs.iter().any(|it| operands.contains(&it.as_str())) => Some(verbs),
+        ("kafka-server-start", _) => None,
         _ => (*family == Family::Kafka && partial.is_empty()).then_some(options),
     }
 }
@@ -77,7 +80,12 @@ fn option_values(cluster: &Cluster, option: &str, words: &[&str]) -> Option<Vec<
         "--entity-name" if is_about_brokers => ids(),
         "--entity-name" => topics(),
         "--entity-type" => all(["topics", "brokers", "clients"]),
-        "--bootstrap-server" => all(cluster.brokers().map(|it| format!("{}:{PORT}", it.host()))),
+        "--bootstrap-server" => all(broker_addresses(cluster)),
+        "--bootstrap-controller" => all(controller_addresses(cluster)),
+        "--controller-id" => all(cluster.controllers().map(|controller| controller.id())),
+        "--cluster-id" => all([cluster.cluster_id()]),
+        "--feature" => all(Feature::ALL.map(Feature::name).into_iter().chain([MetadataVersion::NAME])),
+        "--role" => all(["broker", "controller"]),
         "--delete-config" => configs(),
         "--add-config" | "--config" => all(configs().into_iter().map(|name| name + "=")),
         "--election-type" => all(["preferred", "unclean", "PREFERRED", "UNCLEAN"]),

@@ -9,6 +9,7 @@ mod context;
 mod host;
 mod kafka;
 mod lab;
+mod network;
 mod reading;
 pub mod script;
 mod tool;

@@ -3,12 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use kdrill_shell::fs::{Image, base_name, join};
+use kdrill_shell::fs::{HOME, Image, base_name, join};
 use kdrill_shell::{Process, Program, System};
 use kdrill_sim::Cluster;
 
 use crate::complete::complete;
-use crate::host::KAFKA_HOME;
+use crate::host::{ADMIN_HOST, KAFKA_HOME};
 use crate::{Command, Context, Reading, host, kafka, lab, unix};
 
 /// The folder that a command comes from.
@@ -185,6 +185,10 @@ impl System for World {
         let with_script =
             |name: &'static str| [(name.to_owned(), name), (format!("{name}.sh"), name)];
         image.programs(&join(KAFKA_HOME, "bin"), names(&[Family::Kafka]).flat_map(with_script));
+        if host == ADMIN_HOST && self.cluster().borrow().machine_at(host).is_some() {
+            let scripts = names(&[Family::Kafka]).map(|name| (format!("{name}.sh"), name));
+            image.programs(&join(HOME, "bin"), scripts);
+        }
         image.programs("/usr/local/bin", names(&[Family::Lab]).flat_map(with_script));
         image.system_programs(names(&[Family::Host, Family::Unix, Family::Extra]));
         host::install(self, host, image);

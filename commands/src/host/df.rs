@@ -1,7 +1,7 @@
 //! `df`.
 
 use kdrill_shell::fs::parent;
-use kdrill_sim::{BrokerView, LogDirView};
+use kdrill_sim::{LogDirView, NodeView};
 
 use super::disk::below;
 use crate::tool::numbers::{human_size, parse_size};
@@ -24,8 +24,8 @@ struct Filesystem {
 }
 
 /// The root, and a disk for each log dir, mounted one level above it unless that holds more.
-fn filesystems(broker: Option<BrokerView<'_>>) -> Vec<Filesystem> {
-    let dirs: Vec<_> = broker.iter().flat_map(|broker| broker.log_dirs()).collect();
+fn filesystems(node: Option<NodeView<'_>>) -> Vec<Filesystem> {
+    let dirs: Vec<_> = node.iter().flat_map(|node| node.disks()).collect();
     let disk = |(number, dir): (u32, &LogDirView<'_>)| {
         let above = parent(dir.path());
         let is_shared =
@@ -116,7 +116,7 @@ async fn run(call: &Call) -> Outcome {
     };
     let columns =
         fields.split(',').map(|field| column(call, field, unit)).collect::<Outcome<Vec<_>>>()?;
-    let all = filesystems(call.cluster().broker_at(call.host()));
+    let all = filesystems(call.cluster().machine_at(call.host()));
     let mut shown: Vec<_> = all.iter().filter(|_| call.operands().is_empty()).collect();
     for path in call.operands() {
         if call.check(path, call.files().metadata(path)).await.is_some() {

@@ -50,7 +50,7 @@ async fn run(call: &Call) -> Outcome {
             let changes = match verb {
                 "start" | "up" => &[Change::Start],
                 "stop" => &[Change::Stop],
-                "restart" => Change::RESTART,
+                "restart" => &[Change::Stop, Change::Start][..],
                 "kill" => {
                     &[Change::of_signal(order()?.value(opt!("s" in CHANGE)).unwrap_or("KILL"))?]
                 }
@@ -134,6 +134,9 @@ async fn list(call: &Call) -> Outcome {
         {
             Some((process, _)) if process.is_down() && !call.has(opt!("a" in LIST)) => continue,
             Some((Process::Stopped, age)) => format!("Exited (143) {age} seconds ago"),
+            Some((Process::Crashed, age)) if Service::on(call, name).is_some_and(Service::has_exited_by_itself) => {
+                format!("Exited (1) {age} seconds ago")
+            }
             Some((Process::Crashed, age)) => format!("Exited (137) {age} seconds ago"),
             Some((Process::Paused, age)) => format!("Up {age} seconds (Paused)"),
             Some((_, age)) => format!("Up {age} seconds"),

@@ -1,4 +1,4 @@
-//! `journalctl`, for the broker's unit.
+//! `journalctl`, for Kafka's unit.
 
 use kdrill_shell::Time;
 use kdrill_shell::regex::{Flags, Regex, Syntax};
@@ -8,12 +8,13 @@ use super::service::{Service, is_kafka, moment};
 use crate::tool::dates::date_of;
 use crate::tool::{Call, Outcome, Tool, opt};
 
-pub(super) const TOOL: Tool = Tool::new("journalctl", "Show the broker's log", |call| Box::pin(run(call)))
+pub(super) const TOOL: Tool = Tool::new("journalctl", "Show Kafka's log", |call| Box::pin(run(call)))
     .usage("-u kafka [OPTION]...")
     .options("u|unit= f|follow n|lines= S|since= U|until= g|grep= o|output= e|pager-end x|catalog b|boot q|quiet l|full no-pager");
 
 pub(super) fn journal_line(host: &str, line: &Line) -> String {
-    format!("{} {host} kafka: {line}\n", date_of(Time(line.at.0)).format("%b %d %T"))
+    let time = date_of(Time(line.at.0)).format("%b %d %T");
+    line.to_string().lines().map(|text| format!("{time} {host} kafka: {text}\n")).collect()
 }
 
 async fn run(call: &Call) -> Outcome {

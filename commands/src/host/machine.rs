@@ -1,8 +1,8 @@
-//! What can be done to a broker's process and disk, by `lab` or by a service manager.
+//! What can be done to a node's process and disk, by `lab` or by a service manager.
 
 use std::time::Duration;
 
-use kdrill_sim::{BrokerId, Cluster, Process};
+use kdrill_sim::{BrokerId, Cluster, FaultError, Process};
 
 use crate::{Context, Failure};
 
@@ -13,15 +13,16 @@ const POLL: Duration = Duration::from_millis(100);
 pub(crate) enum Change {
     Stop,
     Kill,
+    /// Formats blank disks first, as a container's start script does.
     Start,
+    /// Leaves the disks as they are, as a service manager does.
+    Launch,
     Wipe,
     Pause,
     Resume,
 }
 
 impl Change {
-    pub(super) const RESTART: &[Self] = &[Self::Stop, Self::Start];
-
     pub(super) fn of_signal(signal: &str) -> Result<Self, Failure> {
         match signal.trim_start_matches("SIG") {
             "TERM" | "15" | "INT" | "2" => Ok(Self::Stop),
@@ -32,7 +33,7 @@ impl Change {
         }
     }
 
-    /// On each host in turn. A broker's id serves as its host.
+    /// On each host in turn. A node's id serves as its host.
     pub(crate) async fn make(self, cx: &Context, hosts: &[&str]) -> Result<(), Failure> {
         let ids: Vec<_> =
             hosts.iter().map(|host| find(&cx.cluster(), host)).collect::<Result<_, _>>()?;
@@ -40,14 +41,16 @@ impl Change {
             Self::Stop => Cluster::stop,
             Self::Kill => Cluster::kill,
             Self::Start => Cluster::start,
+            Self::Launch => Cluster::launch,
             Self::Wipe => Cluster::wipe,
             Self::Pause => Cluster::pause,
             Self::Resume => Cluster::resume,
         };
         for id in ids {
-            change(&mut cx.cluster_mut(), id).map_err(Failure::new)?;
+            let changed = change(&mut cx.cluster_mut(), id);
+            changed.map_err(|error| refusal(&cx.cluster(), id, &error))?;
             while self == Self::Stop
-                && cx.cluster().broker(id).is_some_and(|it| it.process() == Process::Stopping)
+                && cx.cluster().machine(id).is_some_and(|it| it.process() == Process::Stopping)
             {
                 cx.sleep(POLL).await;
             }
@@ -57,7 +60,13 @@ impl Change {
 }
 
 fn find(cluster: &Cluster, host: &str) -> Result<BrokerId, Failure> {
-    let broker = cluster.broker_at(host).or_else(|| cluster.broker(host.parse().ok()?));
+    let node = cluster.machine_at(host).or_else(|| cluster.machine(host.parse().ok()?));
     let unknown = || Failure::new(format!("no broker runs on '{host}'; `lab ps` lists the hosts"));
-    broker.map(|broker| broker.id()).ok_or_else(unknown)
+    node.map(|node| node.id()).ok_or_else(unknown)
+}
+
+/// The model's errors call every node a broker.
+fn refusal(cluster: &Cluster, id: BrokerId, error: &FaultError) -> Failure {
+    let kind = if cluster.broker(id).is_some() { "broker" } else { "controller" };
+    Failure::new(error.to_string().replacen("broker", kind, 1))
 }

@@ -11,7 +11,8 @@ mod kubectl;
 mod machine;
 mod nc;
 mod scp;
-mod server;
+mod server_start;
+mod server_stop;
 mod service;
 mod ssh;
 mod sudo;
@@ -24,8 +25,8 @@ pub(crate) use self::machine::Change;
 use crate::tool::Tool;
 use crate::{Command, World};
 
-/// The host that has the tools but no broker.
-pub const ADMIN_HOST: &str = "admin";
+/// The operator's own host. It has the tools, and runs Kafka only if it is the whole cluster.
+pub const ADMIN_HOST: &str = kdrill_sim::spec::ADMIN_HOST;
 pub(crate) const KAFKA_HOME: &str = "/opt/kafka";
 
 const TOOLS: &[Tool] = &[
@@ -55,25 +56,27 @@ pub(crate) fn commands() -> Vec<Command> {
 
 /// The scripts in Kafka's `bin` that act on the machine, not on the cluster.
 pub(crate) fn server_scripts() -> Vec<Command> {
-    const SCRIPTS: &[Tool] = &[server::START, server::STOP];
+    const SCRIPTS: &[Tool] = &[server_start::TOOL, server_stop::TOOL];
     SCRIPTS.iter().map(Tool::command).collect()
 }
 
 /// Where a login on `host` lands, or `None` if there is no such host.
 pub fn login_directory(cluster: &Cluster, host: &str) -> Option<String> {
-    match cluster.broker_at(host) {
-        Some(broker) => broker.log_dirs().next().map(|dir| dir.path().to_owned()),
-        None => (host == ADMIN_HOST).then(|| HOME.to_owned()),
-    }
+    let directory = match cluster.broker_at(host) {
+        _ if host == ADMIN_HOST => HOME,
+        Some(broker) => broker.log_dirs().next()?.path(),
+        None => cluster.machine_at(host).map(|_| KAFKA_HOME)?,
+    };
+    Some(directory.to_owned())
 }
 
 pub(crate) fn host_names(cluster: &Cluster) -> impl Iterator<Item = &str> {
-    [ADMIN_HOST].into_iter().chain(cluster.brokers().map(|broker| broker.host()))
+    [ADMIN_HOST].into_iter().chain(cluster.machines().map(|node| node.host()).filter(|&host| host != ADMIN_HOST))
 }
 
 pub(crate) fn install(world: &World, host: &str, image: &mut Image) {
     image.file("/etc/hostname", &format!("{host}\n"));
-    if let Some(broker) = world.cluster().borrow().broker_at(host) {
-        disk::install(broker, image);
+    if let Some(node) = world.cluster().borrow().machine_at(host) {
+        disk::install(node, image);
     }
 }

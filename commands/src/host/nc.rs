@@ -1,10 +1,9 @@
-//! `nc -z`, with which scripts wait for a broker's port.
+//! `nc -z`, with which scripts wait for a node's port.
 
-use kdrill_sim::Process;
-use kdrill_sim::spec::PORT;
+use kdrill_sim::ConnectError;
 
-use super::service::Service;
 use super::ssh::Remote;
+use crate::network::dial;
 use crate::tool::{Call, Outcome, Tool, opt};
 
 pub(super) const TOOL: Tool =
@@ -22,13 +21,9 @@ async fn run(call: &Call) -> Outcome {
     let port: u16 = port.parse().map_err(|_| format!("port number invalid: {port}"))?;
     let unknown =
         || format!("getaddrinfo for host \"{name}\" port {port}: Name or service not known");
-    let host = Remote::find(call, name).ok_or_else(unknown)?.host;
+    Remote::find(call, name).ok_or_else(unknown)?;
     // The kernel accepts connections for a frozen process too.
-    let listens = |it: Service<'_>| {
-        matches!(it.state().0, Process::Running | Process::Stopping | Process::Paused)
-    };
-    let is_open =
-        port == SSH_PORT || (port == PORT && Service::on(call, &host).is_some_and(listens));
+    let is_open = port == SSH_PORT || matches!(dial(call, name, port), Ok(_) | Err(ConnectError::Silent));
     if call.has(opt!("v")) && is_open {
         call.eprintln(format!("Connection to {name} {port} port [tcp/*] succeeded!")).await;
     } else if call.has(opt!("v")) {

@@ -10,13 +10,13 @@ use crate::tool::dates::date_of;
 use crate::tool::{Call, Outcome, Tool, fail, opt};
 
 pub(super) const TOOL: Tool =
-    Tool::new("systemctl", "Start, stop or look at the broker", |call| Box::pin(systemctl(call)))
+    Tool::new("systemctl", "Start, stop or look at Kafka", |call| Box::pin(systemctl(call)))
         .usage("[OPTION]... VERB kafka")
         .options("q|quiet l|full no-pager n|lines= s|signal=")
         .verbs(VERBS);
 
 pub(super) const SERVICE: Tool =
-    Tool::new("service", "Start, stop or look at the broker", |call| Box::pin(service(call)))
+    Tool::new("service", "Start, stop or look at Kafka", |call| Box::pin(service(call)))
         .usage("kafka VERB");
 
 const VERBS: &str = "start stop restart kill status is-active is-failed is-enabled daemon-reload";
@@ -58,9 +58,9 @@ async fn act(call: &Call, verb: &str, unit: &str) -> Outcome {
         ("kill", Some(service)) => {
             service.order(&[Change::of_signal(call.value(opt!("s")).unwrap_or("TERM"))?]).await?
         }
-        ("start", Some(service)) => service.order(&[Change::Start]).await?,
+        ("start", Some(service)) => service.order(&[Change::Launch]).await?,
         ("stop", Some(service)) => service.order(&[Change::Stop]).await?,
-        ("restart", Some(service)) => service.order(Change::RESTART).await?,
+        ("restart", Some(service)) => service.order(&[Change::Stop, Change::Launch]).await?,
         _ => return Err(call.misuse(format!("{verb} takes no unit"))),
     }
     Ok(())
@@ -88,6 +88,7 @@ async fn status(call: &Call, service: Service<'_>, unit: &str) -> Outcome {
     let (mark, detail) = match process {
         Process::Stopping => ('●', "stop-sigterm"),
         Process::Stopped => ('○', "dead"),
+        Process::Crashed if service.has_exited_by_itself() => ('×', "Result: exit-code"),
         Process::Crashed => ('×', "Result: signal"),
         _ => ('●', "running"),
     };

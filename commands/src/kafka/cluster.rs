@@ -1,7 +1,6 @@
 //! `kafka-cluster`
 
 use kdrill_sim::Node;
-use kdrill_sim::spec::{CONTROLLER_HOST, CONTROLLER_ID, CONTROLLER_PORT};
 
 use super::Tool;
 use super::args::ValueType::Integer;
@@ -62,7 +61,7 @@ async fn main(jvm: &Jvm) -> Outcome {
         AdminClient::new(jvm, Settings::load(jvm, args.value(config)?).await?.aimed(&args)?)?;
     match subcommand {
         "cluster-id" => {
-            let id = admin.call("listNodes", |admin| Ok(admin.cluster_id())).await?;
+            let id = admin.call("listNodes", |admin| Ok(admin.describe_cluster_id())).await?;
             jvm.println(format_args!("Cluster ID: {id}"));
         }
         "unregister" => {
@@ -82,23 +81,13 @@ async fn list_endpoints(jvm: &Jvm, args: &Args, admin: &AdminClient<'_>) -> Outc
             "The option --include-fenced-brokers is only supported with --bootstrap-server option";
         return Err(Exception::illegal_argument(message).into());
     }
-    let mut nodes = match admin.nodes(args.has(FENCED)).await {
+    let nodes = match admin.nodes(args.has(FENCED)).await {
         Err(failure) if failure.unwrapped().class.ends_with(".UnsupportedVersionException") => {
             jvm.println(failure.unwrapped().message());
             return Ok(());
         }
         nodes => nodes?,
     };
-    if of_controllers {
-        let host = CONTROLLER_HOST.to_owned();
-        nodes = vec![Node {
-            id: CONTROLLER_ID,
-            host,
-            port: CONTROLLER_PORT,
-            rack: None,
-            fenced: false,
-        }];
-    }
     let host_width = nodes.iter().map(|node| node.host.len()).max().unwrap_or(100);
     let rack_width =
         nodes.iter().filter_map(|node| Some(node.rack.as_ref()?.len())).max().unwrap_or(10);

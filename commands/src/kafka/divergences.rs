@@ -34,6 +34,19 @@ pub const ALL: &[Divergence] = &[
          refuses that, as Kafka does.",
     ),
     row(
+        "localhost",
+        EVERY_TOOL,
+        "On the host `admin`, where no Kafka runs, `localhost:9092` reaches a live broker and \
+         `localhost:9093` a live controller. In strict mode nothing answers there, as in life.",
+    ),
+    row(
+        "server-start",
+        &["kafka-server-start"],
+        "In the foreground it gives the prompt back once the server is up, since there is no \
+         second terminal. On a node, a `server.properties` that does not exist stands for the \
+         node's own. Strict mode does neither.",
+    ),
+    row(
         "inline-plan",
         &["kafka-reassign-partitions"],
         "`--reassignment-json '<json>'` stands in for `--reassignment-json-file`. Strict mode \
@@ -41,15 +54,10 @@ pub const ALL: &[Divergence] = &[
     ),
     row(
         "other-entities",
-        CONFIGS,
+        &["kafka-configs", "kafka-storage"],
         "Groups, client metrics, broker loggers and SCRAM credentials are refused.",
     ),
     row("quotas", CONFIGS, "All quotas are stored, but only `producer_byte_rate` takes effect."),
-    row(
-        "broker-log-defaults",
-        CONFIGS,
-        "A `log.*` config set on one broker does not reach that broker's replicas.",
-    ),
     row(
         "compaction",
         &["kafka-topics", "kafka-configs", "kafka-console-consumer"],
@@ -108,9 +116,29 @@ pub const ALL: &[Divergence] = &[
          effect. There is no TLS, SASL or authorization.",
     ),
     row(
-        "one-controller",
+        "shared-metadata",
         EVERY_TOOL,
-        "There is one controller, which never fails, and all brokers see its changes at once.",
+        "All brokers see the controller's changes at once. A request that has timed out for want \
+         of a controller is never carried out later, and an idempotent producer starts without one.",
+    ),
+    row(
+        "quorum",
+        &["kafka-metadata-quorum", "kafka-storage"],
+        "Every controller that is up has the whole metadata log, whose offsets are only roughly \
+         Kafka's. Editing `controller.quorum.voters` does not change the voters. If a controller \
+         with an empty disk is elected, the metadata is lost and every broker halts.",
+    ),
+    row(
+        "nodes",
+        &["kafka-storage"],
+        "A host runs one Kafka process, which advertises the host's own name. Only the hosts of \
+         brokers and controllers can be formatted.",
+    ),
+    row(
+        "segments",
+        &["kafka-log-dirs"],
+        "Followers roll their segments where the leader does. Deleting a `.log` file is refused if \
+         it would leave a gap between two others.",
     ),
     row(
         "disk-details",
@@ -177,8 +205,9 @@ mod tests {
 
     #[test]
     fn every_row_names_tools_that_exist() {
+        let commands = [crate::kafka::commands(), crate::host::server_scripts()].concat();
         for name in ALL.iter().flat_map(|divergence| divergence.tools) {
-            assert!(crate::kafka::TOOLS.iter().any(|tool| tool.name == *name), "{name}");
+            assert!(commands.iter().any(|command| command.name == *name), "{name}");
         }
     }
 }

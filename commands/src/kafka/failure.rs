@@ -1,5 +1,7 @@
 //! The ways in which a tool ends early, and the ways in which tools report an exception.
 
+use kdrill_sim::ServerError;
+
 use super::java::{Exception, class};
 use super::jvm::Jvm;
 
@@ -20,6 +22,13 @@ pub(super) enum Failure {
 impl From<Exception> for Failure {
     fn from(exception: Exception) -> Self {
         Self::Thrown(exception)
+    }
+}
+
+impl From<ServerError> for Failure {
+    fn from(error: ServerError) -> Self {
+        let subject = |message: &str| Self::NotSimulated(message.trim_end_matches(" is not simulated").to_owned());
+        Exception::of_server(&error).map_or_else(subject, Self::Thrown)
     }
 }
 

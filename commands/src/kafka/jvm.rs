@@ -7,12 +7,13 @@ use std::time::Duration;
 use kdrill_shell::calendar::DateTime;
 use kdrill_shell::fs::FsError;
 use kdrill_shell::{Channel, Status};
-use kdrill_sim::{Cluster, Timestamp};
+use kdrill_sim::{CONFIG_PATH, Cluster, Timestamp};
 
 use super::args::jopt;
 use super::failure::Failure;
 use super::java::Exception;
-use super::{Tool, bootstrap_servers};
+use super::Tool;
+use crate::network::bootstrap_servers;
 use crate::{Context, Reading};
 
 /// What starting a JVM costs.
@@ -117,6 +118,17 @@ impl Jvm {
                 Err(Exception::new("java.nio.file.AccessDeniedException", path))
             }
             Err(other) => Err(Exception::new("java.io.IOException", other.to_string())),
+        }
+    }
+
+    /// Guides assume that the tools are run on a node.
+    pub(super) fn explain_missing_config(&self, path: &str) {
+        let names_a_node = ["server", "controller", "broker"].iter().any(|it| path.ends_with(&format!("{it}.properties")));
+        if names_a_node {
+            self.note(format!(
+                "There is no `{path}` here. A node's config is `{CONFIG_PATH}` on its own host: \
+                 `lab ps` lists the hosts, and `ssh` leads there."
+            ));
         }
     }
 

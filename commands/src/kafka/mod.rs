@@ -10,29 +10,34 @@ mod console_producer;
 mod consumer_groups;
 pub mod divergences;
 mod failure;
+mod feature_lookup;
+mod features;
 mod get_offsets;
 pub(crate) mod java;
 mod json_file;
 mod jvm;
 mod leader_election;
 mod log_dirs;
+mod metadata_quorum;
+mod metadata_shell;
 mod perf_test;
 mod reassign;
+mod release;
+mod storage;
 mod topic_filter;
 mod topics;
 
 use kdrill_shell::LocalFuture;
 
 use self::args::Opt;
-pub(crate) use self::client::bootstrap_servers;
 use self::failure::Outcome;
 use self::java::Exception;
 use self::jvm::Jvm;
+use self::release::ToolRelease;
 use crate::Command;
 
-/// The release whose tools these are.
 /// The release of Kafka whose tools these are.
-pub const VERSION: &str = "4.3.1";
+pub const VERSION: &str = ToolRelease::CURRENT.name;
 
 const TOOLS: &[Tool] = &[
     topics::TOOL,
@@ -47,6 +52,10 @@ const TOOLS: &[Tool] = &[
     perf_test::TOOL,
     console_consumer::TOOL,
     consumer_groups::TOOL,
+    metadata_quorum::TOOL,
+    features::TOOL,
+    storage::TOOL,
+    metadata_shell::TOOL,
 ];
 
 struct Tool {

@@ -1,16 +1,24 @@
-//! The verbs of `lab` that add brokers and traffic.
+//! The verbs of `lab` that add nodes and traffic.
 
 use kdrill_shell::regex::{Regex, Syntax};
 use kdrill_sim::ByteRate;
-use kdrill_sim::spec::BrokerSpec;
+use kdrill_sim::spec::{BrokerSpec, ControllerSpec};
 
 use crate::{Context, Failure};
 
-pub(super) fn add(cx: &Context, id: &str, [rack]: [Option<&str>; 1]) -> Result<(), Failure> {
+pub(super) fn add(cx: &Context, id: &str, [rack, role]: [Option<&str>; 2]) -> Result<(), Failure> {
     let id =
         id.parse().map_err(|_| Failure::new(format!("'{id}' is not a broker id, such as 7")))?;
-    let spec = BrokerSpec { id, rack: rack.map(String::from), ..BrokerSpec::default() };
-    cx.cluster_mut().add_broker(&spec).map_err(Failure::new)
+    let added = match (role, rack) {
+        (None | Some("broker"), _) => {
+            let spec = BrokerSpec { id, rack: rack.map(String::from), ..BrokerSpec::default() };
+            cx.cluster_mut().add_broker(&spec)
+        }
+        (Some("controller"), None) => cx.cluster_mut().add_controller(&ControllerSpec::new(id, None)),
+        (Some("controller"), Some(_)) => return Err(Failure::new("a controller has no rack")),
+        (Some(other), _) => return Err(Failure::new(format!("'{other}' is not a role; there are broker and controller"))),
+    };
+    added.map_err(Failure::new)
 }
 
 pub(super) fn load(cx: &Context, pattern: &str, rate: &str) -> Result<(), Failure> {

@@ -2,15 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use kdrill_sim::{BrokerId, Cluster};
+use kdrill_sim::{BrokerId, Cluster, QuorumRole};
 
 use crate::Context;
 
 pub(super) fn hosts(cluster: &Cluster) -> String {
-    let rows = cluster.brokers().map(|broker| {
-        let (process, standing) = (broker.process().to_string(), broker.standing().to_string());
-        let rack = broker.rack().unwrap_or("-").to_owned();
-        [broker.host().to_owned(), broker.id().to_string(), rack, process, standing]
+    let rows = cluster.machines().map(|node| {
+        let standing = cluster.broker(node.id()).map(|broker| broker.standing().to_string());
+        let role = node.quorum_role().map(|role| match role {
+            QuorumRole::Leader => "active controller".to_owned(),
+            QuorumRole::Absent => "controller".to_owned(),
+            other => format!("controller ({other})"),
+        });
+        let state = standing.into_iter().chain(role).collect::<Vec<_>>().join(", ");
+        let rack = node.rack().unwrap_or("-").to_owned();
+        [node.host().to_owned(), node.id().to_string(), rack, node.process().to_string(), state]
     });
     let heading = ["HOST", "ID", "RACK", "PROCESS", "STATE"].map(String::from);
     let rows: Vec<_> = [heading].into_iter().chain(rows).collect();
@@ -41,7 +47,7 @@ pub(super) fn distribution(cluster: &Cluster) -> String {
 
 /// The command line that lists under-replicated partitions.
 pub(super) fn under_replicated(cx: &Context) -> [String; 5] {
-    let servers = crate::kafka::bootstrap_servers(&cx.cluster());
+    let servers = crate::network::bootstrap_servers(&cx.cluster());
     let tool = format!("{}/bin/kafka-topics.sh", crate::host::KAFKA_HOME);
     [&tool, "--bootstrap-server", &servers, "--describe", "--under-replicated-partitions"]
         .map(String::from)

@@ -14,13 +14,13 @@ const VERBS: [(&str, &str); 14] = [
     ("ps", "list the hosts and their state"),
     ("dist", "count each broker's replicas and leaderships"),
     ("urp", "list the under-replicated partitions"),
-    ("stop HOST...", "shut a broker down in a controlled way"),
-    ("kill HOST...", "crash a broker"),
-    ("start HOST...", "launch a broker, formatting an empty disk first"),
-    ("rm HOST...", "crash a broker, and lose its disk"),
-    ("pause HOST...", "freeze a broker"),
-    ("resume HOST...", "let a frozen broker go on"),
-    ("add ID [--rack RACK]", "start a new broker"),
+    ("stop HOST...", "shut a node down in a controlled way"),
+    ("kill HOST...", "crash a node"),
+    ("start HOST...", "launch a node, formatting an empty disk first"),
+    ("rm HOST...", "crash a node, and lose its disk"),
+    ("pause HOST...", "freeze a node"),
+    ("resume HOST...", "let a frozen node go on"),
+    ("add ID [--rack RACK] [--role controller]", "start a new broker, or a controller that has no vote yet"),
     ("up PROFILE", "start the brokers that the cluster keeps under a profile"),
     ("load --topic REGEX --rate BYTES_PER_S", "set each matching topic's traffic; 0 ends it"),
     ("group stop|start GROUP", "stop or start the consumers of one of the cluster's own groups"),
@@ -30,7 +30,7 @@ const VERBS: [(&str, &str); 14] = [
 pub(crate) fn commands() -> Vec<Command> {
     let words = |_: &_| {
         let verbs = VERBS.iter().filter_map(|(usage, _)| usage.split(' ').next());
-        verbs.chain(["--rack", "--rate", "--topic"]).map(String::from).collect()
+        verbs.chain(["--rack", "--rate", "--role", "--topic"]).map(String::from).collect()
     };
     vec![Command::new("lab", "stop, crash, add and load brokers", lab).completing(words)]
 }
@@ -51,7 +51,7 @@ async fn lab(cx: Context) -> Result<Status, Failure> {
         ["rm", _, ..] => Change::Wipe.make(&cx, &words[1..]).await?,
         ["pause", _, ..] => Change::Pause.make(&cx, &words[1..]).await?,
         ["resume", _, ..] => Change::Resume.make(&cx, &words[1..]).await?,
-        ["add", id, ref options @ ..] => change::add(&cx, id, named("add", options, ["rack"])?)?,
+        ["add", id, ref options @ ..] => change::add(&cx, id, named("add", options, ["rack", "role"])?)?,
         ["up", profile] => {
             cx.cluster_mut().start_profile(profile).map(drop).map_err(Failure::new)?
         }
@@ -113,8 +113,8 @@ fn help() -> String {
         _ => format!("  {usage}\n{:24}{does}\n", ""),
     });
     format!(
-        "usage: lab VERB ...\n\nDoes to the simulated cluster what Kafka's tools cannot. A broker's \
-         id serves as HOST.\n\n{}",
+        "usage: lab VERB ...\n\nDoes to the simulated cluster what Kafka's tools cannot. A node is a \
+         broker or\na controller, and its id serves as HOST.\n\n{}",
         verbs.collect::<String>()
     )
 }

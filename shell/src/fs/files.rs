@@ -43,6 +43,10 @@ impl Files {
         self.with_image(|image| image.node(absolute).is_ok())
     }
 
+    fn is_kept_by_view(&self, path: &str) -> bool {
+        self.storage.view().keeps(&self.host, &self.absolute(path))
+    }
+
     pub fn metadata(&self, path: &str) -> Result<Metadata, FsError> {
         if path.is_empty() {
             return Err(FsError::NotFound);
@@ -100,7 +104,11 @@ impl Files {
 
     /// What goes to an open file that has since been removed is lost.
     pub(crate) fn append_if_present(&self, absolute: &str, bytes: &[u8]) -> Result<(), FsError> {
-        match self.resize_image(|image, now, used| image.write(absolute, false, bytes, now, used)) {
+        let written = match self.is_kept_by_view(absolute) {
+            true => self.read(absolute).and_then(|old| self.write(absolute, [&old, bytes].concat())),
+            false => self.resize_image(|image, now, used| image.write(absolute, false, bytes, now, used)),
+        };
+        match written {
             Err(FsError::NotFound) => Ok(()),
             outcome => outcome,
         }
@@ -110,11 +118,19 @@ impl Files {
         match self.metadata(path) {
             Ok(metadata) if metadata.is_dir() => return Err(FsError::IsADirectory),
             Err(FsError::NotFound) if path.ends_with('/') => return Err(FsError::IsADirectory),
+            _ if self.is_kept_by_view(path) => return self.put_in_view(path, truncate, bytes),
             Err(FsError::NotFound) => self.create(path, |now| Node::file(Vec::new(), now))?,
             other => drop(other?),
         }
         let absolute = self.own_path(path)?;
         self.resize_image(|image, now, used| image.write(&absolute, truncate, bytes, now, used))
+    }
+
+    fn put_in_view(&self, path: &str, truncate: bool, bytes: &[u8]) -> Result<(), FsError> {
+        let absolute = self.absolute(path);
+        self.metadata(parent(&absolute))?;
+        let old = self.read(path).ok().filter(|_| !truncate).unwrap_or_default();
+        self.storage.view().write(&self.host, &absolute, [&old, bytes].concat())
     }
 
     /// The absolute path of something that exists and is not part of the view.
@@ -177,6 +193,9 @@ impl Files {
 
     /// Moves a file or directory, replacing a file or an empty directory at `to`.
     pub fn rename(&self, from: &str, to: &str) -> Result<(), FsError> {
+        if self.is_kept_by_view(from) || self.is_kept_by_view(to) {
+            return self.move_contents(from, to);
+        }
         let (source, target) = (self.own_path(from)?, self.absolute(to));
         let moves_directory = self.metadata(from)?.is_dir();
         if source == target {
@@ -198,12 +217,30 @@ impl Files {
         self.resize_image(|image, now, used| image.take(&source, now, used)).map(drop)
     }
 
+    /// Moves a file into or out of the view.
+    fn move_contents(&self, from: &str, to: &str) -> Result<(), FsError> {
+        let bytes = self.read(from)?;
+        // The first write shows that nothing will be lost. The view may know one file by both
+        // names, and then the second brings it back.
+        self.write(to, &*bytes)?;
+        self.remove(from)?;
+        self.write(to, &*bytes)
+    }
+
+    /// The files that the view keeps have one mode.
     pub fn set_mode(&self, path: &str, mode: u32) -> Result<(), FsError> {
+        if self.is_kept_by_view(path) {
+            return self.metadata(path).map(drop);
+        }
         let absolute = self.own_path(path)?;
         self.with_image(|image| image.node_mut(&absolute).map(|node| node.mode = mode))
     }
 
+    /// The files that the view keeps have the time of their last write.
     pub fn set_modified(&self, path: &str, time: Time) -> Result<(), FsError> {
+        if self.is_kept_by_view(path) {
+            return self.metadata(path).map(drop);
+        }
         let absolute = self.own_path(path)?;
         self.with_image(|image| image.node_mut(&absolute).map(|node| node.modified = time))
     }

@@ -124,6 +124,16 @@ pub trait Mount {
 
     /// Removes a file of the view, or a directory with all that is in it.
     fn remove(&self, host: &str, path: &str) -> Result<(), FsError>;
+
+    /// Whether what is written to this path goes to the view, even while there is no such file.
+    fn keeps(&self, _host: &str, _path: &str) -> bool {
+        false
+    }
+
+    /// Creates or replaces a file that the view [keeps](Self::keeps).
+    fn write(&self, _host: &str, _path: &str, _bytes: Vec<u8>) -> Result<(), FsError> {
+        Err(FsError::ChangeNotSimulated)
+    }
 }
 
 /// What [`Files`] needs of the machine that they are on.

@@ -170,6 +170,12 @@ impl Process {
         }
     }
 
+    /// Whether it is part of a job that was started with `&`.
+    pub fn is_in_background(&self) -> bool {
+        let table = self.kernel.processes.borrow();
+        table.get(&self.kernel.executor.running()).is_some_and(|it| it.is_in_background)
+    }
+
     pub fn terminal(&self) -> Terminal {
         self.kernel.terminal.get()
     }

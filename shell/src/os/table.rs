@@ -55,6 +55,8 @@ pub(super) struct Entry {
     name: String,
     task: TaskId,
     parent: Option<Pid>,
+    /// Whether it is part of a job that the prompt does not wait for.
+    pub(super) is_in_background: bool,
     pub(super) family: Rc<Family>,
     /// The most that it has said that it holds.
     pub(super) peak: Rc<Claim>,
@@ -139,6 +141,11 @@ impl Kernel {
         let mut table = self.processes.borrow_mut();
         let starter = table.get(&running).filter(|entry| !entry.is_cut_short());
         let parent = matches!(placement, Placement::Foreground).then_some(running);
+        let is_in_background = match placement {
+            Placement::CommandLine => false,
+            Placement::Foreground => starter.is_some_and(|it| it.is_in_background),
+            Placement::Background => true,
+        };
         let (family, effort) = match (placement, starter) {
             (Placement::CommandLine, _) => (Family::new(&self.totals), Rc::default()),
             (_, Some(it)) => (it.family.clone(), it.effort.clone()),
@@ -152,7 +159,7 @@ impl Kernel {
         let fate = Rc::<Fate>::default();
         let name = name.to_owned();
         let peak = Rc::new(Claim::new(family.clone()));
-        table.insert(pid, Entry { name, task, parent, family, peak, effort, fate: fate.clone() });
+        table.insert(pid, Entry { name, task, parent, is_in_background, family, peak, effort, fate: fate.clone() });
         drop(table);
         self.limit_processes();
         Child { pid, fate }

@@ -39,7 +39,7 @@ impl SegmentFile {
     }
 
     /// Reads a name such as `00000000000000000042.log`.
-    pub(crate) fn parse(name: &str) -> Option<(Offset, Self)> {
+    pub fn parse(name: &str) -> Option<(Offset, Self)> {
         let (base, extension) = name.split_once('.')?;
         Some((base.parse().ok()?, Self::ALL.into_iter().find(|it| it.extension() == extension)?))
     }

@@ -1,6 +1,7 @@
-//! A broker's files, computed from the cluster whenever they are looked at.
+//! A node's files, computed from the cluster whenever they are looked at.
 
 mod log_dir;
+mod metadata_log;
 mod partition_dir;
 pub(super) mod server_log;
 
@@ -8,17 +9,29 @@ use std::rc::Rc;
 
 use kdrill_shell::Time;
 use kdrill_shell::fs::{Entry, FsError, Image, Metadata, Mount, base_name, join, parent};
-use kdrill_sim::{BrokerView, Cluster, LogDirView, Timestamp};
+use kdrill_sim::{CONFIG_PATH, Cluster, FaultError, LogDirView, META_PROPERTIES, NodeView, Roles, Timestamp};
 
-use crate::World;
+use crate::{ADMIN_HOST, World};
 
-/// Whom the broker runs as.
+/// Whom Kafka runs as.
 const KAFKA_USER: &str = "kafka";
 
-/// Each file is where Apache's archive has it, and where packages put it.
-const CONFIG_FILES: [&str; 2] =
-    ["/opt/kafka/config/server.properties", "/etc/kafka/server.properties"];
-const LOG_FILES: [&str; 2] = ["/opt/kafka/logs/server.log", "/var/log/kafka/server.log"];
+/// The names of a node's one config: where Apache's archive has it, and where packages put it.
+fn config_files(node: NodeView<'_>) -> Vec<&'static str> {
+    let mut names = vec![CONFIG_PATH, "/etc/kafka/server.properties"];
+    if node.installed_config().roles() == Roles::Controller {
+        names.extend(["/opt/kafka/config/controller.properties", "/etc/kafka/controller.properties"]);
+    }
+    names.extend((node.host() == ADMIN_HOST).then_some("/home/ops/config/server.properties"));
+    names
+}
+
+/// The same for its log.
+fn log_files(node: NodeView<'_>) -> Vec<&'static str> {
+    let mut names = vec!["/opt/kafka/logs/server.log", "/var/log/kafka/server.log"];
+    names.extend((node.host() == ADMIN_HOST).then_some("/home/ops/logs/server.log"));
+    names
+}
 
 /// A file or directory of the view.
 #[derive(Clone)]
@@ -26,30 +39,33 @@ struct Node {
     name: String,
     metadata: Metadata,
     /// `None` where only the size is known.
-    text: Option<String>,
+    bytes: Option<Vec<u8>>,
 }
 
 impl Node {
-    fn text(name: &str, text: String, modified: Timestamp) -> Self {
-        let size = text.len() as u64;
-        Self { text: Some(text), ..Self::binary(name, size, modified) }
+    fn text(name: &str, text: impl Into<Vec<u8>>, modified: Timestamp) -> Self {
+        let bytes = text.into();
+        let size = bytes.len() as u64;
+        Self { bytes: Some(bytes), ..Self::binary(name, size, modified) }
     }
 
     fn binary(name: &str, size: u64, modified: Timestamp) -> Self {
         let metadata = Metadata::file(size, Time(modified.0), KAFKA_USER);
-        Self { name: name.to_owned(), metadata, text: (size == 0).then(String::new) }
+        Self { name: name.to_owned(), metadata, bytes: (size == 0).then(Vec::new) }
     }
 
     fn directory(name: &str, modified: Timestamp) -> Self {
         let metadata = Metadata::directory(Time(modified.0), KAFKA_USER);
-        Self { name: name.to_owned(), metadata, text: None }
+        Self { name: name.to_owned(), metadata, bytes: None }
     }
 }
 
 /// The directories are the host's own, so that the user can put files in them too.
-pub(super) fn install(broker: BrokerView<'_>, image: &mut Image) {
-    let others = CONFIG_FILES.into_iter().chain(LOG_FILES).map(parent);
-    for directory in broker.log_dirs().map(LogDirView::path).chain(others) {
+pub(super) fn install(node: NodeView<'_>, image: &mut Image) {
+    // On the operator's own host, nobody has made the log dirs beforehand.
+    let log_dirs = node.disks().map(LogDirView::path).filter(|_| node.host() != ADMIN_HOST);
+    let others = config_files(node).into_iter().chain(log_files(node)).map(parent);
+    for directory in log_dirs.chain(others) {
         image.directory(directory, KAFKA_USER);
     }
 }
@@ -68,37 +84,36 @@ pub(super) fn below<'p>(path: &'p str, directory: &str) -> Option<&'p str> {
 #[derive(Clone, Copy)]
 struct Disk<'a> {
     cluster: &'a Cluster,
-    broker: BrokerView<'a>,
+    node: NodeView<'a>,
 }
 
 impl<'a> Disk<'a> {
     fn of(cluster: &'a Cluster, host: &str) -> Option<Self> {
-        cluster.broker_at(host).map(|broker| Self { cluster, broker })
+        cluster.machine_at(host).map(|node| Self { cluster, node })
     }
 
     /// The log dir that holds `path`, and the path within it.
     fn locate(self, path: &str) -> Option<(LogDirView<'a>, &str)> {
-        self.broker.log_dirs().find_map(|dir| Some((dir, below(path, dir.path())?)))
+        self.node.disks().find_map(|dir| Some((dir, below(path, dir.path())?)))
     }
 
     /// The log dirs at or under `path` that Kafka has anything in.
     fn used_dirs_under(self, path: &str) -> impl Iterator<Item = LogDirView<'a>> {
-        let is_used = |dir: &LogDirView<'_>| dir.id().is_some() || !dir.entries().is_empty();
-        self.broker.log_dirs().filter(move |dir| below(dir.path(), path).is_some()).filter(is_used)
+        let is_used = |dir: &LogDirView<'_>| log_dir::has_meta_properties(*dir) || dir.has_metadata_log() || dir.has_initial_voters() || !dir.entries().is_empty();
+        self.node.disks().filter(move |dir| below(dir.path(), path).is_some()).filter(is_used)
     }
 
     fn find(self, path: &str) -> Option<Node> {
         let name = base_name(path);
-        if CONFIG_FILES.contains(&path) {
-            let config = self.broker.static_config();
-            let lines = config.iter().map(|(name, value)| format!("{name}={value}\n"));
-            return Some(Node::text(name, lines.collect(), installed(self.cluster)));
-        } else if LOG_FILES.contains(&path) {
-            let lines = server_log::lines(self.cluster, self.broker);
+        if config_files(self.node).contains(&path) {
+            let (text, edited) = self.node.config_file()?;
+            return Some(Node::text(name, &text[..], edited.unwrap_or(installed(self.cluster))));
+        } else if log_files(self.node).contains(&path) {
+            let lines = server_log::lines(self.cluster, self.node);
             let modified = lines.last().map_or(installed(self.cluster), |line| line.at);
             return Some(Node::text(
                 name,
-                lines.iter().map(|it| format!("{it}\n")).collect(),
+                lines.iter().map(|it| format!("{it}\n")).collect::<String>(),
                 modified,
             ));
         } else if self.used_dirs_under(path).next().is_some() {
@@ -115,12 +130,17 @@ impl<'a> Disk<'a> {
         match self.locate(directory) {
             Some((dir, "")) => self.log_dir_entries(dir),
             Some((dir, entry)) => self.files_in(dir, entry),
-            None => (CONFIG_FILES.into_iter().chain(LOG_FILES))
-                .chain(self.broker.log_dirs().map(LogDirView::path))
+            None => (config_files(self.node).into_iter().chain(log_files(self.node)))
+                .chain(self.node.disks().map(LogDirView::path))
                 .filter_map(|path| below(path, directory)?.split('/').next())
                 .filter_map(|name| self.find(&join(directory, name)))
                 .collect(),
         }
+    }
+
+    /// The dir whose `meta.properties` is at `path`.
+    fn dir_of_meta_properties(self, path: &str) -> Option<&'a str> {
+        self.locate(path).filter(|&(_, name)| name == META_PROPERTIES).map(|(dir, _)| dir.path())
     }
 
     /// The log dirs and the names in them that removing `path` takes away.
@@ -131,8 +151,8 @@ impl<'a> Disk<'a> {
         };
         match self.locate(path) {
             _ if !whole.is_empty() => Ok(whole.into_iter().flat_map(names_in).collect()),
-            Some((dir, name)) if !name.contains('/') => Ok(vec![(dir.path().into(), name.into())]),
-            _ => Err(FsError::ChangeNotSimulated),
+            Some((dir, name)) => Ok(vec![(dir.path().into(), name.into())]),
+            None => Err(FsError::ChangeNotSimulated),
         }
     }
 }
@@ -150,18 +170,46 @@ impl Mount for World {
 
     fn read(&self, host: &str, path: &str) -> Result<Rc<Vec<u8>>, FsError> {
         let node = Disk::of(&self.cluster().borrow(), host).and_then(|disk| disk.find(path));
-        let text = node.ok_or(FsError::NotFound)?.text.ok_or(FsError::ContentsNotSimulated)?;
-        Ok(Rc::new(text.into_bytes()))
+        node.ok_or(FsError::NotFound)?.bytes.map(Rc::new).ok_or(FsError::ContentsNotSimulated)
     }
 
     fn remove(&self, host: &str, path: &str) -> Result<(), FsError> {
         let mut cluster = self.cluster().borrow_mut();
         let disk = Disk::of(&cluster, host).ok_or(FsError::NotFound)?;
-        let (broker, doomed) = (disk.broker.id(), disk.doomed(path)?);
+        let id = disk.node.id();
+        if config_files(disk.node).contains(&path) {
+            return cluster.write_config_file(id, None).map_err(as_file_error);
+        }
         // Kafka's bookkeeping is not part of the model. It goes when `meta.properties` does.
-        for (dir, name) in doomed.iter().filter(|(_, name)| !log_dir::is_bookkeeping(name)) {
-            cluster.delete_from_disk(broker, dir, name).map_err(|_| FsError::NotFound)?;
+        for (dir, name) in disk.doomed(path)?.iter().filter(|(_, name)| !log_dir::is_bookkeeping(name)) {
+            cluster.delete_from_disk(id, dir, name).map_err(as_file_error)?;
         }
         Ok(())
+    }
+
+    fn keeps(&self, host: &str, path: &str) -> bool {
+        path.ends_with(".properties")
+            && Disk::of(&self.cluster().borrow(), host).is_some_and(|disk| {
+                config_files(disk.node).contains(&path) || disk.dir_of_meta_properties(path).is_some()
+            })
+    }
+
+    fn write(&self, host: &str, path: &str, bytes: Vec<u8>) -> Result<(), FsError> {
+        let mut cluster = self.cluster().borrow_mut();
+        let disk = Disk::of(&cluster, host).ok_or(FsError::NotFound)?;
+        let (id, dir) = (disk.node.id(), disk.dir_of_meta_properties(path).map(String::from));
+        let written = match dir {
+            Some(dir) => cluster.write_meta_properties(id, &dir, bytes),
+            None => cluster.write_config_file(id, Some(bytes)),
+        };
+        written.map_err(as_file_error)
+    }
+}
+
+fn as_file_error(error: FaultError) -> FsError {
+    match error {
+        FaultError::NotSimulated(_) => FsError::ChangeNotSimulated,
+        FaultError::Invalid(_) => FsError::TooLarge,
+        _ => FsError::NotFound,
     }
 }

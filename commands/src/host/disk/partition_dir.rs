@@ -1,7 +1,7 @@
 //! The files of one replica.
 
 use kdrill_shell::fs::Metadata;
-use kdrill_sim::{Offset, PartitionDir, Segment, Timestamp, Uuid};
+use kdrill_sim::{Offset, PartitionDir, Segment, SegmentFile, Timestamp, Uuid};
 
 use super::log_dir::checkpoint;
 use super::{Disk, Node};
@@ -41,7 +41,7 @@ pub(super) fn segment_files(
         match preallocated {
             Some(most) => {
                 let metadata = Metadata { size: most - most % entry_size, ..filled.metadata };
-                Node { metadata, text: None, ..filled }
+                Node { metadata, bytes: None, ..filled }
             }
             None => filled,
         }
@@ -60,7 +60,7 @@ impl Disk<'_> {
         let topic = self.cluster.topic(&replica.partition.topic);
         let index_bytes =
             topic.and_then(|it| it.overrides().get("segment.index.bytes")?.parse().ok());
-        let is_closed = self.broker.clean_shutdown_epoch().is_some();
+        let is_closed = self.node.clean_shutdown_epoch().is_some();
         let written =
             |segment: Segment| segment.last_written.unwrap_or(replica.created).max(replica.created);
         let files_of = |segment: Segment, is_active: bool, suffix| {
@@ -89,6 +89,8 @@ impl Disk<'_> {
                 files.push(Node::binary(&name, SNAPSHOT_BYTES, written(segment)));
             }
         }
+        let is_missing = |file: &Node| SegmentFile::parse(&file.name).is_some_and(|it| replica.missing_files.contains(&it));
+        files.retain(|file| !is_missing(file));
         let epochs = replica.epochs();
         let rows = epochs.iter().map(|(epoch, start)| format!("{epoch} {start}"));
         let text = if epochs.is_empty() { String::new() } else { checkpoint(rows) };

@@ -17,57 +17,97 @@ pub(crate) struct Subcommand {
 }
 
 /// The parser of a tool, or of one of its subcommands.
+#[derive(Clone, Copy)]
 pub(crate) struct Parser<'a> {
     jvm: &'a Jvm,
     usage: Usage,
+    manner: Manner,
+}
+
+/// What a tool's `main` makes of the parser's exceptions.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Manner {
+    /// It prints the usage, and takes even a call for help for a failure.
+    Stern,
+    /// It prints the usage, and help is a success.
+    Helpful,
+    /// It prints the message alone, and help is a success.
+    Terse,
 }
 
 impl<'a> Parser<'a> {
     pub(crate) fn new(jvm: &'a Jvm, purpose: &'static str) -> Self {
         let Tool { name: program, options, subcommands, .. } = *jvm.tool;
-        Self { jvm, usage: Usage { program, subcommand: None, purpose, options, subcommands } }
+        let usage = Usage { program, subcommand: None, purpose, options, subcommands, before: &[] };
+        Self { jvm, usage, manner: Manner::Stern }
     }
 
-    /// Reads a command line that starts with a subcommand.
+    pub(crate) fn in_manner(self, manner: Manner) -> Self {
+        Self { manner, ..self }
+    }
+
+    /// Reads a command line that has the tool's own options, a subcommand, and the options of that.
     pub(crate) fn parse_subcommand(&self) -> Outcome<(&'static str, Args)> {
-        let (word, rest) =
-            self.jvm.words().split_first().ok_or_else(|| self.refuse("too few arguments"))?;
-        if is_option(word) {
-            self.option(word)?;
-            return Err(self.help());
-        }
+        let (mut args, rest) = self.read_options(self.jvm.words())?;
+        let (word, rest) = rest.split_first().ok_or_else(|| self.refuse("too few arguments"))?;
+        let Subcommand { name, options, .. } = *self.subcommand(word)?;
+        let before = self.usage.options;
+        let usage = Usage { subcommand: Some(name), purpose: "", options, subcommands: &[], before, ..self.usage };
+        let inner = Self { usage, ..*self };
+        let more = inner.read_all(rest)?;
+        args.report_as_read(self.jvm);
+        self.jvm.has_read(|| Reading::Subcommand(name));
+        more.report_as_read(self.jvm);
+        args.known.extend(more.known);
+        args.given.extend(more.given);
+        args.assume_servers(self.jvm.assumed_servers());
+        self.check_needs(&args)?;
+        inner.check_needs(&args)?;
+        Ok((name, args))
+    }
+
+    fn subcommand(&self, word: &str) -> Outcome<&'static Subcommand> {
         let subcommands = self.usage.subcommands;
         let names = || subcommands.iter().map(|subcommand| subcommand.name);
         let matching: Vec<_> = subcommands.iter().filter(|it| it.name.starts_with(word)).collect();
-        let subcommand = match matching[..] {
-            [subcommand] => subcommand,
+        match matching[..] {
+            [subcommand] => Ok(subcommand),
             [] => {
                 let choices = joined(names().map(|name| format!("'{name}'")), ", ");
-                let failure =
-                    self.refuse(&format!("invalid choice: '{word}' (choose from {choices})"));
-                self.jvm.eprint(help::suggestions(word, names(), ""));
-                return Err(failure);
+                let message = format!("invalid choice: '{word}' (choose from {choices})");
+                Err(self.refuse_suggesting(&message, help::suggestions(word, names(), "")))
             }
-            _ => return Err(self.ambiguous("command", word, names().map(String::from).collect())),
-        };
-        let Subcommand { name, options, .. } = *subcommand;
-        self.jvm.has_read(|| Reading::Subcommand(name));
-        let usage =
-            Usage { subcommand: Some(name), purpose: "", options, subcommands: &[], ..self.usage };
-        Ok((name, Self { jvm: self.jvm, usage }.parse(rest, self.jvm.assumed_servers())?))
+            _ => Err(self.ambiguous("command", word, names().map(String::from).collect())),
+        }
     }
 
     /// Reads `words`. If they name nothing to connect to, `servers` stands in.
     pub(crate) fn parse(&self, words: &[String], servers: Option<String>) -> Outcome<Args> {
+        let mut args = self.read_all(words)?;
+        args.report_as_read(self.jvm);
+        args.assume_servers(servers);
+        self.check_needs(&args)?;
+        Ok(args)
+    }
+
+    fn read_all(&self, words: &[String]) -> Outcome<Args> {
+        match self.read_options(words)? {
+            (args, []) => Ok(args),
+            (_, rest) => Err(self.refuse(&format!("unrecognized arguments: '{}'", rest.join(" ")))),
+        }
+    }
+
+    /// Reads up to the first word that is no option, and gives the words from there on.
+    fn read_options<'w>(&self, all: &'w [String]) -> Outcome<(Args, &'w [String])> {
         let mut args = Args { known: self.usage.options.to_vec(), given: Vec::new() };
-        let mut words = words.iter().map(String::as_str).peekable();
+        let mut words = all.iter().map(String::as_str).peekable();
         while let Some(word) = words.next_if(|word| is_option(word)).filter(|word| *word != "--") {
             let (option, attached) = self.option(word)?;
             let wrong =
                 |problem: &str| self.refuse(&format!("argument {}: {problem}", title(option)));
-            let excludes = |other: &Opt| other.need == Need::OneOf && other != option;
+            let excludes = |other: &Opt| other.need == option.need && other != option;
             let rival = args.given.iter().find(|(other, _)| excludes(other));
-            if let (Need::OneOf, Some((rival, _))) = (option.need, rival) {
+            if let (Need::OneOf | Need::AtMostOneOf, Some((rival, _))) = (option.need, rival) {
                 return Err(wrong(&format!("not allowed with argument {}", title(rival))));
             }
             let following = std::iter::from_fn(|| words.next_if(|word| !is_option(word)));
@@ -89,7 +129,7 @@ impl<'a> Parser<'a> {
                     "expected one argument"
                 }));
             }
-            args.given.retain(|(earlier, _)| *earlier != option);
+            args.given.retain(|(earlier, _)| *earlier != option || option.accumulates);
             for value in values {
                 option.value_type.check(value).map_err(|cause| {
                     let (value_type, why) = (option.value_type, cause.message());
@@ -98,18 +138,19 @@ impl<'a> Parser<'a> {
                 args.given.push((option, Some(value.to_owned())));
             }
         }
-        if words.peek().is_some() {
-            return Err(self.refuse(&format!("unrecognized arguments: '{}'", joined(words, " "))));
-        }
-        args.report_as_read(self.jvm);
-        args.assume_servers(servers);
-        self.check_needs(&args)?;
-        Ok(args)
+        Ok((args, &all[all.len() - words.len()..]))
     }
 
     /// Prints the usage and the error.
     pub(crate) fn refuse(&self, message: &str) -> Failure {
-        self.jvm.eprint(self.usage.error(message));
+        self.refuse_suggesting(message, String::new())
+    }
+
+    fn refuse_suggesting(&self, message: &str, suggestions: String) -> Failure {
+        self.jvm.eprint(match self.manner {
+            Manner::Terse => format!("Command line error: {message}. Type --help for help."),
+            Manner::Stern | Manner::Helpful => self.usage.error(message) + &suggestions,
+        });
         Failure::Exit(1)
     }
 
@@ -119,7 +160,7 @@ impl<'a> Parser<'a> {
             self.usage.help(),
             divergences::help(self.usage.program)
         ));
-        Failure::Exit(1)
+        Failure::Exit(u8::from(self.manner == Manner::Stern))
     }
 
     fn check_needs(&self, args: &Args) -> Outcome {
@@ -155,12 +196,9 @@ impl<'a> Parser<'a> {
             let value = rest.strip_prefix('=').unwrap_or(rest);
             return Ok((option, (!rest.is_empty()).then_some(value)));
         }
-        let failure = self.refuse(&format!("unrecognized arguments: '{word}'"));
-        let body = word.trim_start_matches('-');
-        if body.len() >= 2 {
-            self.jvm.eprint(help::suggestions(body, options().map(|option| option.name), "--"));
-        }
-        Err(failure)
+        let body = Some(word.trim_start_matches('-')).filter(|body| body.len() >= 2);
+        let close = body.map(|body| help::suggestions(body, options().map(|option| option.name), "--"));
+        Err(self.refuse_suggesting(&format!("unrecognized arguments: '{word}'"), close.unwrap_or_default()))
     }
 
     fn ambiguous(&self, what: &str, word: &str, mut matches: Vec<String>) -> Failure {

@@ -14,6 +14,8 @@ pub(super) struct Usage {
     pub(super) purpose: &'static str,
     pub(super) options: &'static [&'static Opt],
     pub(super) subcommands: &'static [Subcommand],
+    /// The tool's own options, which go before a subcommand.
+    pub(super) before: &'static [&'static Opt],
 }
 
 impl Usage {
@@ -35,7 +37,7 @@ impl Usage {
         text += "\noptional arguments:\n";
         text += &entry("-h, --help", HELP.help);
         for option in self.options {
-            let short = option.short.map(|letter| format!(", -{letter} {}", option.label));
+            let short = option.short.map(|letter| format!(", -{letter} {}", option.label).trim_end().to_owned());
             text += &entry(&(form(option) + &short.unwrap_or_default()), &option.description());
         }
         text
@@ -46,19 +48,15 @@ impl Usage {
     }
 
     fn synopsis(&self) -> String {
-        let mut parts: Vec<String> = self.subcommand.iter().map(|name| name.to_string()).collect();
+        let mut parts = group(self.before, Need::OneOf);
+        parts.extend(self.subcommand.map(String::from));
         parts.push("[-h]".to_owned());
         parts.extend(self.options.iter().filter_map(|option| match option.need {
             Need::Optional => Some(format!("[{}]", form(option))),
             Need::Required => Some(form(option)),
-            Need::OneOf => None,
+            Need::OneOf | Need::AtMostOneOf => None,
         }));
-        let group =
-            self.options.iter().copied().filter(|option| option.need == Need::OneOf).map(form);
-        let group = joined(group, "\n|\n");
-        if !group.is_empty() {
-            parts.extend(format!("({group})").lines().map(String::from));
-        }
+        parts.extend([Need::OneOf, Need::AtMostOneOf].into_iter().flat_map(|need| group(self.options, need)));
         if !self.subcommands.is_empty() {
             parts.extend([self.choices(), "...".to_owned()]);
         }
@@ -77,6 +75,17 @@ impl Usage {
         }
         lines.join("\n") + "\n"
     }
+}
+
+/// The options that exclude each other, as the pieces between which a line may end.
+fn group(options: &[&Opt], need: Need) -> Vec<String> {
+    let forms = joined(options.iter().copied().filter(|it| it.need == need).map(form), "\n|\n");
+    let whole = match need {
+        _ if forms.is_empty() => forms,
+        Need::OneOf => format!("({forms})"),
+        _ => format!("[{forms}]"),
+    };
+    whole.lines().map(String::from).collect()
 }
 
 fn form(Opt { name, arity, label, .. }: &Opt) -> String {

@@ -66,6 +66,8 @@ pub(super) enum Need {
     Required,
     /// Exactly one of the options marked so.
     OneOf,
+    /// No more than one of the options marked so.
+    AtMostOneOf,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -90,6 +92,8 @@ pub(super) struct Opt {
     default: Option<&'static str>,
     help: &'static str,
     need: Need,
+    /// Whether argparse4j keeps every value, and not only the last.
+    accumulates: bool,
     pub(super) support: Support,
 }
 
@@ -122,6 +126,7 @@ impl Opt {
             default: None,
             help,
             need: Need::Optional,
+            accumulates: false,
             support: Support::Simulated,
         }
     }
@@ -148,6 +153,10 @@ impl Opt {
 
     pub(super) const fn many_values(self) -> Self {
         Self { arity: Arity::AtLeastOne, ..self }
+    }
+
+    pub(super) const fn accumulating(self) -> Self {
+        Self { accumulates: true, ..self }
     }
 
     pub(super) const fn need(self, need: Need) -> Self {
@@ -256,7 +265,7 @@ impl Args {
     /// Fills in `--bootstrap-server` if the command line names nothing to connect to.
     fn assume_servers(&mut self, servers: Option<String>) {
         let connects = |option| option == BOOTSTRAP_SERVER || option == BOOTSTRAP_CONTROLLER;
-        if servers.is_some() && !self.options().any(connects) {
+        if servers.is_some() && self.known.contains(&BOOTSTRAP_SERVER) && !self.options().any(connects) {
             self.given.push((self.declared(BOOTSTRAP_SERVER), servers));
         }
     }

@@ -118,9 +118,11 @@ impl<'a> AdminClient<'a> {
             .collect()
     }
 
-    /// The brokers that clients are told about, in the order in which tools get them.
+    /// The brokers that clients are told about, in the order in which tools get them. A client of
+    /// the controllers is told of controllers instead (KIP-919).
     pub(crate) async fn nodes(&self, include_fenced: bool) -> Result<Vec<Node>, Exception> {
-        let mut nodes = self.call("listNodes", |admin| Ok(admin.nodes())).await?;
+        let list = |admin: &mut Admin| Ok(if self.wants_controller { admin.controllers() } else { admin.nodes() });
+        let mut nodes = self.call("listNodes", list).await?;
         nodes.retain(|node| include_fenced || !node.fenced);
         Table::Default.order(&mut nodes, |node| node.id.0);
         Ok(nodes)

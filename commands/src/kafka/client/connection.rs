@@ -3,21 +3,15 @@
 use std::cell::Cell;
 use std::fmt::Display;
 
-use kdrill_sim::spec::PORT;
-use kdrill_sim::{ApiError, BrokerId, Cluster, ConnectError, Endpoint, ErrorKind};
+use kdrill_sim::{Address, ApiError, BrokerId, ConnectError, Endpoint, ErrorKind};
 
 use super::Settings;
 use crate::kafka::failure::{Failure, Outcome};
-use crate::kafka::java::{Exception, class, joined, split};
+use crate::kafka::java::{Exception, class, split};
 use crate::kafka::jvm::Jvm;
+use crate::network::{dial, stand_in};
 
 const NETWORK_CLIENT: &str = "org.apache.kafka.clients.NetworkClient";
-const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
-
-struct Address {
-    host: String,
-    port: u16,
-}
 
 pub(crate) struct Connection<'a> {
     pub(super) jvm: &'a Jvm,
@@ -45,9 +39,14 @@ impl<'a> Connection<'a> {
                 .ok_or_else(|| invalid(format!("Invalid url in bootstrap.servers: {url}")))?;
             let port = (port.parse())
                 .map_err(|_| invalid(format!("Invalid port in bootstrap.servers: {url}")))?;
-            let address = Address { host: host.to_owned(), port };
-            if address.dial(jvm) != Err(ConnectError::UnknownHost) {
-                addresses.push(address);
+            if let Some(other) = stand_in(&jvm.cx, host, port) {
+                jvm.note(format!(
+                    "No Kafka runs on this host, so kdrill took `{url}` for `{other}`. On a real \
+                     cluster, name one of its hosts."
+                ));
+            }
+            if dial(&jvm.cx, host, port) != Err(ConnectError::UnknownHost) {
+                addresses.push(Address::new(host, port));
                 continue;
             }
             let message = format!(
@@ -81,11 +80,11 @@ impl<'a> Connection<'a> {
     /// Tries each address once, unless one has answered before.
     pub(crate) fn endpoint(&self) -> Option<Endpoint> {
         let try_one = |(address, node): (&Address, i32)| {
-            let answer = address.dial(self.jvm);
+            let answer = dial(&self.jvm.cx, &address.host, address.port);
             if answer == Err(ConnectError::Refused) {
                 self.report_refusal(-node, address);
                 if self.reports_disconnects {
-                    let node = address.as_node(-node);
+                    let node = as_node(address, -node);
                     self.warn(format_args!("Bootstrap broker {node} disconnected"), NETWORK_CLIENT);
                 }
             }
@@ -137,12 +136,12 @@ impl<'a> Connection<'a> {
 
     /// The bootstrap servers as Kafka prints nodes.
     pub(crate) fn nodes(&self) -> impl Iterator<Item = String> {
-        self.addresses.iter().zip(1..).map(|(address, node)| address.as_node(-node))
+        self.addresses.iter().zip(1..).map(|(address, node)| as_node(address, -node))
     }
 
     /// Tells the side panel why no bootstrap server answered.
     pub(crate) fn explain_silence(&self) {
-        let tried = self.addresses.iter().map(|it| format!("{}:{}", it.host, it.port));
+        let tried = self.addresses.iter().map(Address::to_string);
         self.jvm.note(format!(
             "Nothing answered at `{}`, seen from {}. A client needs one live broker in its \
              bootstrap list; try `{}`.",
@@ -154,8 +153,10 @@ impl<'a> Connection<'a> {
 
     /// Logs that a broker which the metadata lists refused the connection.
     pub(crate) fn report_dead_broker(&self, id: BrokerId) {
-        let host = self.jvm.cluster().broker(id).map(|broker| broker.host().to_owned());
-        self.report_refusal(id.0, &Address { host: host.unwrap_or_default(), port: PORT });
+        let address = self.jvm.cluster().machine(id).and_then(|node| {
+            node.advertised_address().or_else(|| Some(node.config().controller_listener()?.address))
+        });
+        address.inspect(|address| self.report_refusal(id.0, address));
     }
 
     pub(super) fn warn(&self, message: impl Display, logger: &str) {
@@ -167,7 +168,7 @@ impl<'a> Connection<'a> {
     }
 
     fn report_refusal(&self, node: i32, address: &Address) {
-        let (Address { host, port }, ip) = (address, ip(self.jvm, &address.host));
+        let (Address { host, port, .. }, ip) = (address, ip(self.jvm, &address.host));
         let message = format!(
             "Connection to node {node} ({host}/{ip}:{port}) could not be established. Node may not \
              be available."
@@ -176,36 +177,16 @@ impl<'a> Connection<'a> {
     }
 }
 
-impl Address {
-    fn dial(&self, jvm: &Jvm) -> Result<Endpoint, ConnectError> {
-        if !LOOPBACK.contains(&self.host.as_str()) && self.host != jvm.cx.host() {
-            return jvm.cluster().connect(&self.host, self.port);
-        }
-        // A host always finds itself, even one that runs no broker.
-        jvm.cluster().connect(jvm.cx.host(), self.port).map_err(|error| match error {
-            ConnectError::UnknownHost => ConnectError::Refused,
-            other => other,
-        })
-    }
-
-    fn as_node(&self, id: i32) -> String {
-        format!("{}:{} (id: {id} rack: null isFenced: false)", self.host, self.port)
-    }
+fn as_node(address: &Address, id: i32) -> String {
+    format!("{address} (id: {id} rack: null isFenced: false)")
 }
 
 /// Hosts have no addresses of their own in the simulation, so log lines get one made of the id.
 fn ip(jvm: &Jvm, host: &str) -> String {
-    match jvm.cluster().broker_at(host).map(|broker| broker.id().0) {
+    match jvm.cluster().machine_at(host).map(|node| node.id().0) {
         Some(id) => format!("127.0.{}.{}", (id / 256 + 1) % 256, id % 256),
         None => "127.0.0.1".to_owned(),
     }
-}
-
-/// A short bootstrap list that works, as long as any broker does.
-pub(crate) fn bootstrap_servers(cluster: &Cluster) -> String {
-    let mut hosts: Vec<_> = cluster.brokers().map(|broker| broker.host()).collect();
-    hosts.sort_by_key(|host| cluster.connect(host, PORT).is_err());
-    joined(hosts.iter().take(3).map(|host| format!("{host}:{PORT}")), ",")
 }
 
 /// Splits `host:port`, which may come after a protocol and have its host in brackets.

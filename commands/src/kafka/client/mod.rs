@@ -10,7 +10,6 @@ mod producer;
 mod settings;
 
 pub(super) use admin::{AdminClient, representable};
-pub(crate) use connection::bootstrap_servers;
 pub(super) use connection::{Connection, check_addresses};
 pub(super) use consumer::{Consumer, Position, Source};
 pub(super) use contents::Contents;

@@ -3,12 +3,13 @@
 use std::str::FromStr;
 use std::time::Duration;
 
+use kdrill_sim::parse_properties;
+
 use crate::kafka::args::{Args, BOOTSTRAP_CONTROLLER, BOOTSTRAP_SERVER, COMMAND_CONFIG, Opt};
-use crate::kafka::java::properties::{self, Properties};
-use crate::kafka::java::{Exception, class};
+use crate::kafka::java::{Exception, Properties, class};
 use crate::kafka::jvm::Jvm;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Settings(Properties);
 
 impl Settings {
@@ -24,7 +25,7 @@ impl Settings {
                  line's key. Save it as UTF-8 without one."
             ));
         }
-        properties::parse(&bytes).map(Self)
+        parse_properties(&bytes).map(Self).map_err(|error| Exception::illegal_argument(error.message))
     }
 
     /// The file of `--command-config`, with the addresses from the command line.

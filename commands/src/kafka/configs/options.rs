@@ -132,7 +132,7 @@ pub(super) fn parse(jvm: &Jvm) -> Outcome<Request> {
         names.push(args.value(option)?.unwrap_or_default());
     }
     if let (["ips"], [name]) = (&types[..], &names[..]) {
-        let is_host = ["", "localhost"].contains(name) || jvm.cluster().broker_at(name).is_some();
+        let is_host = ["", "localhost"].contains(name) || jvm.cluster().machine_at(name).is_some();
         let problem = format!(
             "The entity name for ips must be a valid IP or resolvable host, but it is: {name}"
         );

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use kdrill_sim::spec::PORT;
 use kdrill_sim::{MemberView, OffsetSpec, TopicPartition};
 
 use super::Column::{Fitted, Fixed};
@@ -134,7 +133,7 @@ impl GroupsCall<'_> {
 
     fn print_state(&self, group: &Group) {
         let address =
-            |id| Some(format!("{}:{PORT}  ({id})", self.jvm.cluster().broker(id)?.host()));
+            |id| Some(format!("{}  ({id})", self.jvm.cluster().broker(id)?.advertised_address()?));
         let mut table = vec![
             (GROUP, group.name.clone()),
             (Fitted("COORDINATOR (ID)", 25), cell(group.coordinator.and_then(address))),

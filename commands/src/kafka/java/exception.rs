@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use kdrill_sim::{ApiError, ErrorKind};
+use kdrill_sim::{ApiError, ErrorKind, ServerError};
 
 /// The classes that the tools throw themselves.
 pub(crate) mod class {
@@ -51,6 +51,19 @@ impl Exception {
 
     pub(crate) fn operation_failed(message: impl Into<String>) -> Self {
         Self::new(class::ADMIN_OPERATION, message)
+    }
+
+    pub(crate) fn runtime(message: impl Into<String>) -> Self {
+        Self::new(class::RUNTIME, message)
+    }
+
+    /// Where Kafka would throw nothing, the error is the model's own message.
+    pub(crate) fn of_server(error: &ServerError) -> Result<Self, &str> {
+        let exception = Self::new(error.class.ok_or(error.message.as_str())?, &error.message);
+        Ok(match &error.cause {
+            Some(cause) => exception.caused_by(Self::of_server(cause)?),
+            None => exception,
+        })
     }
 
     pub(crate) fn is(&self, kind: ErrorKind) -> bool {

@@ -4,9 +4,14 @@ mod exception;
 mod hash;
 pub(super) mod jackson;
 pub(super) mod json;
-pub(super) mod properties;
 mod text;
+mod uuid;
 
-pub(super) use exception::{Exception, class};
+pub(crate) use exception::Exception;
+pub(super) use exception::class;
 pub(crate) use hash::{JavaHash, Table, controller_bucket, duplicates, hash_set};
 pub(super) use text::{joined, line_pieces, listed, parse_number, split};
+pub(super) use uuid::parse_uuid;
+
+/// The keys and values of a `.properties` file.
+pub(super) type Properties = std::collections::BTreeMap<String, String>;

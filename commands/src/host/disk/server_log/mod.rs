@@ -1,48 +1,28 @@
-//! A broker's `server.log`: the cluster's events that this broker would log, in Kafka's words.
+//! A node's `server.log`: the cluster's events that this node would log, in Kafka's words.
+
+mod line;
+mod process;
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use kdrill_shell::calendar::DateTime;
 use kdrill_sim::{
-    BrokerEvent, BrokerId, BrokerView, Cause, Cluster, ConfigResource, Event, EventKind,
-    PartitionEvent, Timestamp, TopicPartition, broker_list,
+    BrokerEvent, BrokerId, Cause, Cluster, ConfigResource, Event, EventKind, NodeView,
+    PartitionEvent, QuorumEvent, Roles, TopicPartition, broker_list,
 };
 
-const RAFT_SERVER: &str = "kafka.server.KafkaRaftServer";
-const BROKER_SERVER: &str = "kafka.server.BrokerServer";
-const LIFECYCLE: &str = "kafka.server.BrokerLifecycleManager";
+pub(in crate::host) use self::line::Line;
+use self::line::{Entry, info};
+
 const LOG_MANAGER: &str = "kafka.log.LogManager";
-const REPLICA_MANAGER: &str = "kafka.server.ReplicaManager";
 const FETCHERS: &str = "kafka.server.ReplicaFetcherManager";
 const PARTITION: &str = "kafka.cluster.Partition";
 const LOG: &str = "org.apache.kafka.storage.internals.log.UnifiedLog";
 const CONFIGS: &str = "kafka.server.metadata.DynamicConfigPublisher";
 
-pub(in crate::host) struct Line {
-    pub(in crate::host) at: Timestamp,
-    entry: Entry,
-}
-
-/// The level, the message and the logger.
-type Entry = (&'static str, String, &'static str);
-
-impl fmt::Display for Line {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (time, (level, message, logger)) =
-            (DateTime::from_millis(self.at.0 as i64), &self.entry);
-        write!(f, "[{},{:03}] {level} {message} ({logger})", time.format("%F %T"), time.milli)
-    }
-}
-
-fn info(message: String, logger: &'static str) -> Entry {
-    ("INFO", message, logger)
-}
-
 /// Oldest first.
-pub(in crate::host) fn lines(cluster: &Cluster, broker: BrokerView<'_>) -> Vec<Line> {
-    let is_up = !broker.process().is_down();
-    let mut reader = Reader { cluster, id: broker.id(), leaders: BTreeMap::new(), is_up };
+pub(in crate::host) fn lines(cluster: &Cluster, node: NodeView<'_>) -> Vec<Line> {
+    let (id, roles, is_up) = (node.id(), node.roles(), !node.process().is_down());
+    let mut reader = Reader { cluster, id, roles, leaders: BTreeMap::new(), is_up };
     let mut lines = Vec::new();
     for event in cluster.events().iter().rev() {
         lines.extend(
@@ -51,8 +31,7 @@ pub(in crate::host) fn lines(cluster: &Cluster, broker: BrokerView<'_>) -> Vec<L
     }
     if reader.is_up {
         let at = super::installed(cluster);
-        let start =
-            [BrokerEvent::Launched, BrokerEvent::Started].map(|it| broker_entries(reader.id, &it));
+        let start = [BrokerEvent::Launched, BrokerEvent::Started].map(|it| process::entries(id, roles, &it));
         lines.extend(start.concat().into_iter().rev().map(|entry| Line { at, entry }));
     }
     lines.reverse();
@@ -63,6 +42,7 @@ pub(in crate::host) fn lines(cluster: &Cluster, broker: BrokerView<'_>) -> Vec<L
 struct Reader<'a> {
     cluster: &'a Cluster,
     id: BrokerId,
+    roles: Roles,
     /// Where the leader was another than it is now.
     leaders: BTreeMap<&'a TopicPartition, Option<BrokerId>>,
     is_up: bool,
@@ -71,14 +51,23 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn step_back(&mut self, event: &'a Event) -> Vec<Entry> {
         let entries = match &event.kind {
-            EventKind::Broker(id, change) if *id == self.id => {
+            EventKind::Broker(id, change) | EventKind::Controller(id, change) if *id == self.id => {
                 match change {
                     BrokerEvent::Launched => self.is_up = false,
                     BrokerEvent::Stopped | BrokerEvent::Crashed => self.is_up = true,
                     _ => {}
                 }
-                return broker_entries(self.id, change);
+                return process::entries(self.id, self.roles, change);
             }
+            EventKind::Quorum(QuorumEvent::LeaderElected { leader, epoch }) => {
+                let state = match *leader == self.id {
+                    true => format!("Leader(epoch={epoch})"),
+                    false => format!("FollowerState(epoch={epoch}, leader={leader})"),
+                };
+                let message = format!("[RaftManager id={}] Completed transition to {state}", self.id);
+                vec![info(message, "org.apache.kafka.raft.QuorumState")]
+            }
+            _ if !self.roles.has_broker() => Vec::new(),
             EventKind::Partition(name, change) => self.partition_entries(name, change, event.cause),
             EventKind::ConfigChanged { resource, name, value } => {
                 let setting =
@@ -184,50 +173,3 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// A crash and a pause leave no line.
-fn broker_entries(id: BrokerId, change: &BrokerEvent) -> Vec<Entry> {
-    let server = |text: &str| info(format!("[BrokerServer id={id}] {text}"), BROKER_SERVER);
-    let lifecycle =
-        |text: &str| info(format!("[BrokerLifecycleManager id={id}] {text}"), LIFECYCLE);
-    match change {
-        BrokerEvent::Launched => {
-            vec![server("Transition from SHUTDOWN to STARTING"), server("Starting broker")]
-        }
-        BrokerEvent::RegistrationRefused => vec![lifecycle(
-            "Unable to register broker because the controller returned error DUPLICATE_BROKER_REGISTRATION",
-        )],
-        BrokerEvent::Registered { after_clean_stop } => {
-            let recovery = "Recovering logs since no clean shutdown file was found";
-            let recovery = (!after_clean_stop).then(|| info(recovery.to_owned(), LOG_MANAGER));
-            [lifecycle(&format!("Successfully registered broker {id}"))]
-                .into_iter()
-                .chain(recovery)
-                .collect()
-        }
-        BrokerEvent::Unfenced => {
-            vec![lifecycle("The broker has been unfenced. Transitioning from RECOVERY to RUNNING.")]
-        }
-        BrokerEvent::Started => vec![
-            server("Transition from STARTING to STARTED"),
-            info(format!("[KafkaRaftServer nodeId={id}] Kafka Server started"), RAFT_SERVER),
-        ],
-        BrokerEvent::ShutdownBegan => vec![
-            server("Transition from STARTED to SHUTTING_DOWN"),
-            lifecycle("Beginning controlled shutdown."),
-        ],
-        BrokerEvent::Stopped => vec![
-            lifecycle("The controller has asked us to exit controlled shutdown."),
-            server("shut down completed"),
-            server("Transition from SHUTTING_DOWN to SHUTDOWN"),
-        ],
-        BrokerEvent::LogDirFailed { path } => vec![
-            (
-                "WARN",
-                format!("[ReplicaManager broker={id}] Stopping serving replicas in dir {path}"),
-                REPLICA_MANAGER,
-            ),
-            ("WARN", format!("Stopping serving logs in dir {path}"), LOG_MANAGER),
-        ],
-        _ => Vec::new(),
-    }
-}
