@@ -7,6 +7,7 @@ use kdrill_shell::{Activity, Assist, Channel, Terminal};
 use kdrill_sim::Cluster;
 
 use crate::engine::{Engine, HORIZON, Happening, Setup, Snapshot};
+use crate::undo::Direction;
 use crate::{Error, Sandbox, Start};
 
 /// A sandbox in which time passes only through commands, as fast as it can be computed.
@@ -112,7 +113,7 @@ impl Batch {
     ) -> io::Result<u8> {
         self.engine.shell.set_arguments(name, arguments);
         let mut rest = text;
-        if text.lines().any(|line| matches!(line.trim(), "undo" | "redo")) {
+        if text.lines().any(|line| Direction::of_line(line).is_some()) {
             rest = self.run_undoably(text, streams)?;
         }
         if !matches!(self.engine.shell.activity(), Activity::Exited(_)) {
@@ -134,11 +135,10 @@ impl Batch {
                 continue;
             }
             start = end;
-            match command.trim() {
-                "undo" => self.travel("undo", &mut past, &mut future, streams)?,
-                "redo" => self.travel("redo", &mut future, &mut past, streams)?,
-                command if command.is_empty() || command.starts_with('#') => {}
-                _ => {
+            match Direction::of_line(command) {
+                Some(direction) => self.travel(direction, &mut past, &mut future, streams)?,
+                None if command.trim().is_empty() || command.trim().starts_with('#') => {}
+                None => {
                     past.push(self.engine.snapshot());
                     let revision = self.cluster().revision();
                     self.engine.shell.submit(command);
@@ -157,11 +157,16 @@ impl Batch {
 
     fn travel(
         &mut self,
-        verb: &str,
-        from: &mut Vec<Option<Snapshot>>,
-        to: &mut Vec<Option<Snapshot>>,
+        direction: Direction,
+        past: &mut Vec<Option<Snapshot>>,
+        future: &mut Vec<Option<Snapshot>>,
         streams: &mut Streams,
     ) -> io::Result<()> {
+        let verb = direction.command();
+        let (from, to) = match direction {
+            Direction::Undo => (past, future),
+            Direction::Redo => (future, past),
+        };
         match from.pop() {
             Some(Some(snapshot)) => {
                 to.push(self.engine.snapshot());

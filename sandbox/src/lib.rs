@@ -21,6 +21,7 @@ mod start;
 pub mod suggestions;
 mod terminal_guard;
 mod timeline;
+mod undo;
 pub mod words;
 
 pub use batch::{Batch, Output, Streams};

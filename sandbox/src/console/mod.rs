@@ -27,6 +27,7 @@ pub use self::time::{Clock, Walkthrough};
 use crate::engine::{Engine, Setup};
 use crate::journal::{Input, Journal, Place};
 use crate::timeline::Navigator;
+use crate::undo::Direction;
 use crate::{Error, Note, Start};
 
 /// A slice ends after this many instants at which a command ran, or this many of any kind.
@@ -194,12 +195,8 @@ impl Sandbox {
         let input = match typed {
             Typed::Command(text) => match text.trim() {
                 "" => return,
-                "undo" => {
-                    self.step_back();
-                    return;
-                }
-                "redo" => {
-                    self.step_forward();
+                line if let Some(direction) = Direction::of_line(line) => {
+                    self.undo_or_redo(direction);
                     return;
                 }
                 line => match line.split_once(' ').unwrap_or((line, "")) {

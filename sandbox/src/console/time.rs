@@ -7,6 +7,7 @@ use kdrill_sim::{Severity, Timestamp};
 use super::Sandbox;
 use super::pace::{MAX_SPEED, Motion};
 use crate::journal::Input;
+use crate::undo::Direction;
 use crate::{BranchId, BranchInfo, Comparison, Error, Scenario, Timeline};
 
 /// How far ahead a skip looks for an event.
@@ -179,35 +180,28 @@ impl Sandbox {
     /// Goes back to just before the last command. False if there is none.
     pub fn undo(&mut self) -> bool {
         self.withdraw_queued();
-        self.step_back()
-    }
-
-    /// `undo` at the prompt, where what was typed after it is meant for after it.
-    pub(super) fn step_back(&mut self) -> bool {
-        self.navigator.come_to_rest();
-        let undone = self.navigator.undo();
-        self.report_travel(undone, "Undid", "Nothing to undo.")
+        self.undo_or_redo(Direction::Undo)
     }
 
     /// Goes forward over the next command. False if there is none.
     pub fn redo(&mut self) -> bool {
         self.withdraw_queued();
-        self.step_forward()
+        self.undo_or_redo(Direction::Redo)
     }
 
-    pub(super) fn step_forward(&mut self) -> bool {
+    /// This leaves queued input alone, because what was typed after `undo` is meant for after it.
+    pub(super) fn undo_or_redo(&mut self, direction: Direction) -> bool {
         self.navigator.come_to_rest();
-        let redone = self.navigator.redo();
-        self.report_travel(redone, "Redid", "Nothing to redo.")
-    }
-
-    fn report_travel(&mut self, command: Option<String>, verb: &str, otherwise: &str) -> bool {
+        let (command, verb) = match direction {
+            Direction::Undo => (self.navigator.undo(), "Undid"),
+            Direction::Redo => (self.navigator.redo(), "Redid"),
+        };
         match &command {
             Some(command) => {
                 self.arrive();
                 self.remark(&format!("{verb}: {command}"));
             }
-            None => self.remark(otherwise),
+            None => self.remark(&format!("Nothing to {}.", direction.command())),
         }
         command.is_some()
     }
