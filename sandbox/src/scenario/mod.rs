@@ -24,6 +24,8 @@ pub struct Scenario {
     pub id: String,
     #[serde(default)]
     pub aliases: Vec<String>,
+    /// [`Kind::Drill`] exactly when there is a [`Self::drill`]: kdrill refuses a file in which the
+    /// two disagree. So code that plays a scenario looks only at `drill`.
     #[serde(default)]
     pub kind: Kind,
     pub title: String,
@@ -194,5 +196,21 @@ impl fmt::Display for Level {
             Self::Intermediate => "Intermediate",
             Self::Advanced => "Advanced",
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_whose_kind_disagrees_with_its_drill_is_refused() {
+        let drill = include_str!("../../../fixtures/scenarios/dead-broker.toml");
+        let refusal = |text: &str| Scenario::read(text, 0).unwrap_err().message;
+        assert_eq!(Scenario::read(drill, 0).unwrap().kind, Kind::Drill);
+        let mislabelled = drill.replace("kind = \"drill\"", "kind = \"walkthrough\"");
+        assert_eq!(refusal(&mislabelled), "a drill must say `kind = \"drill\"`");
+        let (without_table, _) = drill.split_once("\n[drill]").unwrap();
+        assert_eq!(refusal(without_table), "a drill needs a `[drill]` table");
     }
 }
