@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use kdrill_sim::spec::{ClusterSpec, PartitionSpec, StateSpec, TopicSpec};
-use kdrill_sim::{BrokerId, OFFSETS_TOPIC};
+use kdrill_sim::{BrokerId, OFFSETS_TOPIC, TopicPartition};
 use rand_core::{RngCore, SeedableRng};
 use rand_pcg::Pcg32;
 
@@ -78,9 +78,9 @@ impl Cast {
     }
 
     fn partition(&self, name: &str) -> Option<String> {
-        let (topic, number) = name.rsplit_once('-')?;
-        let role = self.topics.get(topic)?;
-        Some(format!("{}-{}", role.name, role.number(number.parse().ok()?)?))
+        let TopicPartition { topic, partition } = name.parse().ok()?;
+        let role = self.topics.get(&topic)?;
+        Some(format!("{}-{}", role.name, role.number(partition.0.try_into().ok()?)?))
     }
 
     /// What the file does not describe is left alone, for the cluster to refuse.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use kdrill_sim::{BrokerId, Bytes};
+use kdrill_sim::{BrokerId, Bytes, TopicPartition};
 use serde::Deserialize;
 
 use super::excerpt;
@@ -68,11 +68,11 @@ pub(super) fn read<'a>(
             let dir = dirs.iter().position(|known| *known == path).unwrap_or(dirs.len());
             dirs.extend((dir == dirs.len()).then_some(path));
             for Replica { partition: name, size, is_future } in partitions {
-                let (topic, partition) = (name.rsplit_once('-'))
-                    .and_then(|(topic, index)| Some((topic, index.parse().ok()?)))
-                    .ok_or_else(|| at.fault(format!("{name:?} is not the name of a partition")))?;
+                let TopicPartition { topic, partition } =
+                    name.parse::<TopicPartition>().map_err(|error| at.fault(error.to_string()))?;
+                let partition = partition.0 as usize;
                 let log = Log { partition, broker, dir, size: Bytes(size), is_future };
-                findings.logs.entry(topic.to_owned()).or_default().push(log);
+                findings.logs.entry(topic).or_default().push(log);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! What `kafka-reassign-partitions` prints, and the plans that it reads.
 
 use kdrill_shell::fs::base_name;
-use kdrill_sim::BrokerId;
+use kdrill_sim::{BrokerId, TopicPartition};
 use serde::Deserialize;
 
 use super::json::{Document, Heading};
@@ -80,9 +80,9 @@ pub(super) fn move_in_flight(reader: &mut Reader) -> Result<bool, Error> {
         return Ok(true);
     }
     let Some((name, lists)) = line.split_once(": replicas:") else { return Ok(false) };
-    let Some((topic, index)) = name.rsplit_once('-').filter(|_| !name.contains(' ')) else {
+    if !name.contains('-') || name.contains(' ') {
         return Ok(false);
-    };
+    }
     let list = |label| {
         let after = lists.split_once(label).map_or("", |(_, after)| after);
         broker_ids(at, after.split('.').next().unwrap_or(after))
@@ -91,7 +91,8 @@ pub(super) fn move_in_flight(reader: &mut Reader) -> Result<bool, Error> {
     at.require(lists.ends_with('.'), || "this move's line is cut off".to_owned())?;
     let moving = (moving != Move::default()).then(|| Box::new(moving));
     let row = Row { moving, ..Row::new(at, list("")?) };
-    reader.findings.add_row(topic, number(at, "the partition's number", index)?, row)?;
+    let TopicPartition { topic, partition } = number(at, "the name of a partition", name)?;
+    reader.findings.add_row(&topic, partition.0.cast_unsigned(), row)?;
     reader.take_line();
     Ok(true)
 }
