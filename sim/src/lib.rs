@@ -48,28 +48,38 @@ mod topic;
 mod units;
 mod view;
 
-pub use admin::{Admin, FeatureDescription, LogDirDescription, Node, ReplicaInfo, TopicDescription, propose_placement};
+pub use admin::{
+    Admin, FeatureDescription, LogDirDescription, Node, ReplicaInfo, TopicDescription,
+    propose_placement,
+};
 pub use clients::Harm;
 pub use cluster::{Cluster, Endpoint};
 pub use config::{
-    ConfigChange, ConfigEntry, ConfigSource, ConfigSynonym, Listener, NodeConfig, Roles, broker_config_names,
-    check_topic_config, parse_properties, throttle, topic_config_names,
+    ConfigChange, ConfigEntry, ConfigSource, ConfigSynonym, Listener, NodeConfig, Roles,
+    broker_config_names, check_topic_config, parse_properties, throttle, topic_config_names,
 };
-pub use controller::{ElectionType, FeatureUpdate, NewTopic, PartitionState, Placement, RegistrationState, UpgradeType};
+pub use controller::{
+    ElectionType, FeatureUpdate, NewTopic, PartitionState, Placement, RegistrationState,
+    UpgradeType,
+};
 #[expect(deprecated, reason = "released programs may use the old names")]
 pub use deprecated::Standing;
 pub use error::{ApiError, ConnectError, ErrorKind, FaultError, ServerError, SpecError};
 pub use event::{
-    BrokerEvent, Cause, Estrangement, Event, EventKind, GroupEvent, History, PartitionEvent, QuorumEvent, Severity, TopicEvent,
+    BrokerEvent, Cause, Estrangement, Event, EventKind, GroupEvent, History, PartitionEvent,
+    QuorumEvent, Severity, TopicEvent,
 };
 pub use feature::{Feature, Features, MetadataVersion, NodeRelease};
 pub use forecast::{Finish, Forecast, Task};
 pub use ids::{
-    Address, BrokerId, ClusterId, FeatureLevel, LeaderEpoch, Offset, ParseTopicPartitionError, PartitionIndex, TopicPartition, Uuid,
-    broker_list,
+    Address, BrokerId, ClusterId, FeatureLevel, LeaderEpoch, Offset, ParseTopicPartitionError,
+    PartitionIndex, TopicPartition, Uuid, broker_list,
 };
 pub use log::{Batch, Record, Segment, SegmentFile, StoredRecord};
-pub use node::{CONFIG_PATH, FORMATTER_EXCEPTION, Format, META_PROPERTIES, METADATA_LOG, MetaProperties, Process};
+pub use node::{
+    CONFIG_PATH, FORMATTER_EXCEPTION, Format, META_PROPERTIES, METADATA_LOG, MetaProperties,
+    Process,
+};
 pub use quorum::{QuorumDescription, QuorumReplica, Voter};
 pub use replication::{Bottleneck, Limit, NetworkUse, OffsetSpec, Receipt};
 pub use resource::{ConfigResource, QuotaEntity, QuotaName};
@@ -77,6 +87,6 @@ pub use spec::Acks;
 pub use topic::{OFFSETS_TOPIC, check_topic_name};
 pub use units::{ByteRate, Bytes, Timestamp};
 pub use view::{
-    BrokerView, DirKind, GroupView, Health, LogDirView, MemberView, NodeView, PartitionDir, PartitionView, QuorumRole, QuorumView,
-    ReplicaStatus, ReplicaView, TopicView,
+    BrokerView, DirKind, GroupView, Health, LogDirView, MemberView, NodeView, PartitionDir,
+    PartitionView, QuorumRole, QuorumView, ReplicaStatus, ReplicaView, TopicView,
 };

@@ -21,7 +21,8 @@ pub use topics::{TopicDescription, propose_placement};
 
 use crate::controller::Registration;
 use crate::{
-    ApiError, BrokerId, Cluster, ClusterId, ConnectError, Endpoint, ErrorKind, Listener, Process, RegistrationState, Uuid,
+    ApiError, BrokerId, Cluster, ClusterId, ConnectError, Endpoint, ErrorKind, Listener, Process,
+    RegistrationState, Uuid,
 };
 
 /// A broker or a controller as clients see it.
@@ -70,7 +71,9 @@ impl Cluster {
     fn controller_answers(&self, id: BrokerId) -> Result<(), ConnectError> {
         match self.nodes().get(id).filter(|node| node.roles().has_controller()) {
             Some(_) if self.quorum().is_present(id) => Ok(()),
-            Some(node) if node.has_booted() || node.process() == Process::Paused => Err(ConnectError::Silent),
+            Some(node) if node.has_booted() || node.process() == Process::Paused => {
+                Err(ConnectError::Silent)
+            }
             _ => Err(ConnectError::Refused),
         }
     }
@@ -95,7 +98,8 @@ impl Cluster {
                 self.nodes().get(id).ok_or(ConnectError::UnknownHost)?.answers()
             }
             Endpoint::Controller => {
-                let any = self.nodes().ids().iter().find_map(|&id| self.controller_answers(id).ok());
+                let any =
+                    self.nodes().ids().iter().find_map(|&id| self.controller_answers(id).ok());
                 any.ok_or(ConnectError::Refused)
             }
         }
@@ -156,7 +160,9 @@ impl Admin<'_> {
     /// of a controller knows only controllers (KIP-919).
     fn send_to(&self, id: BrokerId) -> Result<(), ApiError> {
         let own_id = match (self.routing, self.endpoint) {
-            (_, Endpoint::Controller) if !self.cluster.metadata().controllers().contains_key(&id) => {
+            (_, Endpoint::Controller)
+                if !self.cluster.metadata().controllers().contains_key(&id) =>
+            {
                 return Err(ErrorKind::NoSuchNode.into());
             }
             (_, Endpoint::Controller) => {

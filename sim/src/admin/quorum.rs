@@ -49,7 +49,10 @@ impl Admin<'_> {
     }
 
     /// Asks one node or, with none, the one that the client has come to.
-    pub fn describe_features(&self, node: Option<BrokerId>) -> Result<FeatureDescription, ApiError> {
+    pub fn describe_features(
+        &self,
+        node: Option<BrokerId>,
+    ) -> Result<FeatureDescription, ApiError> {
         let id = match (node, self.endpoint) {
             (Some(id), _) => self.send_to(id).map(|()| id)?,
             (None, Endpoint::Broker(id)) => id,
@@ -63,7 +66,11 @@ impl Admin<'_> {
     }
 
     /// Makes all of the updates, or none. The first that is refused gives the error.
-    pub fn update_features(&mut self, updates: &[FeatureUpdate], validate_only: bool) -> Result<(), ApiError> {
+    pub fn update_features(
+        &mut self,
+        updates: &[FeatureUpdate],
+        validate_only: bool,
+    ) -> Result<(), ApiError> {
         self.cluster.update_features(updates, validate_only)
     }
 }

@@ -60,7 +60,10 @@ impl Admin<'_> {
         if !settings.auto_create_topics {
             return Err(ErrorKind::UnknownTopicOrPartition.into());
         }
-        let placement = Placement::Automatic { partitions: settings.default_partitions, replication_factor: settings.default_replication_factor };
+        let placement = Placement::Automatic {
+            partitions: settings.default_partitions,
+            replication_factor: settings.default_replication_factor,
+        };
         let topic = NewTopic { name: name.to_owned(), placement, config: BTreeMap::new() };
         self.create_for(&topic, Cause::AutoCreation)
     }

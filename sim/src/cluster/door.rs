@@ -11,7 +11,8 @@ use std::rc::Rc;
 
 use super::Cluster;
 use crate::config::{
-    BrokerSettings, Properties, ServerProperties, altered, check_broker_config, check_broker_defaults,
+    BrokerSettings, Properties, ServerProperties, altered, check_broker_config,
+    check_broker_defaults,
 };
 use crate::controller::{Change, Controller, Decision, Via};
 use crate::env::Env;

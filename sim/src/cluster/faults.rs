@@ -33,7 +33,11 @@ impl Cluster {
     }
 
     /// The same with another config, or with what went wrong in reading that.
-    pub fn launch_with(&mut self, id: BrokerId, config: Result<NodeConfig, ServerError>) -> Result<(), FaultError> {
+    pub fn launch_with(
+        &mut self,
+        id: BrokerId,
+        config: Result<NodeConfig, ServerError>,
+    ) -> Result<(), FaultError> {
         self.launch_as(id, config.map(Rc::new))
     }
 

@@ -7,20 +7,27 @@ use crate::replication::ReplicaDir;
 use crate::spec::QuorumKind;
 use crate::topic::PartitionKey;
 use crate::{
-    BrokerEvent, BrokerId, Bytes, CONFIG_PATH, Cause, EventKind, FaultError, Format, META_PROPERTIES,
-    METADATA_LOG, NodeConfig, Process, SegmentFile, ServerError, SpecError, Voter,
+    BrokerEvent, BrokerId, Bytes, CONFIG_PATH, Cause, EventKind, FaultError, Format,
+    META_PROPERTIES, METADATA_LOG, NodeConfig, Process, SegmentFile, ServerError, SpecError, Voter,
 };
 
 fn check_size(bytes: &[u8]) -> Result<(), SpecError> {
     match bytes.len() <= LARGEST_PROPERTIES_FILE {
         true => Ok(()),
-        false => Err(TooLarge::new(Bytes(LARGEST_PROPERTIES_FILE as u64), "in a properties file").into()),
+        false => {
+            Err(TooLarge::new(Bytes(LARGEST_PROPERTIES_FILE as u64), "in a properties file").into())
+        }
     }
 }
 
 impl Cluster {
     /// Formats those of a config's dirs that are not yet, and returns them (`kafka-storage format`).
-    pub fn format(&mut self, id: BrokerId, config: &NodeConfig, format: &Format) -> Result<Vec<String>, ServerError> {
+    pub fn format(
+        &mut self,
+        id: BrokerId,
+        config: &NodeConfig,
+        format: &Format,
+    ) -> Result<Vec<String>, ServerError> {
         if self.nodes.get(id).is_none_or(|node| node.is_destroyed()) {
             return Err(ServerError::not_simulated("formatting the disks of this host"));
         }
@@ -32,8 +39,11 @@ impl Cluster {
     pub(super) fn format_empty_dirs(&mut self, id: BrokerId, config: &NodeConfig) {
         let mut format = Format::new(self.cluster_id().clone(), self.provisions.features);
         format.ignore_formatted = true;
-        let stands_alone = self.quorum.kind() == QuorumKind::Dynamic && !self.metadata_survives_without(id);
-        if let Some(listener) = config.controller_listener().filter(|_| stands_alone && !config.has_static_voters()) {
+        let stands_alone =
+            self.quorum.kind() == QuorumKind::Dynamic && !self.metadata_survives_without(id);
+        if let Some(listener) =
+            config.controller_listener().filter(|_| stands_alone && !config.has_static_voters())
+        {
             let directory_id = Some(self.env.storage_random.uuid());
             format.initial_voters = Some(vec![Voter::new(config.id(), directory_id, listener)]);
         }
@@ -41,7 +51,12 @@ impl Cluster {
         _ = self.format_as_start_script(id, config, &format);
     }
 
-    pub(super) fn format_as_start_script(&mut self, id: BrokerId, config: &NodeConfig, format: &Format) -> Result<Vec<String>, ServerError> {
+    pub(super) fn format_as_start_script(
+        &mut self,
+        id: BrokerId,
+        config: &NodeConfig,
+        format: &Format,
+    ) -> Result<Vec<String>, ServerError> {
         // Stored work depends on a broker's dirs drawing their ids from the stream that has no name.
         let draw = match config.roles().has_broker() {
             true => |env: &mut crate::env::Env| env.random.uuid(),
@@ -52,7 +67,11 @@ impl Cluster {
 
     /// Replaces a machine's `server.properties` or, with `None`, removes it. It is read at the next
     /// launch.
-    pub fn write_config_file(&mut self, id: BrokerId, bytes: Option<Vec<u8>>) -> Result<(), FaultError> {
+    pub fn write_config_file(
+        &mut self,
+        id: BrokerId,
+        bytes: Option<Vec<u8>>,
+    ) -> Result<(), FaultError> {
         self.existing(id)?;
         bytes.as_deref().map(check_size).transpose()?;
         let path = CONFIG_PATH.to_owned();
@@ -66,9 +85,15 @@ impl Cluster {
     }
 
     /// Replaces the `meta.properties` of one of a machine's dirs. It is read at the next launch.
-    pub fn write_meta_properties(&mut self, id: BrokerId, dir: &str, bytes: Vec<u8>) -> Result<(), FaultError> {
+    pub fn write_meta_properties(
+        &mut self,
+        id: BrokerId,
+        dir: &str,
+        bytes: Vec<u8>,
+    ) -> Result<(), FaultError> {
         let path = format!("{dir}/{META_PROPERTIES}");
-        let dir = self.existing(id)?.find_dir(dir).ok_or_else(|| FaultError::NoSuchPath(path.clone()))?;
+        let dir =
+            self.existing(id)?.find_dir(dir).ok_or_else(|| FaultError::NoSuchPath(path.clone()))?;
         check_size(&bytes)?;
         self.nodes[id].write_meta_properties(dir, bytes);
         self.report_write(id, BrokerEvent::FileEdited { path });
@@ -79,7 +104,11 @@ impl Cluster {
     fn report_write(&mut self, id: BrokerId, event: BrokerEvent) {
         let last = self.events().iter().next_back().filter(|last| last.at == self.now());
         match last.map(|last| &last.kind) {
-            Some(EventKind::Broker(of, last) | EventKind::Controller(of, last)) if (*of, last) == (id, &event) => self.writes += 1,
+            Some(EventKind::Broker(of, last) | EventKind::Controller(of, last))
+                if (*of, last) == (id, &event) =>
+            {
+                self.writes += 1
+            }
             _ => self.nodes[id].record(event, Cause::Operator, &mut self.env),
         }
     }
@@ -87,15 +116,28 @@ impl Cluster {
     /// Deletes an entry of a log dir: a partition's directory, `meta.properties`,
     /// `.kafka_cleanshutdown` or the metadata log; or a segment's file, named as `orders-0/FILE`.
     /// A running broker that loses a whole replica this way takes the dir offline.
-    pub fn delete_from_disk(&mut self, id: BrokerId, dir: &str, name: &str) -> Result<(), FaultError> {
+    pub fn delete_from_disk(
+        &mut self,
+        id: BrokerId,
+        dir: &str,
+        name: &str,
+    ) -> Result<(), FaultError> {
         let path = format!("{dir}/{name}");
         let missing = || FaultError::NoSuchPath(path.clone());
         let dir = self.existing(id)?.find_dir(dir).ok_or_else(missing)?;
-        let find = |cluster: &Self, name| cluster.replication.find_replica_dir(id, dir, name, cluster.metadata());
+        let find = |cluster: &Self, name| {
+            cluster.replication.find_replica_dir(id, dir, name, cluster.metadata())
+        };
         if let Some((entry, file)) = name.split_once('/') {
-            let found = find(self, entry).filter(|found| !found.is_future).zip(SegmentFile::parse(file));
-            let (ReplicaDir { key, .. }, file) = found.ok_or(FaultError::NotSimulated("deleting this file"))?;
-            let size = self.replication.partition(key).check_file_deletion(id, file, self.now()).ok_or_else(missing)??;
+            let found =
+                find(self, entry).filter(|found| !found.is_future).zip(SegmentFile::parse(file));
+            let (ReplicaDir { key, .. }, file) =
+                found.ok_or(FaultError::NotSimulated("deleting this file"))?;
+            let size = self
+                .replication
+                .partition(key)
+                .check_file_deletion(id, file, self.now())
+                .ok_or_else(missing)??;
             self.replication.delete_segment_file(key, id, file, size);
         } else if !self.nodes[id].delete_file(dir, name) {
             self.delete_replica_dir(id, dir, find(self, name).ok_or_else(missing)?);
@@ -115,7 +157,9 @@ impl Cluster {
         }
         let ReplicaDir { key, is_future } = found;
         if is_future {
-            self.update_partition(key, Cause::Operator, |it| it.replication.destroy_future(key, id));
+            self.update_partition(key, Cause::Operator, |it| {
+                it.replication.destroy_future(key, id)
+            });
         } else {
             self.nodes[id].lose_replica(key, dir);
             self.destroy_replica(key, id);

@@ -47,10 +47,17 @@ impl Cluster {
     pub(super) fn abandon_dir(&mut self, id: BrokerId, dir: DirIndex) {
         let cause = Cause::StartUp(id);
         for key in self.metadata().in_order(self.nodes[id].replicas()) {
-            let replica = self.replication.partition(key).replica(id).expect("a dir lists only what it holds");
-            let (is_there, goes_there) = (replica.dir() == dir, replica.future().is_some_and(|it| it.dir() == dir));
+            let replica = self
+                .replication
+                .partition(key)
+                .replica(id)
+                .expect("a dir lists only what it holds");
+            let (is_there, goes_there) =
+                (replica.dir() == dir, replica.future().is_some_and(|it| it.dir() == dir));
             if is_there {
-                self.update_partition(key, cause, |it| it.replication.retire_replica(key, id, cause, &mut it.cx));
+                self.update_partition(key, cause, |it| {
+                    it.replication.retire_replica(key, id, cause, &mut it.cx)
+                });
             } else if goes_there {
                 self.update_partition(key, cause, |it| it.replication.destroy_future(key, id));
             }
@@ -71,11 +78,16 @@ impl Cluster {
         };
         match answer {
             Ok(()) => {
-                let (epoch, load_time) = (self.metadata().registration(id).epoch(), self.load_time(id));
+                let (epoch, load_time) =
+                    (self.metadata().registration(id).epoch(), self.load_time(id));
                 self.nodes[id].begin_recovery(epoch, load_time, &mut self.env);
             }
             Err(_) if self.nodes[id].gives_up_registering(self.now()) => {
-                self.nodes[id].record(BrokerEvent::RegistrationTimedOut, Cause::StartUp(id), &mut self.env);
+                self.nodes[id].record(
+                    BrokerEvent::RegistrationTimedOut,
+                    Cause::StartUp(id),
+                    &mut self.env,
+                );
                 self.end_process(id, Process::Crashed, Cause::StartUp(id));
             }
             Err(failure) => self.nodes[id].retry_registration(failure.kind, &mut self.env),

@@ -58,7 +58,11 @@ impl Cluster {
         Ok(launched)
     }
 
-    pub(super) fn install_broker(&mut self, spec: &BrokerSpec, roles: Roles) -> Result<(), SpecError> {
+    pub(super) fn install_broker(
+        &mut self,
+        spec: &BrokerSpec,
+        roles: Roles,
+    ) -> Result<(), SpecError> {
         let provisions = self.provisions.clone();
         self.install(&broker_machine(spec, roles, &provisions.hardware)?)
     }
@@ -75,7 +79,8 @@ impl Cluster {
 
     fn check_machine(&self, machine: &Machine<'_>) -> Result<(), SpecError> {
         // The operator's own host can be a whole cluster, but no part of one.
-        let is_alone = machine.roles == Roles::Combined && self.provisions.template.quorum.addresses().len() == 1;
+        let is_alone = machine.roles == Roles::Combined
+            && self.provisions.template.quorum.addresses().len() == 1;
         check_host_name(machine.host != ADMIN_HOST || is_alone, &machine.host)
             .map_err(|fault| fault.within("broker", machine.id))?;
         check_new_node(machine, &self.nodes)
@@ -85,7 +90,13 @@ impl Cluster {
     fn install(&mut self, machine: &Machine<'_>) -> Result<(), SpecError> {
         self.check_machine(machine)?;
         let &Machine { id, roles, ref host, ref rack, hardware } = machine;
-        let config = self.provisions.template.fill_in(id, roles, name_for_others(host), rack.clone(), hardware.log_dirs.clone());
+        let config = self.provisions.template.fill_in(
+            id,
+            roles,
+            name_for_others(host),
+            rack.clone(),
+            hardware.log_dirs.clone(),
+        );
         self.nodes.insert(id, Node::new(machine, config, self.now()));
         self.replication.add_broker(id, hardware.network);
         self.reconfigure(id);
@@ -94,17 +105,24 @@ impl Cluster {
 
     /// Lets a machine whose disks were formatted for another `node.id` go on as that node. Returns
     /// the new id.
-    pub(super) fn change_node_id(&mut self, old: BrokerId, config: Rc<NodeConfig>) -> Result<BrokerId, ServerError> {
+    pub(super) fn change_node_id(
+        &mut self,
+        old: BrokerId,
+        config: Rc<NodeConfig>,
+    ) -> Result<BrokerId, ServerError> {
         let new = config.id();
         if self.nodes.get(new).is_some_and(|other| !other.is_superseded()) {
-            return Err(ServerError::not_simulated(format_args!("a second host with the node.id {new}")));
+            return Err(ServerError::not_simulated(format_args!(
+                "a second host with the node.id {new}"
+            )));
         }
         for dir in self.nodes[old].dirs().map(|(index, _)| index).collect::<Vec<DirIndex>>() {
             self.abandon_dir(old, dir);
         }
         let successor = self.nodes[old].hand_machine_to(config);
         if self.nodes.get(new).is_none() {
-            self.replication.add_broker(new, self.replication.networks()[old].incoming().bandwidth());
+            self.replication
+                .add_broker(new, self.replication.networks()[old].incoming().bandwidth());
         }
         self.nodes.insert(new, successor);
         Ok(new)
@@ -126,7 +144,11 @@ pub(super) fn name_for_others(host: &str) -> &str {
     if host == ADMIN_HOST { "localhost" } else { host }
 }
 
-fn broker_machine<'a>(spec: &'a BrokerSpec, roles: Roles, usual: &'a Hardware) -> Result<Machine<'a>, SpecError> {
+fn broker_machine<'a>(
+    spec: &'a BrokerSpec,
+    roles: Roles,
+    usual: &'a Hardware,
+) -> Result<Machine<'a>, SpecError> {
     let id = spec.id;
     ensure(spec.profile.is_none() || !spec.down && spec.dynamic_config.is_empty(), || {
         format!("broker {id}: under a profile it cannot be down or have dynamic configs")

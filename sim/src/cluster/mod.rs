@@ -109,9 +109,7 @@ impl Cluster {
             Timer::Reshare => self.reshare(),
             Timer::LagCheck => self.shrink_isrs(),
             Timer::LeaderRebalance => self.run_on_controller(Controller::rebalance_leaders),
-            Timer::UncleanElection => {
-                self.run_on_controller(Controller::elect_unclean_leaders)
-            }
+            Timer::UncleanElection => self.run_on_controller(Controller::elect_unclean_leaders),
             Timer::Retention => self.enforce_retention(),
             Timer::DirCleanup(id) => self.nodes[id].clear_deleted_dirs(&mut self.env),
             Timer::DiskCheck => self.check_disks(),

@@ -6,15 +6,20 @@ use crate::node::Node;
 use crate::quorum::{Departure, ReplicaKey};
 use crate::spec::QuorumKind;
 use crate::{
-    Address, ApiError, BrokerId, Cause, Estrangement, EventKind, Feature, FeatureLevel, FeatureUpdate,
-    Listener, Process, QuorumEvent, Uuid, Voter,
+    Address, ApiError, BrokerId, Cause, Estrangement, EventKind, Feature, FeatureLevel,
+    FeatureUpdate, Listener, Process, QuorumEvent, Uuid, Voter,
 };
 
 impl Cluster {
     /// The controller whose listener this is, as seen from the host `from`.
     pub(crate) fn controller_listening_at(&self, address: &Address, from: &str) -> Option<&Node> {
         let node = self.node_on(if address.is_local() { from } else { &address.host })?;
-        node.config().listeners.controller.iter().any(|it| it.address.port == address.port).then_some(node)
+        node.config()
+            .listeners
+            .controller
+            .iter()
+            .any(|it| it.address.port == address.port)
+            .then_some(node)
     }
 
     fn has_metadata_log(&self, node: &Node) -> bool {
@@ -29,8 +34,11 @@ impl Cluster {
 
     /// The voters that a controller with no log believes in: its config's, or else its disk's.
     fn own_voters(&self, node: &Node) -> Option<Vec<Voter>> {
-        let name = node.config().controller_listener().filter(|_| !self.has_metadata_log(node))?.name;
-        let listed = |(id, at): &(BrokerId, Address)| Voter::new(*id, None, Listener::new(&name, at.clone()));
+        let name =
+            node.config().controller_listener().filter(|_| !self.has_metadata_log(node))?.name;
+        let listed = |(id, at): &(BrokerId, Address)| {
+            Voter::new(*id, None, Listener::new(&name, at.clone()))
+        };
         match node.config().quorum.voters() {
             [] => node.metadata_dir().metadata_files().initial_voters.as_deref().cloned(),
             voters => Some(voters.iter().map(listed).collect()),
@@ -44,23 +52,37 @@ impl Cluster {
         let is_outside = node.has_booted() && !self.quorum.is_present(id);
         let Some(identity) = node.identity().filter(|_| is_outside).cloned() else { return };
         let is_foreign = identity.cluster_id != *self.quorum.cluster_id();
-        let rivals = self.own_voters(node).filter(|voters| is_foreign || !self.quorum.has_voters(voters));
-        let leads_to_quorum = |address| self.controller_listening_at(address, node.host()).is_some();
+        let rivals =
+            self.own_voters(node).filter(|voters| is_foreign || !self.quorum.has_voters(voters));
+        let leads_to_quorum =
+            |address| self.controller_listening_at(address, node.host()).is_some();
         let knows_the_way = node.roles().has_controller() && self.has_metadata_log(node)
             || node.config().quorum.addresses().into_iter().any(leads_to_quorum);
         let estrangement = match rivals {
-            Some(voters) if !self.metadata_survives_without(id) && !self.quorum.has_present_voter() => {
+            Some(voters)
+                if !self.metadata_survives_without(id) && !self.quorum.has_present_voter() =>
+            {
                 self.quorum.found(identity.cluster_id, voters);
-                return self.nodes.ids().to_vec().into_iter().for_each(|other| self.join_quorum(other));
+                return self
+                    .nodes
+                    .ids()
+                    .to_vec()
+                    .into_iter()
+                    .for_each(|other| self.join_quorum(other));
             }
             // Until there is a quorum, nobody can tell a node that it is in the wrong place.
             _ if self.quorum.voters().is_empty() => return,
             _ if is_foreign => Some(Estrangement::ForeignClusterId),
             Some(_) => Some(Estrangement::RivalQuorum),
-            None => (!knows_the_way && self.own_voters(node).is_none()).then_some(Estrangement::NoRouteToQuorum),
+            None => (!knows_the_way && self.own_voters(node).is_none())
+                .then_some(Estrangement::NoRouteToQuorum),
         };
         if estrangement.is_none() {
-            self.quorum.join(identity.key, node.roles().has_controller(), self.has_metadata_log(node));
+            self.quorum.join(
+                identity.key,
+                node.roles().has_controller(),
+                self.has_metadata_log(node),
+            );
             self.quorum.plan_election(self.door.controller().settings(), &mut self.env);
             self.follow_leader(id);
         }
@@ -74,7 +96,8 @@ impl Cluster {
         }
         self.nodes[id].keep_metadata_log(self.quorum.log_id());
         if let Some(Listener { address, .. }) = self.nodes[id].config().controller_listener() {
-            let registration = ControllerRegistration { address, release: self.nodes[id].release() };
+            let registration =
+                ControllerRegistration { address, release: self.nodes[id].release() };
             self.run_on_controller(|controller| controller.register_controller(id, registration));
         }
     }
@@ -117,7 +140,8 @@ impl Cluster {
 
     pub(super) fn begin_metadata_log(&mut self, leader: BrokerId) {
         if !self.metadata().is_empty() {
-            self.env.record(EventKind::Quorum(QuorumEvent::MetadataLost), Cause::ControllerElection);
+            self.env
+                .record(EventKind::Quorum(QuorumEvent::MetadataLost), Cause::ControllerElection);
         }
         let formatted = self.nodes[leader].metadata_dir().metadata_files().features;
         let kraft = FeatureLevel((self.quorum.kind() == QuorumKind::Dynamic).into());
@@ -128,19 +152,32 @@ impl Cluster {
 
     pub(crate) fn add_voter(&mut self, voter: Voter) -> Result<(), ApiError> {
         let leader = self.nodes[self.reach_controller()?].host();
-        let answers = self.controller_listening_at(&voter.listener.address, leader).is_some_and(Node::has_booted);
+        let answers = self
+            .controller_listening_at(&voter.listener.address, leader)
+            .is_some_and(Node::has_booted);
         self.quorum.add_voter(voter, answers, &mut self.env)
     }
 
-    pub(crate) fn remove_voter(&mut self, id: BrokerId, directory_id: Uuid) -> Result<(), ApiError> {
+    pub(crate) fn remove_voter(
+        &mut self,
+        id: BrokerId,
+        directory_id: Uuid,
+    ) -> Result<(), ApiError> {
         self.reach_controller()?;
         self.quorum.remove_voter(ReplicaKey { id, directory_id }, &mut self.env)
     }
 
     /// `kraft.version` is the quorum's to raise, and the others are the controller's.
-    pub(crate) fn update_features(&mut self, updates: &[FeatureUpdate], validate_only: bool) -> Result<(), ApiError> {
+    pub(crate) fn update_features(
+        &mut self,
+        updates: &[FeatureUpdate],
+        validate_only: bool,
+    ) -> Result<(), ApiError> {
         let leader = &self.nodes[self.reach_controller()?];
-        let features = self.controller().check_feature_updates((leader.id(), leader.release()), self.features(), updates).map_err(FeatureUpdate::failing_all)?;
+        let features = self
+            .controller()
+            .check_feature_updates((leader.id(), leader.release()), self.features(), updates)
+            .map_err(FeatureUpdate::failing_all)?;
         let becomes_dynamic = features.has(Feature::Kraft) && !self.features().has(Feature::Kraft);
         if becomes_dynamic {
             self.quorum.check_upgrade().map_err(FeatureUpdate::failing_all)?;

@@ -20,7 +20,8 @@ use crate::spec::{
 use crate::topic::PartitionKey;
 use crate::{
     Address, BrokerId, Bytes, Cause, ClusterId, ConfigChange, ConfigResource, Features, Format,
-    MetadataVersion, NodeRelease, OFFSETS_TOPIC, PartitionState, Roles, SpecError, Timestamp, Voter,
+    MetadataVersion, NodeRelease, OFFSETS_TOPIC, PartitionState, Roles, SpecError, Timestamp,
+    Voter,
 };
 
 impl Cluster {
@@ -41,7 +42,12 @@ impl Cluster {
     }
 
     /// Takes all but the brokers and their data from `layout`.
-    fn build(spec: &ClusterSpec, layout: &Deployment, seed: u64, now: Timestamp) -> Result<Self, SpecError> {
+    fn build(
+        spec: &ClusterSpec,
+        layout: &Deployment,
+        seed: u64,
+        now: Timestamp,
+    ) -> Result<Self, SpecError> {
         ensure(now <= END_OF_TIME, || "a cluster cannot start after the clock's end".to_owned())?;
         spec.check_counts()?;
         layout.check_against(spec)?;
@@ -50,14 +56,21 @@ impl Cluster {
             spec.brokers.iter().cloned().partition(|broker| broker.profile.is_some());
         ensure(!running.is_empty(), || "a cluster needs at least one broker".to_owned())?;
 
-        let mut cluster = Self::empty(Provisions::of(spec, layout, &controllers, reserve)?, layout.quorum_kind(), Env::new(seed, now));
+        let mut cluster = Self::empty(
+            Provisions::of(spec, layout, &controllers, reserve)?,
+            layout.quorum_kind(),
+            Env::new(seed, now),
+        );
         let is_broker = |id| running.iter().any(|broker| broker.id == id);
         for controller in controllers.iter().filter(|controller| !is_broker(controller.id)) {
             cluster.install_controller(controller)?;
         }
         for broker in &running {
             let is_combined = controllers.iter().any(|controller| controller.id == broker.id);
-            cluster.install_broker(broker, if is_combined { Roles::Combined } else { Roles::Broker })?;
+            cluster.install_broker(
+                broker,
+                if is_combined { Roles::Combined } else { Roles::Broker },
+            )?;
         }
         cluster.reserve().iter().try_for_each(|broker| cluster.check_reserve(broker))?;
         if !layout.fresh {
@@ -74,7 +87,10 @@ impl Cluster {
         let cluster_id = ClusterId::new(&env.random.uuid().to_string());
         Self {
             quorum: Quorum::unfounded(cluster_id, kind),
-            door: Door::to(Controller::new(provisions.features, provisions.template.properties.clone())),
+            door: Door::to(Controller::new(
+                provisions.features,
+                provisions.template.properties.clone(),
+            )),
             env,
             nodes: Default::default(),
             replication: Default::default(),
@@ -86,14 +102,24 @@ impl Cluster {
 
     /// Formats every disk, and makes the nodes a cluster that has run for long under its first
     /// controller. Brokers that are down leave the quorum once the data is loaded.
-    fn establish(&mut self, controllers: &[ControllerSpec], brokers: &[BrokerSpec]) -> Result<(), SpecError> {
+    fn establish(
+        &mut self,
+        controllers: &[ControllerSpec],
+        brokers: &[BrokerSpec],
+    ) -> Result<(), SpecError> {
         let format = Format::new(self.cluster_id().clone(), self.provisions.features);
         let is_down = |id| brokers.iter().any(|broker| broker.id == id && broker.down);
-        let dedicated = controllers.iter().map(|it| it.id).filter(|&id| !self.nodes[id].roles().has_broker());
-        let all: Vec<_> = brokers.iter().map(|it| (it.id, it.down)).chain(dedicated.map(|id| (id, false))).collect();
+        let dedicated =
+            controllers.iter().map(|it| it.id).filter(|&id| !self.nodes[id].roles().has_broker());
+        let all: Vec<_> = brokers
+            .iter()
+            .map(|it| (it.id, it.down))
+            .chain(dedicated.map(|id| (id, false)))
+            .collect();
         for &(id, down) in &all {
             let config = self.nodes[id].config().clone();
-            self.format_as_start_script(id, &config, &format).map_err(|error| SpecError(error.message))?;
+            self.format_as_start_script(id, &config, &format)
+                .map_err(|error| SpecError(error.message))?;
             self.nodes[id].begin_established(down, &mut self.env);
         }
         let is_dynamic = self.quorum.kind() == QuorumKind::Dynamic;
@@ -105,10 +131,22 @@ impl Cluster {
         self.quorum.found(format.cluster_id, controllers.iter().map(voter).collect());
         for &(id, _) in &all {
             let node = &self.nodes[id];
-            self.quorum.join(node.identity().expect("it is established").key, node.roles().has_controller(), false);
+            self.quorum.join(
+                node.identity().expect("it is established").key,
+                node.roles().has_controller(),
+                false,
+            );
         }
-        let leader = controllers.iter().map(|it| it.id).find(|&id| !is_down(id)).unwrap_or(controllers[0].id);
-        self.quorum.install(&Elected { leader, has_empty_log: true }, self.door.controller().settings(), &mut self.env);
+        let leader = controllers
+            .iter()
+            .map(|it| it.id)
+            .find(|&id| !is_down(id))
+            .unwrap_or(controllers[0].id);
+        self.quorum.install(
+            &Elected { leader, has_empty_log: true },
+            self.door.controller().settings(),
+            &mut self.env,
+        );
         self.begin_metadata_log(leader);
         all.iter().for_each(|&(id, _)| self.follow_leader(id));
         Ok(())
@@ -224,15 +262,32 @@ impl Cluster {
 }
 
 impl Provisions {
-    fn of(spec: &ClusterSpec, layout: &Deployment, controllers: &[ControllerSpec], reserve: Vec<BrokerSpec>) -> Result<Self, SpecError> {
-        let address = |it: &ControllerSpec| (it.id, Address::new(name_for_others(&it.host_name()), CONTROLLER_PORT));
+    fn of(
+        spec: &ClusterSpec,
+        layout: &Deployment,
+        controllers: &[ControllerSpec],
+        reserve: Vec<BrokerSpec>,
+    ) -> Result<Self, SpecError> {
+        let address = |it: &ControllerSpec| {
+            (it.id, Address::new(name_for_others(&it.host_name()), CONTROLLER_PORT))
+        };
         let template = ConfigTemplate {
             properties: Rc::new(ServerProperties::read(spec.config.clone())?),
-            quorum: Rc::new(QuorumConfig::new(layout.quorum_kind(), controllers.iter().map(address).collect())),
+            quorum: Rc::new(QuorumConfig::new(
+                layout.quorum_kind(),
+                controllers.iter().map(address).collect(),
+            )),
         };
         let newest = NodeRelease::CURRENT.newest;
-        let version = layout.formatted_for.as_ref().map(|release| MetadataVersion::parse(release, newest));
-        let version = version.transpose().map_err(|error| SpecError(format!("formatted_for: {error}")))?;
-        Ok(Self { hardware: spec.hardware.clone(), template, features: Features::of(version.unwrap_or(newest)), reserve })
+        let version =
+            layout.formatted_for.as_ref().map(|release| MetadataVersion::parse(release, newest));
+        let version =
+            version.transpose().map_err(|error| SpecError(format!("formatted_for: {error}")))?;
+        Ok(Self {
+            hardware: spec.hardware.clone(),
+            template,
+            features: Features::of(version.unwrap_or(newest)),
+            reserve,
+        })
     }
 }

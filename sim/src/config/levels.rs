@@ -45,16 +45,32 @@ impl ServerProperties {
 
     /// A node's own file. Kafka ignores the names that it does not know (`ConfigDef.parse`).
     pub(super) fn of_file(lines: Properties) -> Result<Self, ServerError> {
-        if let Some(name) = [ROLES, NODE_ID, CONTROLLER_LISTENERS].iter().find(|&&it| !lines.contains_key(it)) {
-            let message = format!("Missing required configuration \"{name}\" which has no default value.");
+        if let Some(name) =
+            [ROLES, NODE_ID, CONTROLLER_LISTENERS].iter().find(|&&it| !lines.contains_key(it))
+        {
+            let message =
+                format!("Missing required configuration \"{name}\" which has no default value.");
             return Err(ServerError::config(message));
         }
         for (name, value) in &lines {
-            catalogue::broker(name).map(|it| it.parse(value)).transpose().map_err(ServerError::config)?;
-            let needs_items = [ROLES, CONTROLLER_LISTENERS, "listeners", "advertised.listeners", "log.dirs", "log.dir"];
+            catalogue::broker(name)
+                .map(|it| it.parse(value))
+                .transpose()
+                .map_err(ServerError::config)?;
+            let needs_items = [
+                ROLES,
+                CONTROLLER_LISTENERS,
+                "listeners",
+                "advertised.listeners",
+                "log.dirs",
+                "log.dir",
+            ];
             if value.trim().is_empty() && needs_items.contains(&name.as_str()) {
-                let valid = if name == ROLES { "[broker, controller]" } else { "any non-empty value" };
-                let message = format!("Configuration '{name}' must not be empty. Valid values include: {valid}");
+                let valid =
+                    if name == ROLES { "[broker, controller]" } else { "any non-empty value" };
+                let message = format!(
+                    "Configuration '{name}' must not be empty. Valid values include: {valid}"
+                );
                 return Err(ServerError::config(message));
             }
         }

@@ -26,10 +26,12 @@ impl Listener {
     pub fn parse_all(list: &str) -> Result<Vec<Self>, ServerError> {
         let parse = |item: &str| {
             let parts = item.rsplit_once("://");
-            parts.and_then(|(name, rest)| Some(Self::new(name, Address::parse(rest)?))).ok_or_else(|| {
-                let message = format!("Unable to parse {item} to a broker endpoint");
-                ServerError::new("org.apache.kafka.common.KafkaException", message)
-            })
+            parts.and_then(|(name, rest)| Some(Self::new(name, Address::parse(rest)?))).ok_or_else(
+                || {
+                    let message = format!("Unable to parse {item} to a broker endpoint");
+                    ServerError::new("org.apache.kafka.common.KafkaException", message)
+                },
+            )
         };
         list_items(list).map(parse).collect()
     }
@@ -70,7 +72,8 @@ impl Levels<'_> {
 
     pub(super) fn listeners(self) -> Result<Listeners, ServerError> {
         let bound = self.listener_list("listeners")?.unwrap_or_default();
-        let advertised = self.listener_list("advertised.listeners")?.unwrap_or_else(|| bound.clone());
+        let advertised =
+            self.listener_list("advertised.listeners")?.unwrap_or_else(|| bound.clone());
         let names = self.controller_listener_names();
         let is_for_controllers = |listener: &Listener| names.contains(&listener.name);
         let (controller, broker) = bound.into_iter().partition(is_for_controllers);
@@ -82,22 +85,31 @@ impl Levels<'_> {
     fn listener_list(self, key: &str) -> Result<Option<Vec<Listener>>, ServerError> {
         let Some(list) = self.value(key) else { return Ok(None) };
         let shown = format!("[{}]", list_items(list).collect::<Vec<_>>().join(", "));
-        let listeners = Listener::parse_all(list).and_then(|all| self.check_listeners(key, all, &shown));
+        let listeners =
+            Listener::parse_all(list).and_then(|all| self.check_listeners(key, all, &shown));
         listeners.map(Some).map_err(|cause| {
             let message = format!("Error creating broker listeners from '{shown}': {cause}");
             ServerError { cause: Some(Box::new(cause)), ..ServerError::illegal_argument(message) }
         })
     }
 
-    fn check_listeners(self, key: &str, all: Vec<Listener>, shown: &str) -> Result<Vec<Listener>, ServerError> {
-        let clash = |what| format!("Each listener must have a different {what}, listeners: {shown}");
+    fn check_listeners(
+        self,
+        key: &str,
+        all: Vec<Listener>,
+        shown: &str,
+    ) -> Result<Vec<Listener>, ServerError> {
+        let clash =
+            |what| format!("Each listener must have a different {what}, listeners: {shown}");
         for (place, Listener { name, address }) in all.iter().enumerate() {
             let earlier = || all[..place].iter();
             return Err(ServerError::illegal_argument(if !self.has_protocol_for(name) {
                 format!("No security protocol defined for listener {name}")
             } else if earlier().any(|other| other.name == *name) {
                 clash("name")
-            } else if key == "listeners" && earlier().any(|other| other.address.port == address.port) {
+            } else if key == "listeners"
+                && earlier().any(|other| other.address.port == address.port)
+            {
                 clash("port")
             } else {
                 continue;

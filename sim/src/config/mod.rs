@@ -18,9 +18,9 @@ mod value;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use catalogue::{broker_config_names, topic_config_names};
+use check::check_cordons;
 pub use check::check_topic_config;
 pub(crate) use check::{check_broker_config, check_broker_defaults};
-use check::check_cordons;
 pub use describe::{ConfigEntry, ConfigSynonym};
 pub use levels::ConfigSource;
 pub(crate) use levels::{DynamicConfigs, Levels, ServerProperties};
@@ -28,7 +28,9 @@ pub use listeners::Listener;
 pub(crate) use node_config::{ConfigTemplate, QuorumConfig};
 pub use node_config::{NodeConfig, Roles};
 pub use properties::parse_properties;
-pub(crate) use settings::{BrokerSettings, ControllerSettings, LogConfig, Throttles, TopicSettings};
+pub(crate) use settings::{
+    BrokerSettings, ControllerSettings, LogConfig, Throttles, TopicSettings,
+};
 
 use crate::{ApiError, ErrorKind};
 

@@ -56,7 +56,9 @@ impl QuorumConfig {
     pub(crate) fn new(kind: QuorumKind, controllers: Vec<(BrokerId, Address)>) -> Self {
         match kind {
             QuorumKind::Static => Self::Voters(controllers),
-            QuorumKind::Dynamic => Self::Bootstrap(controllers.into_iter().map(|it| it.1).collect()),
+            QuorumKind::Dynamic => {
+                Self::Bootstrap(controllers.into_iter().map(|it| it.1).collect())
+            }
         }
     }
 
@@ -154,8 +156,9 @@ impl NodeConfig {
             (false, _) => Roles::Controller,
         };
         let path = |item: &str| item.strip_suffix('/').unwrap_or(item).to_owned();
-        let log_dirs: Vec<_> =
-            list_items(text("log.dirs").or(text("log.dir")).unwrap_or_default()).map(path).collect();
+        let log_dirs: Vec<_> = list_items(text("log.dirs").or(text("log.dir")).unwrap_or_default())
+            .map(path)
+            .collect();
         let config = Self {
             id: text(NODE_ID).and_then(|id| id.parse().ok()).unwrap_or_default(),
             roles,
@@ -185,7 +188,8 @@ impl NodeConfig {
 
     /// The log dirs and the metadata dir, sorted.
     pub fn directories(&self) -> Vec<&str> {
-        let mut all: Vec<_> = self.log_dirs.iter().chain([&self.metadata_dir]).map(String::as_str).collect();
+        let mut all: Vec<_> =
+            self.log_dirs.iter().chain([&self.metadata_dir]).map(String::as_str).collect();
         all.sort_unstable();
         all.dedup();
         all

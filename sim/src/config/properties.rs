@@ -68,7 +68,9 @@ mod tests {
 
     #[test]
     fn reads_separators_comments_continuations_and_escapes() {
-        let read = parse_properties(b"# no\r\na=1\r\n  b : 2 \nc 3,\\\n   4\nd\\ e=\\u0041\\t\nf\n").unwrap();
+        let read =
+            parse_properties(b"# no\r\na=1\r\n  b : 2 \nc 3,\\\n   4\nd\\ e=\\u0041\\t\nf\n")
+                .unwrap();
         let read: Vec<_> = read.iter().map(|(key, value)| (&key[..], &value[..])).collect();
         assert_eq!(read, [("a", "1"), ("b", "2 "), ("c", "3,4"), ("d e", "A\t"), ("f", "")]);
     }

@@ -108,7 +108,10 @@ impl TopicSettings {
             compacted: from(set.cleanup_policy).compacted,
             deletes: from(set.cleanup_policy).deletes,
             max_message: from(set.max_message).max_message,
-            roll: RollPolicy { size: from(set.segment_size).roll.size, age: from(set.segment_age).roll.age },
+            roll: RollPolicy {
+                size: from(set.segment_size).roll.size,
+                age: from(set.segment_age).roll.age,
+            },
             retention_time: from(set.retention_time).retention_time,
             retention_size: from(set.retention_size).retention_size,
             file_delete_delay: from(set.file_delete_delay).file_delete_delay,
@@ -203,8 +206,8 @@ impl Levels<'_> {
     pub(crate) fn topic_settings(self, overrides: &Properties) -> TopicSettings {
         let value = |name| self.topic_value(catalogue::topic(name)?, overrides);
         let is_set = |name| overrides.contains_key(name);
-        let [throttled_leaders, throttled_followers] =
-            throttle::REPLICA_LISTS.map(|name| ThrottleList::parse(&value(name).unwrap_or_default()));
+        let [throttled_leaders, throttled_followers] = throttle::REPLICA_LISTS
+            .map(|name| ThrottleList::parse(&value(name).unwrap_or_default()));
         TopicSettings {
             log: self.log_config(overrides),
             overridden: Overridden {

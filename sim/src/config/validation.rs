@@ -30,7 +30,11 @@ impl Levels<'_> {
         };
         let voters = items(VOTERS).map(static_voter).collect::<Result<Vec<_>, _>>()?;
         let servers = items(BOOTSTRAP).map(server).collect::<Result<_, _>>()?;
-        Ok(if voters.is_empty() { QuorumConfig::Bootstrap(servers) } else { QuorumConfig::Voters(voters) })
+        Ok(if voters.is_empty() {
+            QuorumConfig::Bootstrap(servers)
+        } else {
+            QuorumConfig::Voters(voters)
+        })
     }
 
     fn integer(self, name: &str) -> Option<i64> {
@@ -43,9 +47,12 @@ fn static_voter(item: &str) -> Result<(BrokerId, Address), ServerError> {
     let Some((id, address)) = item.split_once('@') else {
         return Err(ServerError::config(format!("Invalid configuration value for {form}")));
     };
-    let not_an_id = |_| ServerError::config(format!("Failed to parse voter ID as an integer from {id}"));
+    let not_an_id =
+        |_| ServerError::config(format!("Failed to parse voter ID as an integer from {id}"));
     let not_an_address = || {
-        ServerError::config(format!("Failed to parse host name from entry {item} for the configuration {form}"))
+        ServerError::config(format!(
+            "Failed to parse host name from entry {item} for the configuration {form}"
+        ))
     };
     Ok((id.parse().map_err(not_an_id)?, Address::parse(address).ok_or_else(not_an_address)?))
 }
@@ -57,13 +64,19 @@ impl NodeConfig {
             let message = format!("You must set `{NODE_ID}` to the same value as `broker.id`.");
             return Err(ServerError::config(message));
         }
-        let retention = ["ms", "minutes", "hours"].iter().find_map(|unit| levels.integer(&format!("log.retention.{unit}")));
+        let retention = ["ms", "minutes", "hours"]
+            .iter()
+            .find_map(|unit| levels.integer(&format!("log.retention.{unit}")));
         require(retention != Some(0), || {
             "log.retention.ms must be unlimited (-1) or, greater than or equal to 1".to_owned()
         })?;
-        require(levels.integer("replica.fetch.wait.max.ms") <= levels.integer("replica.lag.time.max.ms"), || {
-            "replica.fetch.wait.max.ms should always be less than or equal to replica.lag.time.max.ms to prevent frequent changes in ISR".to_owned()
-        })?;
+        require(
+            levels.integer("replica.fetch.wait.max.ms")
+                <= levels.integer("replica.lag.time.max.ms"),
+            || {
+                "replica.fetch.wait.max.ms should always be less than or equal to replica.lag.time.max.ms to prevent frequent changes in ISR".to_owned()
+            },
+        )?;
         if self.quorum.addresses().is_empty() {
             return Err(ServerError::config(format!(
                 "If using {ROLES}, either {BOOTSTRAP} must contain the set of bootstrap controllers or {VOTERS} must contain a parseable set of controllers."
@@ -78,11 +91,19 @@ impl NodeConfig {
 
     /// What `KafkaConfig` logs about lines that it accepts.
     pub fn warnings(&self) -> Vec<String> {
-        let is_misplaced = |name: &&str| self.roles == Roles::Broker && self.properties.lines().contains_key(*name);
-        let warning = |name| {
-            format!("{name} is defined in the broker role. This configuration will be ignored in 5.0. Please set {name} in the controller role instead.")
+        let is_misplaced = |name: &&str| {
+            self.roles == Roles::Broker && self.properties.lines().contains_key(*name)
         };
-        ["num.partitions", "default.replication.factor"].into_iter().filter(is_misplaced).map(warning).collect()
+        let warning = |name| {
+            format!(
+                "{name} is defined in the broker role. This configuration will be ignored in 5.0. Please set {name} in the controller role instead."
+            )
+        };
+        ["num.partitions", "default.replication.factor"]
+            .into_iter()
+            .filter(is_misplaced)
+            .map(warning)
+            .collect()
     }
 
     /// Whether the static voters include this node, and their ids as Scala prints a set.
@@ -96,13 +117,18 @@ impl NodeConfig {
     fn validate_without_controller(&self, levels: Levels<'_>) -> Result<(), ServerError> {
         let ((is_voter, voters), id) = (self.among_voters(), self.id);
         require(!is_voter, || {
-            format!("If {ROLES} contains just the 'broker' role, the node id {id} must not be included in the set of voters {VOTERS}={voters}")
+            format!(
+                "If {ROLES} contains just the 'broker' role, the node id {id} must not be included in the set of voters {VOTERS}={voters}"
+            )
         })?;
         require(self.listeners.controller.is_empty(), || {
-            format!("{CONTROLLER_LISTENERS} must not contain a value appearing in the 'listeners' configuration when running KRaft with just the broker role")
+            format!(
+                "{CONTROLLER_LISTENERS} must not contain a value appearing in the 'listeners' configuration when running KRaft with just the broker role"
+            )
         })?;
         let map = "listener.security.protocol.map";
-        match levels.controller_listener_names().iter().find(|name| !levels.has_protocol_for(name)) {
+        match levels.controller_listener_names().iter().find(|name| !levels.has_protocol_for(name))
+        {
             None => Ok(()),
             Some(name) => Err(ServerError::config(format!(
                 "Controller listener with name {name} defined in {CONTROLLER_LISTENERS} not found in {map}  (an explicit security mapping for each controller listener is required if {map} is non-empty, or if there are security protocols other than PLAINTEXT in use)"
@@ -112,15 +138,22 @@ impl NodeConfig {
 
     fn validate_controller(&self, levels: Levels<'_>) -> Result<(), ServerError> {
         require(self.roles.has_broker() || self.listeners.broker.is_empty(), || {
-            format!("The listeners config must only contain KRaft controller listeners from {CONTROLLER_LISTENERS} when {ROLES}=controller")
+            format!(
+                "The listeners config must only contain KRaft controller listeners from {CONTROLLER_LISTENERS} when {ROLES}=controller"
+            )
         })?;
         let ((is_voter, voters), id) = (self.among_voters(), self.id);
         require(is_voter || !self.has_static_voters(), || {
-            format!("If {ROLES} contains the 'controller' role, the node id {id} must be included in the set of voters {VOTERS}={voters}")
+            format!(
+                "If {ROLES} contains the 'controller' role, the node id {id} must be included in the set of voters {VOTERS}={voters}"
+            )
         })?;
         let bound = self.listeners.controller.len();
-        let role = "appearing in the 'listeners' configuration when running the KRaft controller role";
-        require(bound > 0, || format!("{CONTROLLER_LISTENERS} must contain at least one value {role}"))?;
+        let role =
+            "appearing in the 'listeners' configuration when running the KRaft controller role";
+        require(bound > 0, || {
+            format!("{CONTROLLER_LISTENERS} must contain at least one value {role}")
+        })?;
         require(bound == levels.controller_listener_names().len(), || {
             format!("{CONTROLLER_LISTENERS} must only contain values {role}")
         })
@@ -130,7 +163,9 @@ impl NodeConfig {
         let advertised = names(&self.listeners.advertised);
         let bound = [names(&self.listeners.broker), names(&self.listeners.controller)].concat();
         require(!advertised.is_empty(), || {
-            format!("There must be at least one broker advertised listener. Perhaps all listeners appear in {CONTROLLER_LISTENERS}?")
+            format!(
+                "There must be at least one broker advertised listener. Perhaps all listeners appear in {CONTROLLER_LISTENERS}?"
+            )
         })?;
         let named = levels.value("inter.broker.listener.name").map(str::trim);
         if let Some(name) = named.filter(|name| !levels.has_protocol_for(name)) {
@@ -139,12 +174,15 @@ impl NodeConfig {
             )));
         }
         let between_brokers = named.or(levels.value("security.inter.broker.protocol"));
-        require(between_brokers.is_some_and(|name| advertised.contains(&&*name.trim().to_uppercase())), || {
-            format!(
-                "inter.broker.listener.name must be a listener name defined in advertised.listeners. The valid options based on currently configured listeners are {}",
-                advertised.join(",")
-            )
-        })?;
+        require(
+            between_brokers.is_some_and(|name| advertised.contains(&&*name.trim().to_uppercase())),
+            || {
+                format!(
+                    "inter.broker.listener.name must be a listener name defined in advertised.listeners. The valid options based on currently configured listeners are {}",
+                    advertised.join(",")
+                )
+            },
+        )?;
         require(advertised.iter().all(|name| bound.contains(name)), || {
             format!(
                 "advertised.listeners listener names must be equal to or a subset of the ones defined in listeners. Found {}. The valid options based on the current configuration are {}",

@@ -34,7 +34,11 @@ impl Controller {
     }
 
     /// `ClusterControlManager.registerController`
-    pub(crate) fn register_controller(&self, id: BrokerId, new: ControllerRegistration) -> Decision {
+    pub(crate) fn register_controller(
+        &self,
+        id: BrokerId,
+        new: ControllerRegistration,
+    ) -> Decision {
         match self.metadata.controllers.get(&id) {
             Some(old) if *old == new => Decision::default(),
             _ => Decision::of(MetadataRecord::RegisterController(id, new), Cause::StartUp(id)),

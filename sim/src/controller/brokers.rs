@@ -57,7 +57,9 @@ impl Controller {
         if known && env.timers.is_set(Timer::SessionExpiry(id)) {
             return Err(ErrorKind::DuplicateBrokerRegistration.into());
         }
-        if listing.log_dirs.len() > 1 && self.metadata.features.metadata_version() < MetadataVersion::V3_7_IV2 {
+        if listing.log_dirs.len() > 1
+            && self.metadata.features.metadata_version() < MetadataVersion::V3_7_IV2
+        {
             return Err(ErrorKind::UnsupportedVersion.into());
         }
         env.timers.cancel(Timer::SessionExpiry(id));

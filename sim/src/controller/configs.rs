@@ -5,10 +5,13 @@ use std::collections::BTreeSet;
 use super::change::Proposal;
 use super::decision::{ConfigRecord, MetadataRecord};
 use super::{Controller, Decision};
-use crate::config::{CORDONED_DIRS, Levels, MIN_ISR, Properties, TopicSettings, altered, cordoned_dirs};
+use crate::config::{
+    CORDONED_DIRS, Levels, MIN_ISR, Properties, TopicSettings, altered, cordoned_dirs,
+};
 use crate::topic::TopicSlot;
 use crate::{
-    ApiError, Cause, ConfigChange, ConfigResource, ErrorKind, MetadataVersion, check_topic_config, check_topic_name,
+    ApiError, Cause, ConfigChange, ConfigResource, ErrorKind, MetadataVersion, check_topic_config,
+    check_topic_name,
 };
 
 /// How a request has reached the controller.
@@ -35,7 +38,11 @@ impl Controller {
     }
 
     /// The records for changes to a resource that exists.
-    pub(super) fn write_configs(&self, resource: &ConfigResource, changes: &[ConfigChange]) -> Result<Decision, ApiError> {
+    pub(super) fn write_configs(
+        &self,
+        resource: &ConfigResource,
+        changes: &[ConfigChange],
+    ) -> Result<Decision, ApiError> {
         let old = self.metadata.overrides(resource).expect("the checks have found the topic");
         let new = altered(old, changes)?;
         // For brokers, Kafka writes a value again even if it is unchanged.
@@ -52,7 +59,9 @@ impl Controller {
                 let settings = self.config_levels().topic_settings(&new);
                 self.reconfigure_topic(slot, settings, sets_min_isr, &mut effects);
             }
-            ConfigResource::BrokerDefaults => self.reconfigure_topics(&new, sets_min_isr, &mut effects),
+            ConfigResource::BrokerDefaults => {
+                self.reconfigure_topics(&new, sets_min_isr, &mut effects)
+            }
             ConfigResource::Broker(_) => {}
         }
         let differs = |change: &&ConfigChange| old.get(&change.name) != change.value.as_ref();
@@ -62,7 +71,12 @@ impl Controller {
     }
 
     /// Adds the records that give every topic what follows from these defaults.
-    pub(super) fn reconfigure_topics(&self, defaults: &Properties, sets_min_isr: bool, decision: &mut Decision) {
+    pub(super) fn reconfigure_topics(
+        &self,
+        defaults: &Properties,
+        sets_min_isr: bool,
+        decision: &mut Decision,
+    ) {
         let levels = Levels::cluster_wide(defaults, &self.properties);
         for slot in self.metadata.slots() {
             let settings = levels.topic_settings(&self.metadata.topic(slot).overrides);
@@ -84,7 +98,10 @@ impl Controller {
         }
         decision.push(MetadataRecord::TopicSettings(slot, Box::new(settings)), Cause::Operator);
         for key in self.metadata.keys_of(slot) {
-            let record = match sets_min_isr && self.has_elr() && self.outcome_of(key, &Proposal::ClearElr).is_some() {
+            let record = match sets_min_isr
+                && self.has_elr()
+                && self.outcome_of(key, &Proposal::ClearElr).is_some()
+            {
                 true => MetadataRecord::PartitionChange(key, Proposal::ClearElr),
                 false => MetadataRecord::Reconfigure(key),
             };
@@ -119,13 +136,20 @@ impl Controller {
             ConfigResource::BrokerDefaults if self.has_elr() && !new.contains_key(MIN_ISR) => {
                 invalid("Cluster-level min.insync.replicas cannot be removed while ELR is enabled.")
             }
-            _ if new.contains_key(CORDONED_DIRS) && self.metadata.features.metadata_version() < MetadataVersion::V4_3_IV0 => invalid(
-                "The cordoned.log.dirs configuration value cannot be set because it requires metadata.version >= 4.3-IV0",
-            ),
+            _ if new.contains_key(CORDONED_DIRS)
+                && self.metadata.features.metadata_version() < MetadataVersion::V4_3_IV0 =>
+            {
+                invalid(
+                    "The cordoned.log.dirs configuration value cannot be set because it requires metadata.version >= 4.3-IV0",
+                )
+            }
             _ if via == Via::Directly && cordons_more() => invalid(
                 "When updating cordoned.log.dirs via controllers,  the new value must be a subset of the current configuration value.",
             ),
-            ConfigResource::Broker(id) if !self.metadata.is_registered(*id) && !self.metadata.controllers.contains_key(id) => {
+            ConfigResource::Broker(id)
+                if !self.metadata.is_registered(*id)
+                    && !self.metadata.controllers.contains_key(id) =>
+            {
                 Err(ErrorKind::BrokerIdNotRegistered.saying(format!("No node with id {id} found.")))
             }
             _ => Ok(()),

@@ -3,12 +3,16 @@
 use std::rc::Rc;
 
 use super::change::{Outcome, Proposal, Rules, decide, describe};
-use super::{Controller, ControllerRegistration, PartitionState, Registration, RegistrationState, TopicMetadata};
+use super::{
+    Controller, ControllerRegistration, PartitionState, Registration, RegistrationState,
+    TopicMetadata,
+};
 use crate::config::{MIN_ISR, Properties, TopicSettings};
 use crate::env::Env;
 use crate::topic::{PartitionKey, PartitionSet, TopicSlot};
 use crate::{
-    BrokerEvent, BrokerId, Cause, ConfigChange, ConfigResource, EventKind, Feature, Features, MetadataVersion, QuotaEntity, TopicEvent,
+    BrokerEvent, BrokerId, Cause, ConfigChange, ConfigResource, EventKind, Feature, Features,
+    MetadataVersion, QuotaEntity, TopicEvent,
 };
 
 /// One edit of the metadata, like a record of Kafka's metadata log.
@@ -122,15 +126,21 @@ impl Controller {
                 }
                 (metadata.controllers, metadata.configs, metadata.quotas) = Default::default();
                 metadata.features = features;
-                metadata.configs.set_defaults(min_isr.map(|it| (MIN_ISR.to_owned(), it)).into_iter().collect());
+                metadata
+                    .configs
+                    .set_defaults(min_isr.map(|it| (MIN_ISR.to_owned(), it)).into_iter().collect());
                 Some(Change::BrokerDefaults)
             }
             MetadataRecord::Features(features) => {
                 let levels = |it: Features| {
                     let others = Feature::ALL.map(|feature| (feature.name(), it.level(feature)));
-                    [(MetadataVersion::NAME, it.metadata_version().level())].into_iter().chain(others)
+                    [(MetadataVersion::NAME, it.metadata_version().level())]
+                        .into_iter()
+                        .chain(others)
                 };
-                for ((name, level), _) in levels(features).zip(levels(metadata.features)).filter(|(new, old)| new != old) {
+                for ((name, level), _) in
+                    levels(features).zip(levels(metadata.features)).filter(|(new, old)| new != old)
+                {
                     env.record(EventKind::FeatureFinalized { name, level }, cause);
                 }
                 metadata.features = features;

@@ -33,21 +33,30 @@ impl FeatureUpdate {
 
     /// What a whole request is answered with when one update is refused (`QuorumController.updateFeatures`).
     pub(crate) fn failing_all(refusal: ApiError) -> ApiError {
-        refusal.kind.saying(format!("The update failed for all features since the following feature had an error: {refusal}"))
+        refusal.kind.saying(format!(
+            "The update failed for all features since the following feature had an error: {refusal}"
+        ))
     }
 
     fn refused(&self, reason: impl std::fmt::Display) -> ApiError {
         let Self { name, level, .. } = self;
-        ErrorKind::InvalidUpdateVersion.saying(format!("Invalid update version {level} for feature {name}. {reason}"))
+        ErrorKind::InvalidUpdateVersion
+            .saying(format!("Invalid update version {level} for feature {name}. {reason}"))
     }
 
     /// `QuorumFeatures.reasonNotSupported`
-    fn check_support(&self, who: std::fmt::Arguments<'_>, release: NodeRelease) -> Result<(), ApiError> {
+    fn check_support(
+        &self,
+        who: std::fmt::Arguments<'_>,
+        release: NodeRelease,
+    ) -> Result<(), ApiError> {
         match release.supports(&self.name) {
             None if self.level.0 == 0 => Ok(()),
             None => Err(self.refused(format_args!("{who} does not support this feature."))),
             Some((min, max)) if (min..=max).contains(&self.level) => Ok(()),
-            Some((min, max)) => Err(self.refused(format_args!("{who} only supports versions {min}-{max}"))),
+            Some((min, max)) => {
+                Err(self.refused(format_args!("{who} only supports versions {min}-{max}")))
+            }
         }
     }
 }
@@ -90,7 +99,8 @@ impl Controller {
                 decision = self.write_configs(&ConfigResource::BrokerDefaults, &own)?;
             }
             for id in configs.brokers() {
-                decision = decision.then(self.write_configs(&ConfigResource::Broker(id), &change(None))?);
+                decision =
+                    decision.then(self.write_configs(&ConfigResource::Broker(id), &change(None))?);
             }
         }
         decision.push(MetadataRecord::Features(features), Cause::Operator);
@@ -108,7 +118,8 @@ fn apply(
 ) -> Result<Features, ApiError> {
     let FeatureUpdate { name, level, direction } = update;
     let (feature, present) = (Feature::named(name), features.metadata_version());
-    let new_version = MetadataVersion::at_level(*level, release.newest).filter(|_| name == MetadataVersion::NAME);
+    let new_version =
+        MetadataVersion::at_level(*level, release.newest).filter(|_| name == MetadataVersion::NAME);
     let current = match (feature, new_version) {
         (Some(feature), _) => features.level(feature),
         (None, Some(_)) => present.level(),
@@ -122,7 +133,9 @@ fn apply(
         return Err(update.refused("Can't downgrade to a newer version."));
     }
     match (feature, new_version) {
-        (Some(Feature::Kraft), _) if *level < current => Err(update.refused("Can't downgrade the version of this feature.")),
+        (Some(Feature::Kraft), _) if *level < current => {
+            Err(update.refused("Can't downgrade the version of this feature."))
+        }
         (Some(feature), _) => {
             feature.check(*level, version).map_err(|error| update.refused(error))?;
             Ok(features.with(feature, *level))
@@ -130,10 +143,16 @@ fn apply(
         (None, Some(new)) if present.fits_into(new) => Ok(features.at(new)),
         (None, _) => {
             let reason = match direction {
-                UpgradeType::UnsafeDowngrade => "Unsafe metadata downgrade is not supported in this version.",
-                _ => "Refusing to perform the requested downgrade because it might delete metadata information.",
+                UpgradeType::UnsafeDowngrade => {
+                    "Unsafe metadata downgrade is not supported in this version."
+                }
+                _ => {
+                    "Refusing to perform the requested downgrade because it might delete metadata information."
+                }
             };
-            let message = format!("Unsupported metadata.version downgrade from {current} to {level}. {reason}");
+            let message = format!(
+                "Unsupported metadata.version downgrade from {current} to {level}. {reason}"
+            );
             Err(ErrorKind::InvalidUpdateVersion.saying(message))
         }
     }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::topic_store::TopicStore;
-use super::{ControllerRegistration, PartitionState, Registration, RegistrationState, TopicMetadata};
+use super::{
+    ControllerRegistration, PartitionState, Registration, RegistrationState, TopicMetadata,
+};
 use crate::config::{DynamicConfigs, Properties};
 use crate::roster::Roster;
 use crate::topic::{PartitionKey, TopicSlot};

@@ -5,8 +5,8 @@ use crate::env::Env;
 use crate::timers::Timer;
 use crate::topic::{PartitionKey, PartitionSet};
 use crate::{
-    ApiError, BrokerId, Cause, ConfigChange, ConfigResource, ErrorKind, PartitionIndex, Timestamp,
-    TopicPartition, broker_list,
+    Address, ApiError, BrokerId, Cause, ConfigChange, ConfigResource, ErrorKind, NodeRelease,
+    PartitionIndex, Timestamp, TopicPartition, broker_list,
 };
 
 struct Bench {
@@ -27,7 +27,7 @@ impl Bench {
     fn new() -> Self {
         let lines = [("min.insync.replicas".to_owned(), "2".to_owned())].into();
         let properties = Rc::new(ServerProperties::read(lines).unwrap());
-        let controller = Controller::new(Uuid(1), properties);
+        let controller = Controller::new(Features::of(NodeRelease::CURRENT.newest), properties);
         let mut bench = Self { controller, env: Env::new(0, Timestamp::START) };
         (1..=4).for_each(|id| bench.start(id, None));
         bench.create("orders", &[1, 2, 3]);
@@ -48,8 +48,12 @@ impl Bench {
     }
 
     fn register(&mut self, id: i32, previous_epoch: Option<u64>) -> Result<Vec<Change>, ErrorKind> {
-        let listing =
-            Listing { host: format!("broker-{id}"), rack: None, log_dirs: vec!["/a".into()] };
+        let listing = Listing {
+            address: Address::new(format!("broker-{id}"), 9092),
+            rack: None,
+            log_dirs: vec!["/a".into()],
+            release: NodeRelease::CURRENT,
+        };
         let request = RegistrationRequest { id: BrokerId(id), listing, previous_epoch };
         self.ask(|controller, env| controller.register_broker(request, env))
     }

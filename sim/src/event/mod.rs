@@ -6,8 +6,8 @@ mod words;
 pub use history::History;
 
 use crate::{
-    BrokerId, ByteRate, ConfigResource, FeatureLevel, LeaderEpoch, Offset, QuotaEntity, ServerError,
-    Timestamp, TopicPartition,
+    BrokerId, ByteRate, ConfigResource, FeatureLevel, LeaderEpoch, Offset, QuotaEntity,
+    ServerError, Timestamp, TopicPartition,
 };
 
 /// One change. It displays as a sentence in plain words.
@@ -104,11 +104,19 @@ pub enum Estrangement {
 #[non_exhaustive]
 pub enum QuorumEvent {
     /// This is now the active controller.
-    LeaderElected { leader: BrokerId, epoch: LeaderEpoch },
+    LeaderElected {
+        leader: BrokerId,
+        epoch: LeaderEpoch,
+    },
     /// There is no active controller until the voters that are left have elected one.
-    LeaderLost { leader: BrokerId },
+    LeaderLost {
+        leader: BrokerId,
+    },
     /// There is none until more voters are back.
-    MajorityLost { present: u32, voters: u32 },
+    MajorityLost {
+        present: u32,
+        voters: u32,
+    },
     VoterAdded(BrokerId),
     VoterRemoved(BrokerId),
     /// A controller with an empty disk was elected, so the cluster begins again with nothing.
@@ -283,7 +291,7 @@ impl Event {
                 | P::ReplicaCreated { .. }
                 | P::ReplicaRetired { .. }
                 | P::SegmentsExpired { .. }
- | P::FollowerSegmentsExpired { .. },
+                | P::FollowerSegmentsExpired { .. },
             ) => Severity::Detail,
             _ => Severity::Notice,
         }

@@ -2,7 +2,10 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::{BrokerEvent, Cause, Estrangement, Event, EventKind, GroupEvent, PartitionEvent, QuorumEvent, TopicEvent};
+use super::{
+    BrokerEvent, Cause, Estrangement, Event, EventKind, GroupEvent, PartitionEvent, QuorumEvent,
+    TopicEvent,
+};
 use crate::ids::broker_list;
 use crate::{BrokerId, ByteRate, ConfigResource};
 
@@ -41,7 +44,8 @@ impl Display for Event {
             (EventKind::Broker(..), Cause::DiskFull(_)) => write!(f, ": the disk is full"),
             (EventKind::Broker(..), Cause::FilesMissing(_)) => write!(f, ": its files are gone"),
             (EventKind::Broker(..), Cause::MetadataLost) => write!(f, ": the metadata is lost"),
-            (EventKind::Broker(..) | EventKind::Controller(..), _) | (_, Cause::Operator | Cause::Retention) => Ok(()),
+            (EventKind::Broker(..) | EventKind::Controller(..), _)
+            | (_, Cause::Operator | Cause::Retention) => Ok(()),
             (_, cause) => write!(f, " ({cause})"),
         }
     }
@@ -94,13 +98,17 @@ impl Display for QuorumEvent {
             Self::LeaderElected { leader, epoch } => {
                 write!(f, "Controller {leader} leads the quorum, in epoch {epoch}")
             }
-            Self::LeaderLost { leader } => write!(f, "Controller {leader} no longer leads the quorum"),
+            Self::LeaderLost { leader } => {
+                write!(f, "Controller {leader} no longer leads the quorum")
+            }
             Self::MajorityLost { present, voters } => {
                 write!(f, "The quorum has lost its majority: {present} of {voters} voters are up")
             }
             Self::VoterAdded(id) => write!(f, "Controller {id} was added to the voters"),
             Self::VoterRemoved(id) => write!(f, "Controller {id} was removed from the voters"),
-            Self::MetadataLost => write!(f, "The new leader's disk was empty: all metadata is lost"),
+            Self::MetadataLost => {
+                write!(f, "The new leader's disk was empty: all metadata is lost")
+            }
         }
     }
 }

@@ -16,7 +16,10 @@ pub const CONFIG_PATH: &str = "/opt/kafka/config/server.properties";
 pub(super) enum ConfigFile {
     /// That of `Node::installed`. Its text is made only when someone looks.
     AsInstalled,
-    Edited { bytes: Rc<Vec<u8>>, at: Timestamp },
+    Edited {
+        bytes: Rc<Vec<u8>>,
+        at: Timestamp,
+    },
     Removed,
 }
 
@@ -49,8 +52,12 @@ impl Node {
     pub(crate) fn read_config_file(&self) -> ConfigAtLaunch {
         match &self.config_file {
             ConfigFile::AsInstalled => Ok(self.installed.clone()),
-            ConfigFile::Edited { bytes, .. } => NodeConfig::read(parse_properties(bytes)?).map(Rc::new),
-            ConfigFile::Removed => Err(ServerError::new("java.nio.file.NoSuchFileException", CONFIG_PATH)),
+            ConfigFile::Edited { bytes, .. } => {
+                NodeConfig::read(parse_properties(bytes)?).map(Rc::new)
+            }
+            ConfigFile::Removed => {
+                Err(ServerError::new("java.nio.file.NoSuchFileException", CONFIG_PATH))
+            }
         }
     }
 
@@ -60,9 +67,12 @@ impl Node {
         let listeners = &config.listeners;
         let bound = listeners.broker.iter().chain(&listeners.controller);
         // Other hosts would take `localhost` for themselves, and fail to replicate from this one.
-        let may_be_local = self.installed.listeners.advertised.iter().any(|it| it.address.is_local());
+        let may_be_local =
+            self.installed.listeners.advertised.iter().any(|it| it.address.is_local());
         let stray = (bound.filter(|it| !it.address.is_local()))
-            .chain(listeners.advertised.iter().filter(|it| !(may_be_local && it.address.is_local())))
+            .chain(
+                listeners.advertised.iter().filter(|it| !(may_be_local && it.address.is_local())),
+            )
             .find(|it| !it.address.host.is_empty() && it.address.host != self.host);
         match stray {
             None => Ok(()),

@@ -96,7 +96,10 @@ impl LogDir {
     }
 
     pub(super) fn is_blank(&self) -> bool {
-        self.meta.is_none() && self.metadata.log.is_none() && self.replicas.len() == 0 && self.leftovers.is_empty()
+        self.meta.is_none()
+            && self.metadata.log.is_none()
+            && self.replicas.len() == 0
+            && self.leftovers.is_empty()
     }
 }
 
@@ -238,7 +241,9 @@ impl Node {
         let dir = &mut self.dirs[index.0];
         match name {
             META_PROPERTIES => dir.meta.take().is_some(),
-            METADATA_LOG => dir.metadata.log.take().is_some() | dir.metadata.initial_voters.take().is_some(),
+            METADATA_LOG => {
+                dir.metadata.log.take().is_some() | dir.metadata.initial_voters.take().is_some()
+            }
             ".kafka_cleanshutdown" => self.clean_shutdown_epoch.take().is_some(),
             _ => {
                 let place = dir.leftovers.iter().position(|old| old.dir_name() == name);

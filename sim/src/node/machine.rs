@@ -52,7 +52,12 @@ impl Node {
     /// left under the old id is only for the partitions that still name it.
     pub(crate) fn hand_machine_to(&mut self, config: Rc<NodeConfig>) -> Self {
         debug_assert!(self.process.is_down() && self.replicas().next().is_none());
-        let successor = Self { id: config.id, has_been_broker: config.roles.has_broker(), config, ..self.clone() };
+        let successor = Self {
+            id: config.id,
+            has_been_broker: config.roles.has_broker(),
+            config,
+            ..self.clone()
+        };
         self.dirs = self.dirs.iter().map(|dir| LogDir::new(&dir.path, dir.capacity)).collect();
         (self.destroyed, self.superseded) = (true, true);
         successor
@@ -65,7 +70,8 @@ pub(crate) fn check_new_node(machine: &Machine<'_>, nodes: &Nodes) -> Result<(),
     let kind = if roles.has_broker() { "broker" } else { "controller" };
     let count = |has: fn(Roles) -> bool| nodes.values().filter(|node| has(node.roles())).count();
     limits::BROKERS.allows(count(Roles::has_broker) + usize::from(roles.has_broker()))?;
-    limits::CONTROLLERS.allows(count(Roles::has_controller) + usize::from(roles.has_controller()))?;
+    limits::CONTROLLERS
+        .allows(count(Roles::has_controller) + usize::from(roles.has_controller()))?;
     ensure(id.0 >= 0, || format!("{kind} {id}: an id cannot be negative"))?;
     if let Some(other) = nodes.get(*id) {
         return Err(SpecError(match other.has_been_broker {
@@ -78,7 +84,9 @@ pub(crate) fn check_new_node(machine: &Machine<'_>, nodes: &Nodes) -> Result<(),
         format!("{kind} {id}: {host:?} is not a host name")
     })?;
     let is_free = host != "localhost" && nodes.values().all(|other| other.host != *host);
-    check_host_name(is_free, host).and_then(|()| check_hardware(hardware)).map_err(|fault| fault.within(kind, id))
+    check_host_name(is_free, host)
+        .and_then(|()| check_hardware(hardware))
+        .map_err(|fault| fault.within(kind, id))
 }
 
 pub(crate) fn check_host_name(is_free: bool, host: &str) -> Result<(), SpecError> {

@@ -28,7 +28,9 @@ impl MetaProperties {
         let directory_id = lines.get("directory.id").cloned().map(Uuid::try_from).transpose();
         Ok(Self {
             cluster_id: ClusterId::new(line("cluster.id")?),
-            node_id: line("node.id")?.parse().map_err(|_| "Unable to read node.id as a base-10 number.")?,
+            node_id: line("node.id")?
+                .parse()
+                .map_err(|_| "Unable to read node.id as a base-10 number.")?,
             directory_id: directory_id.map_err(|_| "Unable to read directory.id as a Uuid.")?,
         })
     }
@@ -51,17 +53,23 @@ pub(super) fn verify(
 ) -> Result<(), ServerError> {
     let mut seen = BTreeMap::new();
     for (dir, meta) in dirs {
-        let (path, expected) = (format!("{dir}/{META_PROPERTIES}"), cluster_id.unwrap_or(&dirs[0].1.cluster_id));
+        let (path, expected) =
+            (format!("{dir}/{META_PROPERTIES}"), cluster_id.unwrap_or(&dirs[0].1.cluster_id));
         let twin = meta.directory_id.and_then(|id| Some((id, seen.insert(id, dir)?)));
         return Err(ServerError::runtime(if meta.cluster_id != *expected {
-            format!("Invalid cluster.id in: {path}. Expected {expected}, but read {}", meta.cluster_id)
+            format!(
+                "Invalid cluster.id in: {path}. Expected {expected}, but read {}",
+                meta.cluster_id
+            )
         } else if meta.node_id != node_id {
             format!(
                 "Stored node id {} doesn't match previous node id {node_id} in {path}. If you moved your data, make sure your configured node id matches. If you intend to create a new node, you should remove all data in your data directories.",
                 meta.node_id
             )
         } else if let Some((id, other)) = twin {
-            format!("Duplicate directory ID Optional[{id}] found. It was the ID of {other}, but also of {dir}")
+            format!(
+                "Duplicate directory ID Optional[{id}] found. It was the ID of {other}, but also of {dir}"
+            )
         } else {
             continue;
         }));

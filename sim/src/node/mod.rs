@@ -30,7 +30,9 @@ pub use process::Process;
 pub(crate) use process::{LastHeartbeat, NextStep};
 pub use storage::{FORMATTER_EXCEPTION, Format};
 
-use crate::config::{BrokerSettings, DynamicConfigs, LogConfig, Properties, Throttles, TopicSettings};
+use crate::config::{
+    BrokerSettings, DynamicConfigs, LogConfig, Properties, Throttles, TopicSettings,
+};
 use crate::controller::Listing;
 use crate::env::Env;
 use crate::roster::Roster;
@@ -115,7 +117,8 @@ impl Node {
     /// A machine with empty disks that has never run Kafka.
     pub(crate) fn new(machine: &Machine<'_>, config: NodeConfig, now: Timestamp) -> Self {
         let config = Rc::new(config);
-        let dir = |path: &String| LogDir { is_log_dir: true, ..LogDir::new(path, machine.hardware.disk) };
+        let dir =
+            |path: &String| LogDir { is_log_dir: true, ..LogDir::new(path, machine.hardware.disk) };
         Self {
             id: config.id,
             host: machine.host.clone(),
@@ -179,7 +182,9 @@ impl Node {
     /// What it says of itself when it registers as a broker.
     pub(crate) fn listing(&self) -> Listing {
         Listing {
-            address: self.advertised_address().expect("Kafka refuses a broker that advertises nothing"),
+            address: self
+                .advertised_address()
+                .expect("Kafka refuses a broker that advertises nothing"),
             rack: self.config.rack.clone(),
             log_dirs: self.config.log_dirs.clone(),
             release: self.release,

@@ -63,7 +63,9 @@ pub(super) enum Stage {
     Recovering,
     Serving,
     /// It has asked to shut down, and does so at `deadline` even without an answer.
-    HandingOver { deadline: Timestamp },
+    HandingOver {
+        deadline: Timestamp,
+    },
     /// It has closed its logs. This lasts no time.
     Exiting,
 }
@@ -71,7 +73,9 @@ pub(super) enum Stage {
 impl Stage {
     fn process(self) -> Process {
         match self {
-            Self::Booting | Self::Registering | Self::Retrying | Self::Recovering => Process::Starting,
+            Self::Booting | Self::Registering | Self::Retrying | Self::Recovering => {
+                Process::Starting
+            }
             Self::Serving => Process::Running,
             Self::HandingOver { .. } | Self::Exiting => Process::Stopping,
         }

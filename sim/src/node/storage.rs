@@ -107,12 +107,14 @@ impl Node {
         self.add_dirs(&blank)?;
         for path in &blank {
             let voters = format.initial_voters.as_ref().filter(|_| *path == config.metadata_dir);
-            let own = voters.and_then(|all| all.iter().find(|voter| voter.id == config.id)?.directory_id);
+            let own =
+                voters.and_then(|all| all.iter().find(|voter| voter.id == config.id)?.directory_id);
             let directory_id = Some(own.unwrap_or_else(|| draw(env)));
             let index = self.find_dir(path).expect("the dir has just been added");
             let dir = &mut self.dirs[index.0];
             let (cluster_id, node_id) = (format.cluster_id.clone(), config.id);
-            dir.meta = Some(MetaFile::Formatted(MetaProperties { cluster_id, node_id, directory_id }));
+            dir.meta =
+                Some(MetaFile::Formatted(MetaProperties { cluster_id, node_id, directory_id }));
             dir.metadata.features = Some(format.features);
             dir.metadata.initial_voters = voters.cloned().map(Rc::new);
             self.record(BrokerEvent::LogDirFormatted { path: path.clone() }, Cause::Operator, env);
@@ -122,12 +124,14 @@ impl Node {
 
     /// Gives the machine a disk for each of these paths that has none.
     fn add_dirs(&mut self, paths: &[String]) -> Result<(), ServerError> {
-        let new: Vec<_> = paths.iter().filter(|path| self.find_dir(path).is_none()).cloned().collect();
+        let new: Vec<_> =
+            paths.iter().filter(|path| self.find_dir(path).is_none()).cloned().collect();
         if new.is_empty() {
             return Ok(());
         }
         let all: Vec<_> = self.dirs.iter().map(|dir| dir.path.clone()).chain(new.clone()).collect();
-        check_log_dirs(&all).map_err(|why| ServerError::not_simulated(format_args!("a host on which {why}")))?;
+        check_log_dirs(&all)
+            .map_err(|why| ServerError::not_simulated(format_args!("a host on which {why}")))?;
         let capacity = self.dirs[0].capacity();
         self.dirs.extend(new.iter().map(|path| LogDir::new(path, capacity)));
         Ok(())
@@ -142,11 +146,16 @@ impl Node {
         verify(&formatted, None, config.id)?;
         let metadata_dir = &config.metadata_dir;
         if let Some(Err(_)) = self.meta_at(metadata_dir) {
-            let message = format!("Encountered I/O error in metadata log directory {metadata_dir}. Cannot continue.");
+            let message = format!(
+                "Encountered I/O error in metadata log directory {metadata_dir}. Cannot continue."
+            );
             return Err(ServerError::runtime(message));
         }
-        let has_log = |path| self.find_dir(path).is_some_and(|dir| self.dir(dir).metadata.log.is_some());
-        if let Some((path, _)) = formatted.iter().find(|(path, _)| path != metadata_dir && has_log(path)) {
+        let has_log =
+            |path| self.find_dir(path).is_some_and(|dir| self.dir(dir).metadata.log.is_some());
+        if let Some((path, _)) =
+            formatted.iter().find(|(path, _)| path != metadata_dir && has_log(path))
+        {
             let message = format!(
                 "Found unexpected metadata location in data directory `{path}/__cluster_metadata-0` (the configured metadata directory is {metadata_dir})."
             );
@@ -163,7 +172,9 @@ impl Node {
     /// Gives an id to each dir whose `meta.properties` has lost its own.
     pub(super) fn complete_meta_properties(&mut self, env: &mut Env) {
         for dir in &mut self.dirs {
-            if let Some(Ok(meta @ MetaProperties { directory_id: None, .. })) = dir.meta_properties() {
+            if let Some(Ok(meta @ MetaProperties { directory_id: None, .. })) =
+                dir.meta_properties()
+            {
                 let directory_id = Some(env.storage_random.uuid());
                 dir.meta = Some(MetaFile::Formatted(MetaProperties { directory_id, ..meta }));
             }

@@ -55,11 +55,13 @@ impl Quorum {
         let of_observer = |(&key, &replica): (&ReplicaKey, &Replica)| {
             let namesake = self.voters.iter().find(|voter| voter.id == key.id);
             let progress = progress(replica).filter(|&(_, at)| now.since(at) < OBSERVER_SESSION);
-            (progress.is_some() && !namesake.is_some_and(|voter| voter.is(key))).then(|| QuorumReplica {
-                id: key.id,
-                directory_id: Some(key.directory_id),
-                listener: namesake.map(|voter| voter.listener.clone()),
-                progress,
+            (progress.is_some() && !namesake.is_some_and(|voter| voter.is(key))).then(|| {
+                QuorumReplica {
+                    id: key.id,
+                    directory_id: Some(key.directory_id),
+                    listener: namesake.map(|voter| voter.listener.clone()),
+                    progress,
+                }
             })
         };
         Some(QuorumDescription {

@@ -20,7 +20,9 @@ use crate::env::Env;
 use crate::spec::QuorumKind;
 use crate::timers::Timer;
 use crate::units::millis;
-use crate::{BrokerId, Cause, ClusterId, EventKind, LeaderEpoch, Offset, QuorumEvent, Timestamp, Uuid};
+use crate::{
+    BrokerId, Cause, ClusterId, EventKind, LeaderEpoch, Offset, QuorumEvent, Timestamp, Uuid,
+};
 
 /// How long the voters take to replace a leader that has told them that it resigns.
 const HAND_OVER_TIME: Duration = Duration::from_millis(100);
@@ -126,7 +128,9 @@ impl Quorum {
     }
 
     pub(crate) fn end(&self, now: Timestamp) -> Offset {
-        let idle = self.leader.and_then(|it| Some(millis(now.since(it.since)) / millis(it.idle_record_interval?)));
+        let idle = self
+            .leader
+            .and_then(|it| Some(millis(now.since(it.since)) / millis(it.idle_record_interval?)));
         Offset(self.records + idle.unwrap_or(0))
     }
 
@@ -136,7 +140,8 @@ impl Quorum {
     }
 
     fn replicas_of(&self, id: BrokerId) -> impl Iterator<Item = (ReplicaKey, Replica)> {
-        let [first, last] = [u128::MIN, u128::MAX].map(|it| ReplicaKey { id, directory_id: Uuid(it) });
+        let [first, last] =
+            [u128::MIN, u128::MAX].map(|it| ReplicaKey { id, directory_id: Uuid(it) });
         self.replicas.range(first..=last).map(|(&key, &replica)| (key, replica))
     }
 
@@ -182,7 +187,8 @@ impl Quorum {
     /// Sets the timer for an election, if one is needed and can be won. A lone voter waits for
     /// nobody (`KafkaRaftClient.initialize`).
     pub(crate) fn plan_election(&self, settings: &ControllerSettings, env: &mut Env) {
-        let wait = if self.voters.len() == 1 { Duration::ZERO } else { settings.quorum_election_timeout };
+        let wait =
+            if self.voters.len() == 1 { Duration::ZERO } else { settings.quorum_election_timeout };
         self.plan_election_after(wait, env);
     }
 
@@ -255,7 +261,12 @@ impl Quorum {
     }
 
     /// Begins the winner's epoch, with its `LeaderChange` record.
-    pub(crate) fn install(&mut self, elected: &Elected, settings: &ControllerSettings, env: &mut Env) {
+    pub(crate) fn install(
+        &mut self,
+        elected: &Elected,
+        settings: &ControllerSettings,
+        env: &mut Env,
+    ) {
         if elected.has_empty_log {
             (self.log_id, self.records) = (LogId(self.log_id.0 + 1), 0);
             Rc::make_mut(&mut self.replicas).retain(|_, replica| replica.is_present);

@@ -42,7 +42,8 @@ impl Quorum {
     /// Whether a disk that was formatted for these voters fits this quorum.
     pub(crate) fn has_voters(&self, others: &[Voter]) -> bool {
         let is_known = |other: &Voter| {
-            let fits = |own: &Voter| other.directory_id.is_none_or(|it| own.directory_id == Some(it));
+            let fits =
+                |own: &Voter| other.directory_id.is_none_or(|it| own.directory_id == Some(it));
             self.voters.iter().any(|own| own.id == other.id && fits(own))
         };
         others.len() == self.voters.len() && others.iter().all(is_known)
@@ -68,11 +69,19 @@ impl Quorum {
 
     /// Makes a voter of an observer that has caught up (`AddVoterHandler`). The leader first calls
     /// the voter's listener, and `answers` is whether that gets through.
-    pub(crate) fn add_voter(&mut self, voter: Voter, answers: bool, env: &mut Env) -> Result<(), ApiError> {
+    pub(crate) fn add_voter(
+        &mut self,
+        voter: Voter,
+        answers: bool,
+        env: &mut Env,
+    ) -> Result<(), ApiError> {
         self.check_is_dynamic("adding")?;
         let key = key_text(voter.id, voter.directory_id);
         let Err(place) = self.voters.binary_search_by_key(&voter.id, |it| it.id) else {
-            let message = format!("The voter id for {key} is already part of the set of voters {}.", self.voter_keys());
+            let message = format!(
+                "The voter id for {key} is already part of the set of voters {}.",
+                self.voter_keys()
+            );
             return Err(ErrorKind::DuplicateVoter.saying(message));
         };
         let is_level = |(own, replica): (ReplicaKey, super::Replica)| {
@@ -83,7 +92,8 @@ impl Quorum {
                 "Aborted add voter operation for since API_VERSIONS returned an error BROKER_NOT_AVAILABLE",
             ));
         } else if !self.present_replica(voter.id).is_some_and(is_level) {
-            let message = format!("Aborted add voter operation for {key} since it is lagging behind");
+            let message =
+                format!("Aborted add voter operation for {key} since it is lagging behind");
             return Err(ErrorKind::Timeout.saying(message));
         }
         env.record(EventKind::Quorum(QuorumEvent::VoterAdded(voter.id)), Cause::Operator);
@@ -96,9 +106,12 @@ impl Quorum {
     /// from the moment that it is written. If it has none, the request can only time out.
     pub(crate) fn remove_voter(&mut self, key: ReplicaKey, env: &mut Env) -> Result<(), ApiError> {
         self.check_is_dynamic("removing")?;
-        let Some(place) = self.voters.iter().position(|it| it.is(key)).filter(|_| self.voters.len() > 1) else {
+        let Some(place) =
+            self.voters.iter().position(|it| it.is(key)).filter(|_| self.voters.len() > 1)
+        else {
             let key = key_text(key.id, Some(key.directory_id));
-            let message = format!("Cannot remove voter {key} from the set of voters {}", self.voter_keys());
+            let message =
+                format!("Cannot remove voter {key} from the set of voters {}", self.voter_keys());
             return Err(ErrorKind::VoterNotFound.saying(message));
         };
         self.voters.remove(place);

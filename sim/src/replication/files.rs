@@ -21,7 +21,14 @@ fn leftovers_by_dir(node: &Node, now: Timestamp) -> Vec<Bytes> {
 impl Partition {
     /// Adds a replica's files to the figures for its node's dirs, given the size of the whole log.
     #[inline]
-    fn add_files_of(&self, replica: &Replica, whole: Bytes, dirs: &mut [Bytes], is_down: impl FnOnce() -> bool, now: Timestamp) {
+    fn add_files_of(
+        &self,
+        replica: &Replica,
+        whole: Bytes,
+        dirs: &mut [Bytes],
+        is_down: impl FnOnce() -> bool,
+        now: Timestamp,
+    ) {
         let size = match &replica.missing {
             None if replica.is_caught_up() => whole,
             Some(_) if is_down() => replica.size(&self.log, now) - replica.size_of_deleted_logs(),
@@ -61,7 +68,13 @@ impl Replication {
         let mut dirs = leftovers_by_dir(node, now);
         for partition in node.replicas().map(|key| self.partition(key)) {
             let replica = partition.replica(node.id()).expect("a dir lists only what it holds");
-            partition.add_files_of(replica, partition.log.size(now), &mut dirs, || node.process().is_down(), now);
+            partition.add_files_of(
+                replica,
+                partition.log.size(now),
+                &mut dirs,
+                || node.process().is_down(),
+                now,
+            );
         }
         dirs
     }

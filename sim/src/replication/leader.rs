@@ -85,7 +85,10 @@ impl Receipt {
 impl Partition {
     /// All replicas share one log, so they roll their segments where the leader does.
     pub(super) fn writer(&self, key: PartitionKey, cx: &Context<'_>) -> Writer {
-        Writer { epoch: self.state.leader_epoch, roll: cx.log_config(key, self.working_leader).roll }
+        Writer {
+            epoch: self.state.leader_epoch,
+            roll: cx.log_config(key, self.working_leader).roll,
+        }
     }
 
     /// Whether the log can grow by this much before its count of bytes runs out.

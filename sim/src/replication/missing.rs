@@ -51,7 +51,8 @@ impl Replica {
     /// Forgets the files of the segments before `start`, which are being deleted. Returns whether
     /// that fails, since there is no `.log` to rename (`LogSegment.changeFileSuffixes`).
     pub(super) fn fails_to_delete_before(&mut self, start: Offset) -> bool {
-        let fails = self.missing_files().any(|(base, file)| base < start && file == SegmentFile::Log);
+        let fails =
+            self.missing_files().any(|(base, file)| base < start && file == SegmentFile::Log);
         if let Some(missing) = self.missing.as_mut().filter(|_| !fails) {
             missing.files.retain(|&(base, _), _| base >= start);
         }
@@ -61,12 +62,15 @@ impl Replica {
     /// Makes its log what a starting broker finds on disk (`LogLoader.load`). Indexes are built
     /// again, and lost segments are lost.
     fn load(&mut self, now: Timestamp) {
-        let (Some(missing), Progress::Detached { log, .. }) = (self.missing.take(), &mut self.progress) else {
+        let (Some(missing), Progress::Detached { log, .. }) =
+            (self.missing.take(), &mut self.progress)
+        else {
             return;
         };
         let is_there = |base| !missing.files.contains_key(&(base, SegmentFile::Log));
         let mut segments = log.segments(now).map(|segment| segment.base_offset);
-        let (first, gap) = (segments.find(|&base| is_there(base)), segments.find(|&base| !is_there(base)));
+        let (first, gap) =
+            (segments.find(|&base| is_there(base)), segments.find(|&base| !is_there(base)));
         drop(segments);
         let log = Rc::make_mut(log);
         let Some(first) = first else { return *log = Log::default() };
@@ -87,26 +91,50 @@ impl Partition {
         (base, file): (Offset, SegmentFile),
         now: Timestamp,
     ) -> Option<Result<Bytes, FaultError>> {
-        let replica = self.replica(broker).filter(|it| !it.missing_files().any(|gone| gone == (base, file)))?;
+        let replica = self
+            .replica(broker)
+            .filter(|it| !it.missing_files().any(|gone| gone == (base, file)))?;
         let log = replica.own_log(&self.log, now);
         let size = log.segments(now).find(|segment| segment.base_offset == base)?.size;
-        let is_there = |other| !replica.missing_files().any(|gone| gone == (other, SegmentFile::Log));
-        let remains = |side| log.segments(now).any(|it| it.base_offset.cmp(&base) == side && is_there(it.base_offset));
+        let is_there =
+            |other| !replica.missing_files().any(|gone| gone == (other, SegmentFile::Log));
+        let remains = |side| {
+            log.segments(now)
+                .any(|it| it.base_offset.cmp(&base) == side && is_there(it.base_offset))
+        };
         // A log is a list of runs with nothing between them.
-        let leaves_gap = file == SegmentFile::Log && remains(std::cmp::Ordering::Less) && remains(std::cmp::Ordering::Greater);
-        Some(if leaves_gap { Err(FaultError::NotSimulated("a gap in the middle of a log")) } else { Ok(size) })
+        let leaves_gap = file == SegmentFile::Log
+            && remains(std::cmp::Ordering::Less)
+            && remains(std::cmp::Ordering::Greater);
+        Some(if leaves_gap {
+            Err(FaultError::NotSimulated("a gap in the middle of a log"))
+        } else {
+            Ok(size)
+        })
     }
 }
 
 impl Replication {
     /// Deletes a file that has passed [`Partition::check_file_deletion`]. The log is as it was.
-    pub(crate) fn delete_segment_file(&mut self, key: PartitionKey, broker: BrokerId, file: (Offset, SegmentFile), size: Bytes) {
+    pub(crate) fn delete_segment_file(
+        &mut self,
+        key: PartitionKey,
+        broker: BrokerId,
+        file: (Offset, SegmentFile),
+        size: Bytes,
+    ) {
         let replica = self.partition_mut(key).replica_mut(broker).expect("the check has found it");
         replica.missing.get_or_insert_default().files.insert(file, size);
     }
 
     /// What a node has to do to load one of its dirs.
-    pub(crate) fn load_work(&self, node: &Node, dir: DirIndex, metadata: &Metadata, now: Timestamp) -> LoadWork {
+    pub(crate) fn load_work(
+        &self,
+        node: &Node,
+        dir: DirIndex,
+        metadata: &Metadata,
+        now: Timestamp,
+    ) -> LoadWork {
         let mut work = LoadWork::default();
         for key in node.dir(dir).replicas() {
             let partition = self.partition(key);
@@ -115,8 +143,10 @@ impl Replication {
             let segment_size = node.log_config(metadata.topic(key.topic).settings()).roll.size;
             work.logs += 1;
             work.segments += 1 + log.size(now).0 / segment_size.0.max(1);
-            let has_log = |base| !replica.missing_files().any(|gone| gone == (base, SegmentFile::Log));
-            work.to_recover += replica.size_of_segments_lacking(|base, file| file == SegmentFile::Index && has_log(base));
+            let has_log =
+                |base| !replica.missing_files().any(|gone| gone == (base, SegmentFile::Log));
+            work.to_recover += replica
+                .size_of_segments_lacking(|base, file| file == SegmentFile::Index && has_log(base));
             if node.clean_shutdown_epoch().is_none() {
                 work.to_recover += log.active_segment_size(now);
             }
@@ -127,7 +157,8 @@ impl Replication {
     /// Those of a node's replicas that lack files.
     pub(crate) fn damaged_replicas(&self, node: &Node) -> impl Iterator<Item = PartitionKey> {
         let lacks_files = |replica: &Replica| replica.missing_files().next().is_some();
-        node.replicas().filter(move |&key| self.partition(key).replica(node.id()).is_some_and(lacks_files))
+        node.replicas()
+            .filter(move |&key| self.partition(key).replica(node.id()).is_some_and(lacks_files))
     }
 
     /// Has a starting broker load its replica of a withdrawn partition.

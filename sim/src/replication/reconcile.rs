@@ -10,9 +10,7 @@ use super::{Context, Partition, Replication, Withdrawn};
 use crate::log::{Log, Point};
 use crate::node::Nodes;
 use crate::topic::PartitionKey;
-use crate::{
-    BrokerId, Bytes, Cause, LeaderEpoch, Offset, PartitionEvent, Timestamp,
-};
+use crate::{BrokerId, Bytes, Cause, LeaderEpoch, Offset, PartitionEvent, Timestamp};
 
 /// One broker's term as a partition's leader.
 pub(super) type Leadership = (BrokerId, LeaderEpoch);
@@ -141,7 +139,9 @@ impl Partition {
         let own_start = leader.map(|replica| replica.start(&self.log));
         self.working_leader = leader.map(|replica| replica.broker);
         // Followers take their leader's log start offset for their own (`Partition.appendRecordsToFollower`).
-        if let Some(start) = own_start.filter(|&start| own_log.is_none() && start > self.log.start()) {
+        if let Some(start) =
+            own_start.filter(|&start| own_log.is_none() && start > self.log.start())
+        {
             self.advance_start(start, now);
         }
         let lost = own_log.map(|log| self.adopt_log(log, now));
@@ -192,7 +192,8 @@ impl Partition {
                 // One outside the ISR must fetch once, even if it lacks nothing, for the leader
                 // to learn so.
                 let end = agreed.max(log.start());
-                let own_start = Some(own.start()).filter(|&start| log.start() < start && start <= agreed);
+                let own_start =
+                    Some(own.start()).filter(|&start| log.start() < start && start <= agreed);
                 replica.progress = if end == log.end(now) && state.isr.contains(&replica.broker) {
                     Progress::CaughtUp
                 } else {

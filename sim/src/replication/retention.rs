@@ -26,7 +26,8 @@ pub(super) struct DeletedSegments {
 /// theirs at the same moments.
 pub(crate) fn plan_retention(nodes: &Nodes, env: &mut Env) {
     let brokers = nodes.values().filter(|node| node.roles().has_broker());
-    for interval in brokers.map(|node| node.settings().retention_interval).collect::<BTreeSet<_>>() {
+    for interval in brokers.map(|node| node.settings().retention_interval).collect::<BTreeSet<_>>()
+    {
         env.timers.set_next_turn(Timer::Retention, interval, env.now());
     }
 }
@@ -71,10 +72,16 @@ impl Partition {
 
 impl Replication {
     /// What the brokers whose turn it is find to delete.
-    pub(crate) fn due_for_retention(&self, metadata: &Metadata, nodes: &Nodes, now: Timestamp) -> Vec<Expiry> {
+    pub(crate) fn due_for_retention(
+        &self,
+        metadata: &Metadata,
+        nodes: &Nodes,
+        now: Timestamp,
+    ) -> Vec<Expiry> {
         let has_turn = nodes.map(|_, node| is_turn(node.settings().retention_interval, now));
         let mut policies = nodes.values().filter(|node| node.is_up()).map(Node::log_defaults);
-        let followers_differ = policies.next().is_some_and(|first| policies.any(|other| other != first));
+        let followers_differ =
+            policies.next().is_some_and(|first| policies.any(|other| other != first));
         let mut due = Vec::new();
         for slot in metadata.slots() {
             let settings = metadata.topic(slot).settings();
@@ -86,9 +93,12 @@ impl Replication {
                     let config = match broker == leader {
                         true => Some(of_leader),
                         false if !followers_differ || !replica.is_in_service(nodes) => None,
-                        false => Some(nodes[broker].log_config(settings)).filter(|own| own.retention() != of_leader.retention()),
+                        false => Some(nodes[broker].log_config(settings))
+                            .filter(|own| own.retention() != of_leader.retention()),
                     };
-                    let start = config.filter(|_| has_turn[broker]).and_then(|it| partition.later_start(replica, &it, now));
+                    let start = config
+                        .filter(|_| has_turn[broker])
+                        .and_then(|it| partition.later_start(replica, &it, now));
                     due.extend(start.map(|start| Expiry { key, broker, start }));
                 }
             }
@@ -97,7 +107,11 @@ impl Replication {
     }
 
     /// Deletes expired segments of a withdrawn partition. Returns the dirs in which that fails.
-    pub(crate) fn delete_segments(&mut self, expiry: &Expiry, cx: &mut Context<'_>) -> Vec<(BrokerId, DirIndex)> {
+    pub(crate) fn delete_segments(
+        &mut self,
+        expiry: &Expiry,
+        cx: &mut Context<'_>,
+    ) -> Vec<(BrokerId, DirIndex)> {
         let &Expiry { key, broker, start } = expiry;
         let (partition, now) = (self.partition_mut(key), cx.env.now());
         let leads = partition.working_leader == Some(broker);

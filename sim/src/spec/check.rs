@@ -39,17 +39,25 @@ impl Deployment {
                 format!("there already is a controller {id}")
             })?;
             let Some(broker) = spec.brokers.iter().find(|broker| broker.id == id) else { continue };
-            ensure(controller.host.as_ref().is_none_or(|host| *host == broker.host_name()), || {
-                format!("controller {id}: it is broker {id} too, and so runs on that broker's host")
+            ensure(
+                controller.host.as_ref().is_none_or(|host| *host == broker.host_name()),
+                || {
+                    format!(
+                        "controller {id}: it is broker {id} too, and so runs on that broker's host"
+                    )
+                },
+            )?;
+            ensure(broker.profile.is_none(), || {
+                format!("controller {id}: it cannot be under a profile")
             })?;
-            ensure(broker.profile.is_none(), || format!("controller {id}: it cannot be under a profile"))?;
         }
         let has_history = !spec.topics.is_empty()
             || !spec.groups.is_empty()
             || !spec.dynamic_config.is_empty()
             || spec.brokers.iter().any(|broker| broker.down || !broker.dynamic_config.is_empty());
         ensure(!(self.fresh && has_history), || {
-            "a fresh cluster has no topics, groups, dynamic configs or brokers that are down".to_owned()
+            "a fresh cluster has no topics, groups, dynamic configs or brokers that are down"
+                .to_owned()
         })
     }
 }

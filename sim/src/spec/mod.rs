@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-
 pub(crate) use deployment::controllers_over;
 pub use deployment::{ControllerSpec, Deployment, QuorumKind};
 

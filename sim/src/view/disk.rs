@@ -3,7 +3,10 @@
 use super::PartitionView;
 use crate::log::Log;
 use crate::node::{DirIndex, Leftover, LeftoverState, LogDir, Node, suffixed_name};
-use crate::{Bytes, Cluster, LeaderEpoch, MetaProperties, Offset, Segment, SegmentFile, Timestamp, TopicPartition, Uuid};
+use crate::{
+    Bytes, Cluster, LeaderEpoch, MetaProperties, Offset, Segment, SegmentFile, Timestamp,
+    TopicPartition, Uuid,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct LogDirView<'a> {

@@ -51,7 +51,9 @@ impl Cluster {
     /// id is among them for as long as it is registered.
     pub fn brokers(&self) -> impl Iterator<Item = BrokerView<'_>> {
         let all = self.nodes().ids().iter().filter_map(|&id| self.broker(id));
-        all.filter(|it| !it.node.is_superseded() || it.standing() != RegistrationState::Unregistered)
+        all.filter(|it| {
+            !it.node.is_superseded() || it.standing() != RegistrationState::Unregistered
+        })
     }
 
     pub fn broker(&self, id: BrokerId) -> Option<BrokerView<'_>> {

@@ -5,7 +5,10 @@ use std::rc::Rc;
 
 use super::{LogDirView, QuorumRole};
 use crate::node::Node;
-use crate::{Address, BrokerId, Bytes, Cluster, Estrangement, NetworkUse, NodeConfig, NodeRelease, Process, RegistrationState, Roles, ServerError, Timestamp};
+use crate::{
+    Address, BrokerId, Bytes, Cluster, Estrangement, NetworkUse, NodeConfig, NodeRelease, Process,
+    RegistrationState, Roles, ServerError, Timestamp,
+};
 
 /// A node that has the broker role, or has had it.
 pub type BrokerView<'a> = NodeView<'a>;

@@ -105,7 +105,10 @@ impl<'a> PartitionView<'a> {
 
     pub fn min_isr(self) -> usize {
         let settings = self.topic.settings();
-        self.state().leader.map_or(settings.log, |id| self.cluster.nodes()[id].log_config(settings)).min_isr
+        self.state()
+            .leader
+            .map_or(settings.log, |id| self.cluster.nodes()[id].log_config(settings))
+            .min_isr
     }
 
     pub fn is_under_min_isr(self) -> bool {

@@ -58,7 +58,7 @@ fn two_billion_partitions_are_refused_wherever_they_are_asked_for() {
     spec.config.insert("num.partitions".into(), i32::MAX.to_string());
     let mut cluster = Cluster::new(&spec, 0).unwrap();
     let created = cluster.admin(Endpoint::Controller).auto_create_topic("huge");
-    assert_refused(created, "at most 500000 partitions");
+    assert_refused(created, "Excessively large");
     spec.topics.push(topic("huge", vec![ids(&[0]); 500_001]));
     assert_refused(
         Cluster::new(&spec, 0),

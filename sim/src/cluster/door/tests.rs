@@ -1,6 +1,9 @@
 //! What the brokers do while the door fails, and how they catch up afterwards.
 
+use std::time::Duration;
+
 use super::*;
+use crate::spec::CONTROLLER_ID;
 use crate::{
     Acks, Admin, Batch, Bytes, PartitionIndex, Process, RegistrationState, TopicPartition,
     broker_list,
@@ -43,11 +46,11 @@ impl Cluster {
     /// it reached the metadata. Then the controller is back for a heartbeat interval.
     fn without_controller(&mut self, seconds: u64, act: impl FnOnce(&mut Self)) {
         let before = self.metadata().clone();
-        self.quorum.has_leader = false;
+        self.pause(CONTROLLER_ID).unwrap();
         act(self);
         self.wait(seconds);
         assert!(*self.metadata() == before);
-        self.quorum.has_leader = true;
+        self.resume(CONTROLLER_ID).unwrap();
         self.wait(2);
     }
 }
@@ -67,6 +70,9 @@ fn changes_are_refused_as_retriable_while_writes_go_on() {
 fn a_dead_leader_is_replaced_only_afterwards() {
     let mut cluster = cluster();
     cluster.without_controller(60, |cluster| cluster.kill(BrokerId(1)).unwrap());
+    // A controller that becomes active gives every broker a whole session.
+    assert_eq!(cluster.row(), ["1", "1,2,3", "1,2,3"]);
+    cluster.wait(9);
     assert_eq!(cluster.row(), ["2", "1,2,3", "2,3"]);
 }
 
