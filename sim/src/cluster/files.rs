@@ -39,8 +39,9 @@ impl Cluster {
     pub(super) fn format_empty_dirs(&mut self, id: BrokerId, config: &NodeConfig) {
         let mut format = Format::new(self.cluster_id().clone(), self.provisions.features);
         format.ignore_formatted = true;
-        let stands_alone =
-            self.quorum.kind() == QuorumKind::Dynamic && !self.metadata_survives_without(id);
+        let stands_alone = self.quorum.kind() == QuorumKind::Dynamic
+            && !self.metadata_survives_without(id)
+            && !self.has_founder_besides(id);
         if let Some(listener) =
             config.controller_listener().filter(|_| stands_alone && !config.has_static_voters())
         {

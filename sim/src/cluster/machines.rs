@@ -90,7 +90,7 @@ impl Cluster {
     fn install(&mut self, machine: &Machine<'_>) -> Result<(), SpecError> {
         self.check_machine(machine)?;
         let &Machine { id, roles, ref host, ref rack, hardware } = machine;
-        let config = self.provisions.template.fill_in(
+        let config = self.provisions.template.for_quorum(self.quorum.kind()).fill_in(
             id,
             roles,
             name_for_others(host),

@@ -2,7 +2,7 @@
 
 use super::Cluster;
 use crate::controller::ControllerRegistration;
-use crate::node::Node;
+use crate::node::{Identity, Node};
 use crate::quorum::{Departure, ReplicaKey};
 use crate::spec::QuorumKind;
 use crate::{
@@ -45,48 +45,73 @@ impl Cluster {
         }
     }
 
+    /// Whether another controller's disk is formatted to begin a dynamic quorum, and has yet to.
+    pub(super) fn has_founder_besides(&self, id: BrokerId) -> bool {
+        let others = self.nodes.values().filter(|node| node.id() != id);
+        others.filter(|node| node.roles().has_controller()).any(|node| {
+            let files = node.metadata_dir().metadata_files();
+            files.initial_voters.is_some() && files.log.is_none()
+        })
+    }
+
+    /// Who a node is, if it is awake and does not follow the metadata log.
+    fn outsider(&self, id: BrokerId) -> Option<&Identity> {
+        let node = &self.nodes[id];
+        node.identity().filter(|_| node.has_booted() && !self.quorum.is_present(id))
+    }
+
     /// Has a node that is awake follow the metadata log, if it belongs with this quorum. One whose
     /// disk was formatted for another founds that instead, if nothing is left of this one.
     pub(super) fn join_quorum(&mut self, id: BrokerId) {
+        let Some(cluster_id) = self.outsider(id).map(|it| it.cluster_id.clone()) else { return };
+        let is_foreign = cluster_id != *self.quorum.cluster_id();
+        let rivals = self
+            .own_voters(&self.nodes[id])
+            .filter(|voters| is_foreign || !self.quorum.has_voters(voters));
+        let is_vacant = || !self.metadata_survives_without(id) && !self.quorum.has_present_voter();
+        match rivals.filter(|_| is_vacant()) {
+            Some(voters) => {
+                self.quorum.found(cluster_id, voters);
+                self.nodes.ids().to_vec().into_iter().for_each(|other| self.admit(other));
+            }
+            None => self.admit(id),
+        }
+    }
+
+    /// Lets a node into the quorum as it is, or reports why it stays outside.
+    fn admit(&mut self, id: BrokerId) {
+        // Until there is a quorum, nobody can tell a node that it is in the wrong place.
+        let identity = self.outsider(id).filter(|_| !self.quorum.voters().is_empty());
+        let Some(Identity { cluster_id, key }) = identity else { return };
         let node = &self.nodes[id];
-        let is_outside = node.has_booted() && !self.quorum.is_present(id);
-        let Some(identity) = node.identity().filter(|_| is_outside).cloned() else { return };
-        let is_foreign = identity.cluster_id != *self.quorum.cluster_id();
-        let rivals =
-            self.own_voters(node).filter(|voters| is_foreign || !self.quorum.has_voters(voters));
+        let estrangement = match cluster_id == self.quorum.cluster_id() {
+            true => self.obstacle_for(node),
+            false => Some(Estrangement::ForeignClusterId),
+        };
+        if estrangement.is_none() {
+            self.quorum.join(*key, node.roles().has_controller(), self.has_metadata_log(node));
+            if self.quorum.is_voting(id) {
+                self.quorum.plan_election(self.door.controller().settings(), &mut self.env);
+            }
+            self.follow_leader(id);
+        }
+        self.nodes[id].set_estrangement(estrangement, &mut self.env);
+    }
+
+    /// What keeps a node of this cluster from following its log.
+    fn obstacle_for(&self, node: &Node) -> Option<Estrangement> {
+        // The voters in the log outrank those of a config, which then only show the way
+        // (`KRaftControlRecordStateMachine.lastVoterSet`).
+        let is_outranked =
+            self.quorum.kind() == QuorumKind::Dynamic && node.config().has_static_voters();
+        if let Some(voters) = self.own_voters(node).filter(|_| !is_outranked) {
+            return (!self.quorum.has_voters(&voters)).then_some(Estrangement::RivalQuorum);
+        }
         let leads_to_quorum =
             |address| self.controller_listening_at(address, node.host()).is_some();
         let knows_the_way = node.roles().has_controller() && self.has_metadata_log(node)
             || node.config().quorum.addresses().into_iter().any(leads_to_quorum);
-        let estrangement = match rivals {
-            Some(voters)
-                if !self.metadata_survives_without(id) && !self.quorum.has_present_voter() =>
-            {
-                self.quorum.found(identity.cluster_id, voters);
-                return self
-                    .nodes
-                    .ids()
-                    .to_vec()
-                    .into_iter()
-                    .for_each(|other| self.join_quorum(other));
-            }
-            // Until there is a quorum, nobody can tell a node that it is in the wrong place.
-            _ if self.quorum.voters().is_empty() => return,
-            _ if is_foreign => Some(Estrangement::ForeignClusterId),
-            Some(_) => Some(Estrangement::RivalQuorum),
-            None => (!knows_the_way && self.own_voters(node).is_none())
-                .then_some(Estrangement::NoRouteToQuorum),
-        };
-        if estrangement.is_none() {
-            self.quorum.join(
-                identity.key,
-                node.roles().has_controller(),
-                self.has_metadata_log(node),
-            );
-            self.quorum.plan_election(self.door.controller().settings(), &mut self.env);
-            self.follow_leader(id);
-        }
-        self.nodes[id].set_estrangement(estrangement, &mut self.env);
+        (!knows_the_way).then_some(Estrangement::NoRouteToQuorum)
     }
 
     /// Has a node that is present fetch the log and, if it is a controller, register.

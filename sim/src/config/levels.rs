@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::catalogue::{self, Definition};
 use super::node_config::{CONTROLLER_LISTENERS, NODE_ID, ROLES};
+use super::value::list_items;
 use super::{BrokerSettings, ControllerSettings, MIN_ISR, Properties};
 use crate::{BrokerId, ServerError, SpecError};
 
@@ -65,7 +66,12 @@ impl ServerProperties {
                 "log.dirs",
                 "log.dir",
             ];
-            if value.trim().is_empty() && needs_items.contains(&name.as_str()) {
+            if !needs_items.contains(&name.as_str()) {
+                continue;
+            } else if list_items(value).any(str::is_empty) {
+                let message = format!("Configuration '{name}' values must not be empty.");
+                return Err(ServerError::config(message));
+            } else if value.trim().is_empty() {
                 let valid =
                     if name == ROLES { "[broker, controller]" } else { "any non-empty value" };
                 let message = format!(

@@ -114,6 +114,17 @@ pub(crate) struct ConfigTemplate {
 }
 
 impl ConfigTemplate {
+    /// The same for a quorum that may have become dynamic since the cluster began.
+    pub(crate) fn for_quorum(&self, kind: QuorumKind) -> Self {
+        let quorum = match (&*self.quorum, kind) {
+            (QuorumConfig::Voters(voters), QuorumKind::Dynamic) => {
+                Rc::new(QuorumConfig::new(kind, voters.clone()))
+            }
+            _ => self.quorum.clone(),
+        };
+        Self { properties: self.properties.clone(), quorum }
+    }
+
     /// `host` is the name by which others are to reach the node.
     pub(crate) fn fill_in(
         &self,
@@ -156,9 +167,12 @@ impl NodeConfig {
             (false, _) => Roles::Controller,
         };
         let path = |item: &str| item.strip_suffix('/').unwrap_or(item).to_owned();
-        let log_dirs: Vec<_> = list_items(text("log.dirs").or(text("log.dir")).unwrap_or_default())
-            .map(path)
-            .collect();
+        let items: Vec<_> =
+            list_items(text("log.dirs").or(text("log.dir")).unwrap_or_default()).collect();
+        // `ConfigDef.parseValue` drops an item that is given twice.
+        let firsts =
+            items.iter().enumerate().filter(|&(place, item)| !items[..place].contains(item));
+        let log_dirs: Vec<_> = firsts.map(|(_, item)| path(item)).collect();
         let config = Self {
             id: text(NODE_ID).and_then(|id| id.parse().ok()).unwrap_or_default(),
             roles,
@@ -198,6 +212,12 @@ impl NodeConfig {
     /// Whether it lists the voters itself.
     pub fn has_static_voters(&self) -> bool {
         !self.quorum.voters().is_empty()
+    }
+
+    /// Whether it is a controller that its own static voters leave out, which Kafka refuses.
+    pub(crate) fn is_unlisted_controller(&self) -> bool {
+        let is_listed = || self.quorum.voters().iter().any(|(id, _)| *id == self.id);
+        self.roles.has_controller() && self.has_static_voters() && !is_listed()
     }
 
     /// The listener at which other nodes reach it, if it is a controller.

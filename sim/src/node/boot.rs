@@ -51,6 +51,10 @@ impl Node {
 
     pub(crate) fn read_config_file(&self) -> ConfigAtLaunch {
         match &self.config_file {
+            // This is the only mistake that a generated config can have.
+            ConfigFile::AsInstalled if self.installed.is_unlisted_controller() => {
+                NodeConfig::read(self.installed.lines()).map(Rc::new)
+            }
             ConfigFile::AsInstalled => Ok(self.installed.clone()),
             ConfigFile::Edited { bytes, .. } => {
                 NodeConfig::read(parse_properties(bytes)?).map(Rc::new)

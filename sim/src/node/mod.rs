@@ -17,7 +17,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 pub use boot::CONFIG_PATH;
-pub(crate) use boot::ConfigAtLaunch;
+pub(crate) use boot::{ConfigAtLaunch, Identity};
 pub(crate) use disk_check::{
     DISK_SPEED, check_disks_soon, check_disks_sooner_by, take_disk_check_if_near,
 };
@@ -81,7 +81,7 @@ pub(crate) struct Node {
     process_since: Timestamp,
     /// How far the process has come, or had when it was paused or ended.
     stage: process::Stage,
-    identity: Option<boot::Identity>,
+    identity: Option<Identity>,
     /// These two tell of the latest launch, even after its process has ended.
     boot_failure: Option<Rc<ServerError>>,
     estrangement: Option<Estrangement>,

@@ -42,9 +42,9 @@ impl Quorum {
     /// Whether a disk that was formatted for these voters fits this quorum.
     pub(crate) fn has_voters(&self, others: &[Voter]) -> bool {
         let is_known = |other: &Voter| {
-            let fits =
-                |own: &Voter| other.directory_id.is_none_or(|it| own.directory_id == Some(it));
-            self.voters.iter().any(|own| own.id == other.id && fits(own))
+            self.voters
+                .iter()
+                .any(|own| (own.id, own.directory_id) == (other.id, other.directory_id))
         };
         others.len() == self.voters.len() && others.iter().all(is_known)
     }

@@ -54,6 +54,42 @@ impl Lab {
         Self::with("", &format!("replicas = [[1, 2, 3]]\nsize = '{size}'"))
     }
 
+    /// Brokers 1 to 4 with min ISR 2, and orders-0 on 1,2,3; `layout` holds more lines of the file.
+    pub(crate) fn deployed(layout: &str) -> Self {
+        Self::deploy(&format!(
+            "broker = [{{id = 1}}, {{id = 2}}, {{id = 3}}, {{id = 4}}]
+            config = {{ 'min.insync.replicas' = '2' }}
+            topic = [{{name = 'orders', replicas = [[1, 2, 3]], size = '1 MB'}}]
+            {layout}"
+        ))
+    }
+
+    /// These nodes, with blank disks and nothing running.
+    pub(crate) fn unpacked(nodes: &str) -> Self {
+        Self::deploy(&format!("fresh = true\n{nodes}"))
+    }
+
+    fn deploy(text: &str) -> Self {
+        let deployment = toml::from_str(&format!("version = 1\n{text}")).unwrap();
+        Self(Cluster::deploy(&deployment, 1, Timestamp::START).unwrap())
+    }
+
+    pub(crate) fn node(&self, id: i32) -> NodeView<'_> {
+        self.machine(BrokerId(id)).unwrap()
+    }
+
+    /// Appends to a node's `server.properties`, in which the last value of a name counts.
+    pub(crate) fn set_line(&mut self, id: i32, line: &str) {
+        let (text, _) = self.node(id).config_file().unwrap();
+        let edited = [&text[..], line.as_bytes(), b"\n"].concat();
+        self.write_config_file(BrokerId(id), Some(edited)).unwrap();
+    }
+
+    pub(crate) fn upgrade(&mut self, feature: &str, level: i16) -> Result<(), ErrorKind> {
+        let update = FeatureUpdate::new(feature, FeatureLevel(level), UpgradeType::Upgrade);
+        self.client().update_features(&[update], false).map_err(|error| error.kind)
+    }
+
     pub(crate) fn client(&mut self) -> Admin<'_> {
         self.0.admin(Endpoint::Broker(BrokerId(1)))
     }
