@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::catalogue::{self, Definition};
 use super::node_config::{CONTROLLER_LISTENERS, NODE_ID, ROLES};
+use super::value::list_items;
 use super::{BrokerSettings, ControllerSettings, MIN_ISR, Properties};
 use crate::{BrokerId, ServerError, SpecError};
 
@@ -45,16 +46,37 @@ impl ServerProperties {
 
     /// A node's own file. Kafka ignores the names that it does not know (`ConfigDef.parse`).
     pub(super) fn of_file(lines: Properties) -> Result<Self, ServerError> {
-        if let Some(name) = [ROLES, NODE_ID, CONTROLLER_LISTENERS].iter().find(|&&it| !lines.contains_key(it)) {
-            let message = format!("Missing required configuration \"{name}\" which has no default value.");
+        if let Some(name) =
+            [ROLES, NODE_ID, CONTROLLER_LISTENERS].iter().find(|&&it| !lines.contains_key(it))
+        {
+            let message =
+                format!("Missing required configuration \"{name}\" which has no default value.");
             return Err(ServerError::config(message));
         }
         for (name, value) in &lines {
-            catalogue::broker(name).map(|it| it.parse(value)).transpose().map_err(ServerError::config)?;
-            let needs_items = [ROLES, CONTROLLER_LISTENERS, "listeners", "advertised.listeners", "log.dirs", "log.dir"];
-            if value.trim().is_empty() && needs_items.contains(&name.as_str()) {
-                let valid = if name == ROLES { "[broker, controller]" } else { "any non-empty value" };
-                let message = format!("Configuration '{name}' must not be empty. Valid values include: {valid}");
+            catalogue::broker(name)
+                .map(|it| it.parse(value))
+                .transpose()
+                .map_err(ServerError::config)?;
+            let needs_items = [
+                ROLES,
+                CONTROLLER_LISTENERS,
+                "listeners",
+                "advertised.listeners",
+                "log.dirs",
+                "log.dir",
+            ];
+            if !needs_items.contains(&name.as_str()) {
+                continue;
+            } else if list_items(value).any(str::is_empty) {
+                let message = format!("Configuration '{name}' values must not be empty.");
+                return Err(ServerError::config(message));
+            } else if value.trim().is_empty() {
+                let valid =
+                    if name == ROLES { "[broker, controller]" } else { "any non-empty value" };
+                let message = format!(
+                    "Configuration '{name}' must not be empty. Valid values include: {valid}"
+                );
                 return Err(ServerError::config(message));
             }
         }

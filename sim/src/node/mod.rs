@@ -17,7 +17,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 pub use boot::CONFIG_PATH;
-pub(crate) use boot::ConfigAtLaunch;
+pub(crate) use boot::{ConfigAtLaunch, Identity};
 pub(crate) use disk_check::{
     DISK_SPEED, check_disks_soon, check_disks_sooner_by, take_disk_check_if_near,
 };
@@ -30,7 +30,9 @@ pub use process::Process;
 pub(crate) use process::{LastHeartbeat, NextStep};
 pub use storage::{FORMATTER_EXCEPTION, Format};
 
-use crate::config::{BrokerSettings, DynamicConfigs, LogConfig, Properties, Throttles, TopicSettings};
+use crate::config::{
+    BrokerSettings, DynamicConfigs, LogConfig, Properties, Throttles, TopicSettings,
+};
 use crate::controller::Listing;
 use crate::env::Env;
 use crate::roster::Roster;
@@ -79,7 +81,7 @@ pub(crate) struct Node {
     process_since: Timestamp,
     /// How far the process has come, or had when it was paused or ended.
     stage: process::Stage,
-    identity: Option<boot::Identity>,
+    identity: Option<Identity>,
     /// These two tell of the latest launch, even after its process has ended.
     boot_failure: Option<Rc<ServerError>>,
     estrangement: Option<Estrangement>,
@@ -115,7 +117,8 @@ impl Node {
     /// A machine with empty disks that has never run Kafka.
     pub(crate) fn new(machine: &Machine<'_>, config: NodeConfig, now: Timestamp) -> Self {
         let config = Rc::new(config);
-        let dir = |path: &String| LogDir { is_log_dir: true, ..LogDir::new(path, machine.hardware.disk) };
+        let dir =
+            |path: &String| LogDir { is_log_dir: true, ..LogDir::new(path, machine.hardware.disk) };
         Self {
             id: config.id,
             host: machine.host.clone(),
@@ -179,7 +182,9 @@ impl Node {
     /// What it says of itself when it registers as a broker.
     pub(crate) fn listing(&self) -> Listing {
         Listing {
-            address: self.advertised_address().expect("Kafka refuses a broker that advertises nothing"),
+            address: self
+                .advertised_address()
+                .expect("Kafka refuses a broker that advertises nothing"),
             rack: self.config.rack.clone(),
             log_dirs: self.config.log_dirs.clone(),
             release: self.release,
