@@ -1,6 +1,6 @@
 //! The clusters and scenarios under `fixtures/`, which `build.rs` lists.
 
-use kdrill_sim::spec::ClusterSpec;
+use kdrill_sim::spec::Deployment;
 
 use crate::{Error, data_file};
 
@@ -14,7 +14,7 @@ pub fn clusters() -> impl Iterator<Item = &'static str> {
     CLUSTERS.iter().map(|(name, _)| *name)
 }
 
-pub(crate) fn cluster(name: &str) -> Result<ClusterSpec, Error> {
+pub(crate) fn cluster(name: &str) -> Result<Deployment, Error> {
     let unknown = || Error::UnknownCluster {
         name: name.to_owned(),
         known: clusters().collect::<Vec<_>>().join(", "),

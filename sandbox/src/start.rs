@@ -1,6 +1,6 @@
 //! What a sandbox starts from.
 
-use kdrill_sim::spec::ClusterSpec;
+use kdrill_sim::spec::Deployment;
 use serde::{Deserialize, Serialize};
 
 use crate::built_in::{self, SCENARIOS};
@@ -95,7 +95,7 @@ impl Source {
         }
     }
 
-    pub(crate) fn cluster(&self) -> Result<ClusterSpec, Error> {
+    pub(crate) fn cluster(&self) -> Result<Deployment, Error> {
         match self {
             Self::File(text) => data_file::read(text).map_err(Error::ClusterFile),
             Self::BuiltIn(name) => built_in::cluster(name),

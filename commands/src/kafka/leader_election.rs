@@ -71,6 +71,7 @@ async fn main(jvm: &Jvm) -> Outcome {
     settings.suggest("request.timeout.ms", "15000");
     let admin = AdminClient::new(jvm, settings)?;
     let results = admin.call("electLeaders", |admin| {
+        admin.reach_controller()?;
         Ok(match &partitions {
             Some(named) => {
                 named.iter().map(|it| (it.clone(), admin.elect_leader(it, election))).collect()

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use kdrill_sim::spec::{ClusterSpec, PartitionSpec, StateSpec, TopicSpec};
+use kdrill_sim::spec::{ClusterSpec, Deployment, PartitionSpec, StateSpec, TopicSpec};
 use kdrill_sim::{BrokerId, OFFSETS_TOPIC, TopicPartition};
 use rand_core::{RngCore, SeedableRng};
 use rand_pcg::Pcg32;
@@ -84,9 +84,12 @@ impl Cast {
     }
 
     /// What the file does not describe is left alone, for the cluster to refuse.
-    pub(super) fn recast(&self, spec: &mut ClusterSpec) {
+    pub(super) fn recast(&self, deployment: &mut Deployment) {
+        let (spec, controllers) = (&mut deployment.cluster, &mut deployment.controllers);
         let replicas = spec.topics.iter_mut().flat_map(brokers_named_by);
-        for id in spec.brokers.iter_mut().map(|broker| &mut broker.id).chain(replicas) {
+        // A controller that is a broker too stays that broker.
+        let nodes = spec.brokers.iter_mut().map(|it| &mut it.id).chain(controllers.iter_mut().map(|it| &mut it.id));
+        for id in nodes.chain(replicas) {
             *id = self.broker(*id).unwrap_or(*id);
         }
         for topic in &mut spec.topics {

@@ -82,7 +82,7 @@ impl Drill {
 /// Checks a drill as its file has it, and gives the variation that the seed chooses.
 pub(crate) fn prepare(mut scenario: Scenario, text: &str, seed: u64) -> Result<Scenario, Mistake> {
     let Some(mut drill) = scenario.drill.take() else { return Ok(scenario) };
-    let cast = Cast::new(&scenario.cluster, &drill.names, seed);
+    let cast = Cast::new(&scenario.cluster.cluster, &drill.names, seed);
     let mistake = |path: &[Key], message| {
         Mistake::in_value(text, &[&[Key::Name("drill")], path].concat(), message)
     };
@@ -104,7 +104,7 @@ pub(crate) fn prepare(mut scenario: Scenario, text: &str, seed: u64) -> Result<S
 
     let scripts = [&mut drill.incident, &mut drill.solution].into_iter();
     for text in scripts.chain(drill.tempting.iter_mut().map(|answer| &mut answer.run)) {
-        *text = script::complete(&cast.fill(text), &scenario.cluster);
+        *text = script::complete(&cast.fill(text), &scenario.cluster.cluster);
     }
     let prose = [&mut scenario.opening, &mut scenario.takeaway].into_iter();
     let claims = drill.tempting.iter_mut().flat_map(|answer| &mut answer.prints);

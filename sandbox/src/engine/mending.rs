@@ -7,8 +7,8 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use kdrill_sim::Cluster;
-use kdrill_sim::spec::ClusterSpec;
+use kdrill_sim::spec::{ClusterSpec, Deployment};
+use kdrill_sim::{Cluster, Timestamp};
 
 use super::Setup;
 use crate::{Error, Mistake, Scenario, Setting, Source, Start};
@@ -44,7 +44,7 @@ fn mended(start: &Start, left_out: &mut Vec<String>) -> Option<Rc<Setup>> {
     let (mut spec, mut scenario) = read_without_refused_lines(start.clone(), left_out)?;
     while let Some(refused) = refused_part(&spec)? {
         left_out.push(refused.to_string());
-        refused.remove_from(&mut spec);
+        refused.remove_from(&mut spec.cluster);
         (left_out.len() <= MOST_FAULTS).then_some(())?;
     }
     if let Ok(setup) = Setup::build(start, &spec, scenario.clone()) {
@@ -58,7 +58,7 @@ fn mended(start: &Start, left_out: &mut Vec<String>) -> Option<Rc<Setup>> {
 fn read_without_refused_lines(
     mut start: Start,
     left_out: &mut Vec<String>,
-) -> Option<(ClusterSpec, Option<Scenario>)> {
+) -> Option<(Deployment, Option<Scenario>)> {
     for _ in 0..=MOST_FAULTS {
         match (Setup::read(&start), &mut start.setting) {
             (Ok(parts), _) => return Some(parts),
@@ -119,20 +119,21 @@ fn keep_parts(spec: &mut ClusterSpec, mut is_kept: impl FnMut(&Part) -> bool) {
 }
 
 /// The first part with which the cluster is refused, if it is. `None` if its brokers alone are.
-fn refused_part(spec: &ClusterSpec) -> Option<Option<Part>> {
-    if Cluster::new(spec, 0).is_ok() {
+fn refused_part(spec: &Deployment) -> Option<Option<Part>> {
+    let passes = |spec: &Deployment| Cluster::deploy(spec, 0, Timestamp::START).is_ok();
+    if passes(spec) {
         return Some(None);
     }
     let mut ranks = BTreeMap::new();
-    keep_parts(&mut spec.clone(), |part| {
+    keep_parts(&mut spec.cluster.clone(), |part| {
         let next = ranks.len();
         ranks.entry(part.clone()).or_insert(next);
         true
     });
     let passes_with = |count: &usize| {
         let mut trial = spec.clone();
-        keep_parts(&mut trial, |part| ranks[part] < *count);
-        Cluster::new(&trial, 0).is_ok()
+        keep_parts(&mut trial.cluster, |part| ranks[part] < *count);
+        passes(&trial)
     };
     let rank = Vec::from_iter(0..ranks.len()).partition_point(passes_with).checked_sub(1)?;
     Some(ranks.into_iter().find(|(_, found)| *found == rank).map(|(part, _)| part))

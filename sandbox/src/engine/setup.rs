@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use kdrill_commands::{ADMIN_HOST, login_directory};
-use kdrill_sim::spec::ClusterSpec;
+use kdrill_sim::spec::Deployment;
 use kdrill_sim::{Cluster, SpecError, Timestamp};
 
 use super::incident::{self, Belongings};
@@ -32,9 +32,9 @@ impl Setup {
         Self::build(start, &spec, scenario)
     }
 
-    pub(super) fn read(start: &Start) -> Result<(ClusterSpec, Option<Scenario>), Error> {
+    pub(super) fn read(start: &Start) -> Result<(Deployment, Option<Scenario>), Error> {
         Ok(match &start.setting {
-            Setting::Import(import) => (import.spec(), None),
+            Setting::Import(import) => (import.spec().into(), None),
             Setting::Cluster(source) => (source.cluster()?, None),
             Setting::Scenario(source) => {
                 source.scenario(start.seed).map(|it| (it.cluster.clone(), Some(it)))?
@@ -44,7 +44,7 @@ impl Setup {
 
     pub(super) fn build(
         start: &Start,
-        spec: &ClusterSpec,
+        spec: &Deployment,
         scenario: Option<Scenario>,
     ) -> Result<Rc<Self>, Error> {
         let mistake = |path: &[Key], message| match &start.setting {
@@ -62,7 +62,7 @@ impl Setup {
             Setting::Import(import) => Some(import.plans.clone()),
             _ => None,
         };
-        let cluster = Cluster::starting_at(spec, start.seed, began).map_err(|error| {
+        let cluster = Cluster::deploy(spec, start.seed, began).map_err(|error| {
             let path = if imported.is_some() { Vec::new() } else { blame(spec, &error) };
             mistake(&path, error.to_string())
         })?;
@@ -104,7 +104,15 @@ impl Setup {
 }
 
 /// Where in a scenario file `error` lies: at the first broker or topic with which it appears.
-fn blame(spec: &ClusterSpec, error: &SpecError) -> Vec<Key> {
+fn blame(whole: &Deployment, error: &SpecError) -> Vec<Key> {
+    let spec = &whole.cluster;
+    if Cluster::new(spec, 0).err().as_ref() != Some(error) {
+        // The brokers and topics are not at fault by themselves.
+        let mut latest = whole.clone();
+        latest.formatted_for = None;
+        let is_release = Cluster::deploy(&latest, 0, Timestamp::START).err().as_ref() != Some(error);
+        return vec![Key::Name("cluster"), Key::Name(if is_release { "formatted_for" } else { "controller" })];
+    }
     let brokers = spec.brokers.len();
     let appears_within = |count: usize| {
         let mut part = spec.clone();

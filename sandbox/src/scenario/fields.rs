@@ -5,7 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::time::Duration;
 
-use kdrill_sim::spec::ClusterSpec;
+use kdrill_sim::spec::Deployment;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -37,8 +37,8 @@ pub(super) fn seconds<'de, D: Deserializer<'de>>(field: D) -> Result<Duration, D
     require(field, |&seconds| seconds <= MAX_WAIT_SECONDS, &rule).map(Duration::from_secs)
 }
 
-pub(super) fn cluster<'de, D: Deserializer<'de>>(field: D) -> Result<ClusterSpec, D::Error> {
-    let valid = |it: &TextOrTable<ClusterSpec>| it.0.version == VERSION;
+pub(super) fn cluster<'de, D: Deserializer<'de>>(field: D) -> Result<Deployment, D::Error> {
+    let valid = |it: &TextOrTable<Deployment>| it.0.cluster.version == VERSION;
     require(field, valid, &format!("the cluster's version must be {VERSION}")).map(|it| it.0)
 }
 
@@ -66,7 +66,7 @@ trait Shorthand: Sized {
     fn expand(text: &str) -> Result<Self, crate::Error>;
 }
 
-impl Shorthand for ClusterSpec {
+impl Shorthand for Deployment {
     const EXPECTED: &str = "the name of a built-in cluster, or a table";
 
     fn expand(name: &str) -> Result<Self, crate::Error> {

@@ -6,7 +6,7 @@ use std::fmt;
 use std::time::Duration;
 
 use kdrill_sim::Timestamp;
-use kdrill_sim::spec::ClusterSpec;
+use kdrill_sim::spec::Deployment;
 use serde::Deserialize;
 
 use crate::data_file::{self, Key};
@@ -47,7 +47,7 @@ pub struct Scenario {
     #[serde(default)]
     pub related: Vec<String>,
     #[serde(deserialize_with = "fields::cluster")]
-    pub(crate) cluster: ClusterSpec,
+    pub(crate) cluster: Deployment,
     /// Where the shell starts.
     pub(crate) host: Option<String>,
 }

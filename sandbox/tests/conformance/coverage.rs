@@ -14,7 +14,7 @@ fn real_options() -> Vec<(String, Vec<String>)> {
         .map(|command| (command.text, option_names(&command.outcome.unwrap())))
         .collect();
     let tools = BTreeSet::from_iter(calls.iter().map(|(call, _)| call.split(' ').next()));
-    assert_eq!(tools.len(), 12);
+    assert_eq!(tools.len(), 15);
     calls
 }
 
@@ -48,6 +48,8 @@ fn every_option_of_every_tool_is_recorded() {
         command
             .text
             .replace("$B", "--bootstrap-server")
+            .replace("$F", "kafka-features.sh")
+            .replace("$Q", "kafka-metadata-quorum.sh")
             .replace("$RESET", "kafka-consumer-groups.sh")
     };
     let commands: Vec<_> = recorded_commands().into_iter().map(spelt_out).collect();

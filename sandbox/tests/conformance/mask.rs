@@ -8,14 +8,22 @@ use kdrill_transcript::Outcome;
 use regex_lite::{Captures, Regex};
 
 /// Patterns and their replacements, for every command.
-const ALWAYS: [(&str, &str); 6] = [
+const ALWAYS: [(&str, &str); 9] = [
     // Ids.
-    (r"(TopicId: |topic_id: |Cluster ID: |cluster\.id=|directory\.id=)[\w-]{22}", "$1<id>"),
+    (r"(TopicId: |topic_id: |Cluster ID: |cluster\.id=|ClusterId: +|directory\.id=|directory id |directoryId(?:=|.: .))[\w-]{22}", "$1<id>"),
     (r"\.[0-9a-f]{32}-(delete|stray|future)", ".<id>-$1"),
     // Times.
     (r"(?m)^\[\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}\]", "[<time>]"),
     (r"[\d.]+( ms has passed| records/sec| MB/sec| ms (?:avg|max) latency| ms [\d.]+th)", "<n>$1"),
     (r"(deadlineMs=|tries=|TryMs=|correlation id |timed out at )\d+( after \d+)?", "$1<n>"),
+    // Any broker may be the one that is asked to forward a request.
+    (r"node \d+ being disconnected", "node <n> being disconnected"),
+    // How long the metadata log is depends on how long the cluster has run.
+    (r"(HighWatermark: +|MaxFollowerLagTimeMs: +|  Epoch: )\d+", "$1<n>"),
+    (
+        r"(?m)^(\d+ *\t)(?:(A{22})|[\w-]{22})\t\d+ *(\t\d+ *\t)(?:\d+( ms ago)? *\t){2}",
+        "$1<id$2>\t<n>$3<n$4>\t",
+    ),
     // Addresses.
     (r"/\d+\.\d+\.\d+\.\d+:", "/<address>:"),
 ];
@@ -28,10 +36,11 @@ pub(crate) fn apply(outcome: &Outcome, named: &[&str]) -> Outcome {
     let [stdout, stderr] = [&outcome.stdout, &outcome.stderr].map(|stream| {
         let text = (PATTERNS.iter())
             .fold(stream.clone(), |text, (pattern, with)| pattern.replace_all(&text, *with).into());
-        let text = with_states_sorted(&text);
+        let text = with_sets_sorted(&text);
         named.iter().fold(without_repeated_warnings(&text), |text, name| match *name {
             "placement" => without_placement(&text),
             "partial-copies" => without_partial_copies(&text),
+            "quorum-leader" => without_quorum_leader(&text),
             "unordered" => sorted(&text),
             other => panic!("there is no mask `{other}`"),
         })
@@ -39,24 +48,43 @@ pub(crate) fn apply(outcome: &Outcome, named: &[&str]) -> Outcome {
     Outcome { stdout, stderr, status: outcome.status }
 }
 
-/// A client warns at each retry, and how many fit into its time-out is a race.
+/// A client warns at each retry, and how many fit into its time-out is a race. So is the order in
+/// which it tries the controllers.
 fn without_repeated_warnings(text: &str) -> String {
     let mut seen = BTreeSet::new();
-    (text.split_inclusive('\n'))
+    let mut lines: Vec<_> = (text.split_inclusive('\n'))
         .filter(|line| !line.starts_with("[<time>] WARN ") || seen.insert(*line))
-        .collect()
+        .collect();
+    let is_of_controller = |line: &str| line.contains("Connection to node 9");
+    lines.chunk_by_mut(|a, b| is_of_controller(a) && is_of_controller(b)).for_each(<[_]>::sort_unstable);
+    lines.concat()
 }
 
-/// The valid group states come from a `Set.of`, whose order each JVM draws afresh.
-fn with_states_sorted(text: &str) -> String {
-    static STATES: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("(Valid states are: )(.*)").unwrap());
-    let sort = |found: &Captures| {
-        let mut states: Vec<&str> = found[2].split(", ").collect();
-        states.sort_unstable();
-        format!("{}{}", &found[1], states.join(", "))
-    };
-    STATES.replace_all(text, sort).into()
+/// These lists come from sets whose order each JVM draws afresh, or random ids decide.
+fn with_sets_sorted(text: &str) -> String {
+    static SETS: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
+        [
+            (r"(Valid states are: )(.*)()", ", "),
+            (r"(CurrentObservers: +\[\{)(.*)(\}\])", "}, {"),
+            (r"(set of voters \[ReplicaKey\()(.*)(\)\])", "), ReplicaKey("),
+        ]
+        .map(|(pattern, separator)| (Regex::new(pattern).unwrap(), separator))
+    });
+    SETS.iter().fold(text.to_owned(), |text, (set, separator)| {
+        let sort = |found: &Captures| {
+            let mut members: Vec<&str> = found[2].split(separator).collect();
+            members.sort_unstable();
+            format!("{}{}{}", &found[1], members.join(separator), &found[3])
+        };
+        set.replace_all(&text, sort).into()
+    })
+}
+
+/// Hides which voter won the election, and in which round, but not that exactly one leads.
+fn without_quorum_leader(text: &str) -> String {
+    let leaders = text.matches("\tLeader").count();
+    let text = Regex::new(r"(LeaderId: +|LeaderEpoch: +)\d+").unwrap().replace_all(text, "$1<n>");
+    sorted(&text.replace("\tLeader  \t", "\tFollower\t")) + &format!("{leaders} rows lead\n")
 }
 
 /// Hides which brokers a proposal chose, but not how many.

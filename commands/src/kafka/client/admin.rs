@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use kdrill_sim::{
-    Admin, ApiError, BrokerId, ConnectError, Endpoint, ErrorKind, Node, Timestamp, TopicDescription,
+    Admin, ApiError, BrokerId, ConnectError, Endpoint, ErrorKind, Node, PartitionState, Timestamp, TopicDescription, TopicPartition,
 };
 
 use super::{Connection, Settings, backoff};
@@ -89,12 +89,14 @@ impl<'a> AdminClient<'a> {
         let mut answers: Vec<Result<T, ApiError>> =
             keys.iter().map(|_| Err(ErrorKind::NoSuchNode.into())).collect();
         let is_open = |answer: &Result<T, ApiError>| answer.as_ref().is_err_and(must_retry);
-        let (mut endpoint, mut tries) = (None, 0);
+        let (mut endpoint, mut tries, mut is_leaderless) = (None, 0, false);
         while !keys.is_empty() {
             endpoint = self.connection.endpoint();
             let pause = backoff(FIRST_BACKOFF, tries);
             tries += 1;
-            if let Some(endpoint) = endpoint {
+            if self.wants_controller && endpoint == Some(Endpoint::Controller) && !self.finds_leader() {
+                is_leaderless = true;
+            } else if let Some(endpoint) = endpoint {
                 if let Err(wrong) = self.check_kind(endpoint) {
                     return keys.iter().map(|_| Err(wrong.clone())).collect();
                 }
@@ -112,10 +114,37 @@ impl<'a> AdminClient<'a> {
         if endpoint.is_none() && !keys.is_empty() {
             self.connection.explain_silence();
         }
-        answers
-            .into_iter()
-            .map(|answer| answer.map_err(|error| give_up(call, error, deadline, tries)))
-            .collect()
+        let fail = |error: ApiError| {
+            let was_forwarded = error.kind == ErrorKind::NotController;
+            if was_forwarded || is_leaderless && error.kind == ErrorKind::NoSuchNode {
+                jvm.note("No controller is active, and this needs one. `why` says what the quorum lacks.");
+            }
+            match (give_up(call, error, deadline, tries), endpoint) {
+                (timeout, Some(Endpoint::Broker(id))) if was_forwarded => timeout.caused_by(self.hang_up(call, id)),
+                (failure, _) => failure,
+            }
+        };
+        answers.into_iter().map(|answer| answer.map_err(fail)).collect()
+    }
+
+    /// A client of the controllers sends every call to the active one, and looks for it among all.
+    fn finds_leader(&self) -> bool {
+        let cluster = self.connection.jvm.cx.cluster();
+        let is_led = cluster.controller_quorum().leader().is_some();
+        let dead = cluster.controllers().filter(|it| !is_led && it.process().is_down());
+        let dead: Vec<_> = dead.map(|controller| controller.id()).collect();
+        drop(cluster);
+        dead.into_iter().for_each(|id| self.connection.report_dead_broker(id));
+        is_led
+    }
+
+    /// A broker holds a request until there is a controller, so the client closes the connection.
+    fn hang_up(&self, call: &str, broker: BrokerId) -> Exception {
+        let request = self.connection.correlation_id();
+        Exception::new(
+            "org.apache.kafka.common.errors.DisconnectException",
+            format!("Cancelled {call} request with correlation id {request} due to node {broker} being disconnected"),
+        )
     }
 
     /// The brokers that clients are told about, in the order in which tools get them. A client of
@@ -167,11 +196,23 @@ impl<'a> AdminClient<'a> {
             .map_err(Exception::awaited)
     }
 
+    /// Waits for the answer to a `call` that only the active controller can give.
+    pub(crate) async fn reach_controller(&self, call: &str) -> Result<(), Exception> {
+        self.call(call, |admin| admin.reach_controller()).await
+    }
+
+    pub(crate) async fn reassignments(&self) -> Result<Vec<(TopicPartition, PartitionState)>, Exception> {
+        let list = |admin: &mut Admin| admin.reach_controller().map(|()| admin.list_reassignments());
+        self.call("listPartitionReassignments", list).await
+    }
+
     pub(crate) async fn unregister_broker(&self, id: BrokerId) -> Result<(), Exception> {
         let logger = "org.apache.kafka.clients.admin.KafkaAdminClient";
-        let log = |ApiError { message, .. }: &ApiError| {
-            let failed = format!("Unregister broker request for broker ID {id} failed: {message}");
-            self.connection.error(failed, logger);
+        let log = |error: &ApiError| {
+            if !must_retry(error) {
+                let failed = format!("Unregister broker request for broker ID {id} failed: {}", error.message);
+                self.connection.error(failed, logger);
+            }
         };
         self.call("unregisterBroker", |admin| admin.unregister_broker(id).inspect_err(log)).await
     }

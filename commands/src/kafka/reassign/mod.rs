@@ -88,9 +88,7 @@ impl ReassignCall<'_> {
     }
 
     async fn moves(&self) -> Result<Moves, Exception> {
-        let moves =
-            self.admin.call("listPartitionReassignments", |admin| Ok(admin.list_reassignments()));
-        Ok(moves.await?.into_iter().collect())
+        Ok(self.admin.reassignments().await?.into_iter().collect())
     }
 
     async fn plan_text(&self) -> Result<String, Exception> {

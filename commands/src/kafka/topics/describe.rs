@@ -3,9 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use base64::Engine;
-use base64::alphabet::URL_SAFE;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use kdrill_sim::{
     BrokerId, ConfigEntry, ConfigResource, ConfigSource, ErrorKind, PartitionState,
     TopicDescription, Uuid,
@@ -19,16 +16,20 @@ use super::options::{
 };
 use crate::kafka::args::Opt;
 use crate::kafka::failure::Outcome;
-use crate::kafka::java::{Exception, JavaHash, Table, joined};
+use crate::kafka::java::{Exception, JavaHash, Table, class, joined, parse_uuid};
 
 impl TopicsCall<'_> {
     pub(super) async fn describe(&self) -> Outcome {
-        let id = self.args.value(TOPIC_ID)?.map(parse_id).transpose()?.filter(|id| id.0 != 0);
+        let id = self.args.value(TOPIC_ID)?.map(parse_uuid).transpose()?.filter(|id| id.0 != 0);
         let topics = match id {
             Some(id) => self.topic_by_id(id).await?,
             None => self.topics_by_name().await?,
         };
         let live: BTreeSet<_> = self.admin.live_brokers().await?.into_iter().collect();
+        // The tool asks the controller which partitions are moving, and so hangs without one.
+        if !topics.is_empty() {
+            self.admin.reach_controller("listPartitionReassignments").await.map_err(|it| it.wrapped_in(class::RUNTIME))?;
+        }
         let filters = self.args.among(&PARTITION_FILTERS);
         let only_overrides = self.args.has(TOPICS_WITH_OVERRIDES);
 
@@ -135,32 +136,3 @@ impl From<Vec<ConfigEntry>> for Configs {
     }
 }
 
-fn parse_id(text: &str) -> Result<Uuid, Exception> {
-    const LENIENT: GeneralPurposeConfig = GeneralPurposeConfig::new()
-        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
-        .with_decode_allow_trailing_bits(true);
-    if text.chars().count() > 24 {
-        let prefix: String = text.chars().take(24).collect();
-        return Err(Exception::illegal_argument(format!(
-            "Input string with prefix `{prefix}` is too long to be decoded as a base64 UUID"
-        )));
-    }
-    let bytes = GeneralPurpose::new(&URL_SAFE, LENIENT).decode(text).map_err(|error| {
-        Exception::illegal_argument(match error {
-            base64::DecodeError::InvalidByte(_, byte) => {
-                format!("Illegal base64 character {byte:x}")
-            }
-            _ if text.len() < 2 => {
-                "Input byte[] should at least have 2 bytes for base64 bytes".into()
-            }
-            _ => "Last unit does not have enough valid bits".to_owned(),
-        })
-    })?;
-    bytes[..].try_into().map(|bytes| Uuid(u128::from_be_bytes(bytes))).map_err(|_| {
-        Exception::illegal_argument(format!(
-            "Input string `{text}` decoded as {} bytes, which is not equal to the expected 16 bytes \
-             of a base64-encoded UUID",
-            bytes.len()
-        ))
-    })
-}
