@@ -39,7 +39,12 @@ pub(crate) fn complete(world: &World, words: &[String], partial: &str) -> Option
         ("journalctl", _) if previous == "-u" => Some(vec!["kafka".to_owned()]),
         (_, []) if !verbs.is_empty() => Some(verbs),
         // Some of Kafka's tools take options, with their values, before the subcommand.
-        _ if *family == Family::Kafka && !verbs.is_empty() && !verbs.iter().any(|it| operands.contains(&it.as_str())) => Some(verbs),
+        _ if *family == Family::Kafka
+            && !verbs.is_empty()
+            && !verbs.iter().any(|it| operands.contains(&it.as_str())) =>
+        {
+            Some(verbs)
+        }
         ("kafka-server-start", _) => None,
         _ => (*family == Family::Kafka && partial.is_empty()).then_some(options),
     }
@@ -84,7 +89,9 @@ fn option_values(cluster: &Cluster, option: &str, words: &[&str]) -> Option<Vec<
         "--bootstrap-controller" => all(controller_addresses(cluster)),
         "--controller-id" => all(cluster.controllers().map(|controller| controller.id())),
         "--cluster-id" => all([cluster.cluster_id()]),
-        "--feature" => all(Feature::ALL.map(Feature::name).into_iter().chain([MetadataVersion::NAME])),
+        "--feature" => {
+            all(Feature::ALL.map(Feature::name).into_iter().chain([MetadataVersion::NAME]))
+        }
         "--role" => all(["broker", "controller"]),
         "--delete-config" => configs(),
         "--add-config" | "--config" => all(configs().into_iter().map(|name| name + "=")),

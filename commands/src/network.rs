@@ -25,7 +25,11 @@ pub(crate) fn dial(cx: &Context, host: &str, port: u16) -> Result<Endpoint, Conn
 /// Kafka's two usual ports on to a node that answers.
 pub(crate) fn stand_in(cx: &Context, host: &str, port: u16) -> Option<Address> {
     let cluster = cx.cluster();
-    if cx.is_strict() || cx.host() != ADMIN_HOST || !LOOPBACK.contains(&host) || cluster.machine_at(ADMIN_HOST).is_some() {
+    if cx.is_strict()
+        || cx.host() != ADMIN_HOST
+        || !LOOPBACK.contains(&host)
+        || cluster.machine_at(ADMIN_HOST).is_some()
+    {
         return None;
     }
     let candidates = match port {
@@ -46,7 +50,10 @@ pub(crate) fn broker_addresses(cluster: &Cluster) -> Vec<Address> {
 }
 
 pub(crate) fn controller_addresses(cluster: &Cluster) -> Vec<Address> {
-    cluster.controllers().filter_map(|it| Some(it.config().controller_listener()?.address)).collect()
+    cluster
+        .controllers()
+        .filter_map(|it| Some(it.config().controller_listener()?.address))
+        .collect()
 }
 
 /// A short bootstrap list that works, as long as any broker does.

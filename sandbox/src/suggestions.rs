@@ -1,6 +1,7 @@
 //! The commands that a front end offers as chips, written for the cluster as it is now.
 
-use kdrill_sim::{BrokerId, BrokerView, ByteRate, Cluster, PartitionView, Process};
+use kdrill_commands::ADMIN_HOST;
+use kdrill_sim::{BrokerId, BrokerView, ByteRate, Cluster, NodeView, PartitionView, Process};
 use shell_words::quote;
 
 use crate::words::ids;
@@ -10,6 +11,9 @@ const THROTTLE: ByteRate = ByteRate(20_000_000);
 
 /// What to try first on a cluster that has no walkthrough.
 pub fn first_steps(cluster: &Cluster) -> Vec<String> {
+    if let Some(commands) = from_nothing(cluster) {
+        return commands;
+    }
     let orders = cluster.topic("orders").and_then(|topic| topic.partitions().next());
     let mut commands = match orders.or_else(|| cluster.partitions().next()) {
         Some(partition) => {
@@ -25,6 +29,18 @@ pub fn first_steps(cluster: &Cluster) -> Vec<String> {
     commands.extend(cluster.brokers().last().and_then(|broker| faults(broker).next()));
     commands.push("help".into());
     commands
+}
+
+/// The next step of Apache's quickstart, while Kafka is not running on the operator's own host.
+fn from_nothing(cluster: &Cluster) -> Option<Vec<String>> {
+    let node = cluster.machine_at(ADMIN_HOST).filter(|node| node.process().is_down())?;
+    let next = match node.disks().any(|disk| disk.id().is_some()) {
+        true => "bin/kafka-server-start.sh -daemon config/server.properties",
+        false => {
+            "bin/kafka-storage.sh format --standalone -t $(bin/kafka-storage.sh random-uuid) -c config/server.properties"
+        }
+    };
+    Some([next, "cat config/server.properties", "help"].map(String::from).to_vec())
 }
 
 pub fn for_partition(cluster: &Cluster, partition: PartitionView) -> Vec<String> {
@@ -52,6 +68,15 @@ pub fn for_broker(broker: BrokerView) -> Vec<String> {
         format!("why {id}"),
     ];
     faults(broker).chain(looks).collect()
+}
+
+pub fn for_controller(controller: NodeView) -> Vec<String> {
+    let looks = [
+        "kafka-metadata-quorum describe --replication".to_owned(),
+        format!("ssh {}", quote(controller.host())),
+        format!("why {}", controller.id()),
+    ];
+    faults(controller).chain(looks).collect()
 }
 
 fn faults(broker: BrokerView) -> impl Iterator<Item = String> {

@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use kdrill_shell::Process;
-use kdrill_sim::Timestamp;
 pub use kdrill_sim::broker_list as ids;
+use kdrill_sim::{NodeView, Timestamp};
 
 /// How many items a sentence names before it counts the rest.
 const NAMED: usize = 3;
@@ -58,6 +58,11 @@ pub(crate) fn listed(items: impl IntoIterator<Item: Display>) -> Option<String> 
 pub(crate) fn brokers_named(ids: impl IntoIterator<Item: Display>) -> Option<String> {
     let ids: Vec<_> = ids.into_iter().collect();
     Some(format!("broker{} {}", if ids.len() > 1 { "s" } else { "" }, listed(ids)?))
+}
+
+/// `Broker 3` or `Controller 9001`, to begin a sentence with. A node that is both is a broker.
+pub(crate) fn node_named(node: NodeView<'_>) -> String {
+    format!("{} {}", if node.roles().has_broker() { "Broker" } else { "Controller" }, node.id())
 }
 
 /// The width to wrap a command's prose to. A pipe gets whole lines, which are easier to search.

@@ -134,7 +134,9 @@ async fn list(call: &Call) -> Outcome {
         {
             Some((process, _)) if process.is_down() && !call.has(opt!("a" in LIST)) => continue,
             Some((Process::Stopped, age)) => format!("Exited (143) {age} seconds ago"),
-            Some((Process::Crashed, age)) if Service::on(call, name).is_some_and(Service::has_exited_by_itself) => {
+            Some((Process::Crashed, age))
+                if Service::on(call, name).is_some_and(Service::has_exited_by_itself) =>
+            {
                 format!("Exited (1) {age} seconds ago")
             }
             Some((Process::Crashed, age)) => format!("Exited (137) {age} seconds ago"),

@@ -71,7 +71,9 @@ pub fn login_directory(cluster: &Cluster, host: &str) -> Option<String> {
 }
 
 pub(crate) fn host_names(cluster: &Cluster) -> impl Iterator<Item = &str> {
-    [ADMIN_HOST].into_iter().chain(cluster.machines().map(|node| node.host()).filter(|&host| host != ADMIN_HOST))
+    [ADMIN_HOST]
+        .into_iter()
+        .chain(cluster.machines().map(|node| node.host()).filter(|&host| host != ADMIN_HOST))
 }
 
 pub(crate) fn install(world: &World, host: &str, image: &mut Image) {

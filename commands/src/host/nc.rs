@@ -23,7 +23,8 @@ async fn run(call: &Call) -> Outcome {
         || format!("getaddrinfo for host \"{name}\" port {port}: Name or service not known");
     Remote::find(call, name).ok_or_else(unknown)?;
     // The kernel accepts connections for a frozen process too.
-    let is_open = port == SSH_PORT || matches!(dial(call, name, port), Ok(_) | Err(ConnectError::Silent));
+    let is_open =
+        port == SSH_PORT || matches!(dial(call, name, port), Ok(_) | Err(ConnectError::Silent));
     if call.has(opt!("v")) && is_open {
         call.eprintln(format!("Connection to {name} {port} port [tcp/*] succeeded!")).await;
     } else if call.has(opt!("v")) {

@@ -12,9 +12,11 @@ use crate::KAFKA_RELEASE;
 use crate::tool::{Call, Order, Outcome, Tool};
 
 pub(super) const TOOL: Tool =
-    Tool::new("kafka-server-start", "start this host's broker or controller", |call| Box::pin(run(call)))
-        .usage(USAGE)
-        .order(Order::NoOptions);
+    Tool::new("kafka-server-start", "start this host's broker or controller", |call| {
+        Box::pin(run(call))
+    })
+    .usage(USAGE)
+    .order(Order::NoOptions);
 
 const USAGE: &str = "[-daemon] server.properties [--override property=value]*";
 
@@ -37,11 +39,13 @@ async fn run(call: &Call) -> Outcome {
         call.println(KAFKA_RELEASE).await;
         return Ok(());
     }
-    let service = Service::on(call, call.host())
-        .ok_or("no broker or controller is installed on this host; `lab ps` lists those that have one")?;
+    let service = Service::on(call, call.host()).ok_or(
+        "no broker or controller is installed on this host; `lab ps` lists those that have one",
+    )?;
     let config = match overrides(options) {
         Ok((_, strays)) if !strays.is_empty() => {
-            call.eprint(format!("Found non argument parameters: {}\n{OPTIONS}", strays.join(","))).await;
+            call.eprint(format!("Found non argument parameters: {}\n{OPTIONS}", strays.join(",")))
+                .await;
             call.answer(false);
             return Ok(());
         }
@@ -65,7 +69,8 @@ fn overrides<'a>(words: &[&'a str]) -> Result<(Vec<&'a str>, Vec<&'a str>), Serv
             strays.push(word);
             continue;
         };
-        let (name, attached) = option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value)));
+        let (name, attached) =
+            option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value)));
         if name != "override" {
             let message = format!("{name} is not a recognized option");
             return Err(ServerError::new("joptsimple.UnrecognizedOptionException", message));
@@ -78,10 +83,17 @@ fn overrides<'a>(words: &[&'a str]) -> Result<(Vec<&'a str>, Vec<&'a str>), Serv
     Ok((values, strays))
 }
 
-async fn read_config(call: &Call, path: &str, overrides: &[&str]) -> Result<NodeConfig, ServerError> {
+async fn read_config(
+    call: &Call,
+    path: &str,
+    overrides: &[&str],
+) -> Result<NodeConfig, ServerError> {
     // Runbooks name the config from wherever their author had Kafka installed.
-    let stands_for_own = !call.is_strict() && call.host() != ADMIN_HOST && base_name(path) == base_name(CONFIG_PATH);
-    let file = call.open(path).or_else(|error| if stands_for_own { call.open(CONFIG_PATH) } else { Err(error) });
+    let stands_for_own =
+        !call.is_strict() && call.host() != ADMIN_HOST && base_name(path) == base_name(CONFIG_PATH);
+    let file = call
+        .open(path)
+        .or_else(|error| if stands_for_own { call.open(CONFIG_PATH) } else { Err(error) });
     let file = file.map_err(|_| ServerError::new("java.nio.file.NoSuchFileException", path))?;
     let mut lines = parse_properties(&file.read_to_end().await)?;
     for (name, value) in overrides.iter().map(|it| it.split_once('=').unwrap_or((it, ""))) {
@@ -91,12 +103,17 @@ async fn read_config(call: &Call, path: &str, overrides: &[&str]) -> Result<Node
 }
 
 /// The process that runs holds a lock on each of its dirs (`KafkaRaftManager.lockDataDir`).
-async fn refuse_second_process(call: &Call, config: Result<NodeConfig, ServerError>, is_daemon: bool) -> Outcome {
+async fn refuse_second_process(
+    call: &Call,
+    config: Result<NodeConfig, ServerError>,
+    is_daemon: bool,
+) -> Outcome {
     let running = call.cluster().machine_at(call.host()).map(|node| node.config().clone());
     let cause = match config {
         Err(error) => error,
         Ok(config) => {
-            let is_locked = |dir: &&str| running.as_ref().is_some_and(|it| it.directories().contains(dir));
+            let is_locked =
+                |dir: &&str| running.as_ref().is_some_and(|it| it.directories().contains(dir));
             let dir = config.directories().into_iter().find(is_locked);
             let dir = dir.ok_or("a second Kafka process on one host is not simulated; `lab add` brings another host")?;
             let message = format!(
@@ -105,7 +122,10 @@ async fn refuse_second_process(call: &Call, config: Result<NodeConfig, ServerErr
             ServerError::new("org.apache.kafka.common.KafkaException", message)
         }
     };
-    call.note(format!("Kafka is already running on {}, so the second process has exited.", call.host()));
+    call.note(format!(
+        "Kafka is already running on {}, so the second process has exited.",
+        call.host()
+    ));
     if !is_daemon {
         call.println(Line::of_failure(Timestamp(call.now().0), &cause).to_string()).await;
         call.answer(false);
@@ -120,7 +140,8 @@ async fn attend(call: &Call, service: Service<'_>, mut tail: Tail<'_>) -> Outcom
     let gives_way = holds_terminal && !call.is_strict();
     let mut signal = None;
     loop {
-        call.print(tail.fresh_lines().iter().map(|line| format!("{line}\n")).collect::<String>()).await;
+        call.print(tail.fresh_lines().iter().map(|line| format!("{line}\n")).collect::<String>())
+            .await;
         match service.state().0 {
             process if process.is_down() => break,
             Process::Running if gives_way => {

@@ -29,8 +29,15 @@ pub(super) struct Service<'a> {
 
 /// Whether a systemd unit is Kafka's.
 pub(super) fn is_kafka(unit: &str) -> bool {
-    ["kafka", "kafka-server", "kafka-controller", "confluent-kafka", "confluent-server", "confluent-kcontroller"]
-        .contains(&unit.trim_end_matches(".service"))
+    [
+        "kafka",
+        "kafka-server",
+        "kafka-controller",
+        "confluent-kafka",
+        "confluent-server",
+        "confluent-kcontroller",
+    ]
+    .contains(&unit.trim_end_matches(".service"))
 }
 
 impl<'a> Service<'a> {
@@ -54,7 +61,12 @@ impl<'a> Service<'a> {
         let cluster = self.call.cluster();
         let id = cluster.machine_at(self.host).map(|node| node.id());
         let end = cluster.events().iter().rev().find_map(|event| match event.kind {
-            EventKind::Broker(of, BrokerEvent::Crashed) | EventKind::Controller(of, BrokerEvent::Crashed) if Some(of) == id => Some(event.cause),
+            EventKind::Broker(of, BrokerEvent::Crashed)
+            | EventKind::Controller(of, BrokerEvent::Crashed)
+                if Some(of) == id =>
+            {
+                Some(event.cause)
+            }
             _ => None,
         });
         self.state().0 == Process::Crashed && end.is_some_and(|cause| cause != Cause::Operator)
@@ -68,7 +80,10 @@ impl<'a> Service<'a> {
     /// What is already so is no error.
     pub(super) async fn order(self, changes: &[Change]) -> Outcome {
         for &change in changes {
-            if !matches!((change, self.is_down()), (Change::Stop, true) | (Change::Start | Change::Launch, false)) {
+            if !matches!(
+                (change, self.is_down()),
+                (Change::Stop, true) | (Change::Start | Change::Launch, false)
+            ) {
                 change.make(self.call, &[self.host]).await?;
             }
         }
@@ -97,7 +112,9 @@ impl<'a> Service<'a> {
         while self.call.has(FOLLOW) {
             let _following = self.call.follow();
             self.call.sleep(POLL).await;
-            self.call.print(tail.fresh_lines().iter().filter_map(&render).collect::<String>()).await;
+            self.call
+                .print(tail.fresh_lines().iter().filter_map(&render).collect::<String>())
+                .await;
         }
     }
 

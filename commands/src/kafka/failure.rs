@@ -27,7 +27,9 @@ impl From<Exception> for Failure {
 
 impl From<ServerError> for Failure {
     fn from(error: ServerError) -> Self {
-        let subject = |message: &str| Self::NotSimulated(message.trim_end_matches(" is not simulated").to_owned());
+        let subject = |message: &str| {
+            Self::NotSimulated(message.trim_end_matches(" is not simulated").to_owned())
+        };
         Exception::of_server(&error).map_or_else(subject, Self::Thrown)
     }
 }

@@ -8,15 +8,20 @@ use super::args::argparse::{Manner, Parser, Subcommand};
 use super::args::{Args, BOOTSTRAP_CONTROLLER, BOOTSTRAP_SERVER, COMMAND_CONFIG, Need, Opt};
 use super::client::{AdminClient, Settings};
 use super::failure::Outcome;
-use super::feature_lookup::{self, DEPENDENCIES_HELP, FEATURE, MAPPING_HELP, RELEASE, name_and_level};
+use super::feature_lookup::{
+    self, DEPENDENCIES_HELP, FEATURE, MAPPING_HELP, RELEASE, name_and_level,
+};
 use super::java::{Exception, JavaHash, Table};
 use super::jvm::Jvm;
 use super::release::ToolRelease;
 
 const SERVER: &Opt = &BOOTSTRAP_SERVER.labelled("BOOTSTRAP_SERVER").need(Need::AtMostOneOf);
-const CONTROLLER: &Opt = &BOOTSTRAP_CONTROLLER.labelled("BOOTSTRAP_CONTROLLER").need(Need::AtMostOneOf);
-const NODE: &Opt = &Opt::text("node-id", "NODE_ID", "The node to ask. Any one is, unless given.").of(Integer);
-const METADATA: &Opt = &Opt::text("metadata", "METADATA", "The old way to name a metadata version alone.");
+const CONTROLLER: &Opt =
+    &BOOTSTRAP_CONTROLLER.labelled("BOOTSTRAP_CONTROLLER").need(Need::AtMostOneOf);
+const NODE: &Opt =
+    &Opt::text("node-id", "NODE_ID", "The node to ask. Any one is, unless given.").of(Integer);
+const METADATA: &Opt =
+    &Opt::text("metadata", "METADATA", "The old way to name a metadata version alone.");
 const UNSAFE: &Opt = &Opt::flag("unsafe", "Ask for it even if metadata would be lost.");
 const DRY_RUN: &Opt = &Opt::flag("dry-run", "Have the controller check it, and change nothing.");
 
@@ -25,12 +30,32 @@ pub(super) const TOOL: Tool = Tool {
     summary: "show feature levels, and finalise an upgrade",
     options: &[SERVER, CONTROLLER, &COMMAND_CONFIG.labelled("COMMAND_CONFIG")],
     subcommands: &[
-        Subcommand { name: "describe", help: "Print each feature's supported and finalised levels.", options: &[NODE] },
-        Subcommand { name: "upgrade", help: "Raise levels.", options: &[METADATA, RELEASE, FEATURE, DRY_RUN] },
-        Subcommand { name: "downgrade", help: "Lower levels.", options: &[METADATA, RELEASE, FEATURE, UNSAFE, DRY_RUN] },
-        Subcommand { name: "disable", help: "Lower the named features to level 0.", options: &[FEATURE, UNSAFE, DRY_RUN] },
+        Subcommand {
+            name: "describe",
+            help: "Print each feature's supported and finalised levels.",
+            options: &[NODE],
+        },
+        Subcommand {
+            name: "upgrade",
+            help: "Raise levels.",
+            options: &[METADATA, RELEASE, FEATURE, DRY_RUN],
+        },
+        Subcommand {
+            name: "downgrade",
+            help: "Lower levels.",
+            options: &[METADATA, RELEASE, FEATURE, UNSAFE, DRY_RUN],
+        },
+        Subcommand {
+            name: "disable",
+            help: "Lower the named features to level 0.",
+            options: &[FEATURE, UNSAFE, DRY_RUN],
+        },
         Subcommand { name: "version-mapping", help: MAPPING_HELP, options: &[RELEASE] },
-        Subcommand { name: "feature-dependencies", help: DEPENDENCIES_HELP, options: &[&FEATURE.need(Need::Required)] },
+        Subcommand {
+            name: "feature-dependencies",
+            help: DEPENDENCIES_HELP,
+            options: &[&FEATURE.need(Need::Required)],
+        },
     ],
     main: |jvm| Box::pin(main(jvm)),
     report: |jvm, exception| jvm.eprintln(exception.message()),
@@ -50,7 +75,9 @@ async fn main(jvm: &Jvm) -> Outcome {
     }
     let settings = Settings::load(jvm, args.value(COMMAND_CONFIG)?).await?;
     if args.among(&[SERVER, CONTROLLER]).is_empty() {
-        return Err(parser.refuse("You must specify either --bootstrap-controller or --bootstrap-server."));
+        return Err(
+            parser.refuse("You must specify either --bootstrap-controller or --bootstrap-server.")
+        );
     }
     let admin = AdminClient::new(jvm, settings.aimed(&args)?)?;
     match verb {
@@ -61,7 +88,10 @@ async fn main(jvm: &Jvm) -> Outcome {
 
 async fn describe(jvm: &Jvm, admin: &AdminClient<'_>, node: Option<BrokerId>) -> Outcome {
     if let Some(id) = node.filter(|id| id.0 < 0) {
-        return Err(Exception::illegal_argument(format!("Invalid node id {id}: must be non-negative.")).into());
+        return Err(Exception::illegal_argument(format!(
+            "Invalid node id {id}: must be non-negative."
+        ))
+        .into());
     }
     let described = admin.call("describeFeatures", |admin| admin.describe_features(node)).await?;
     let (finalized, epoch) = (described.finalized, described.epoch);
@@ -92,13 +122,16 @@ fn updates(jvm: &Jvm, verb: &str, args: &Args) -> Result<Vec<FeatureUpdate>, Exc
         _ => UpgradeType::SafeDowngrade,
     };
     let mut updates = Vec::new();
-    let mut add = |name, level| add_update(&mut updates, FeatureUpdate::new(name, level, direction));
+    let mut add =
+        |name, level| add_update(&mut updates, FeatureUpdate::new(name, level, direction));
     let version = |text| feature_lookup::parse_version(text, ToolRelease::CURRENT.known);
     if verb == "disable" {
         args.values(FEATURE).try_for_each(|name| add(name, FeatureLevel(0)))?;
     } else if let Some(release) = args.value(RELEASE)? {
         if args.has(METADATA) || args.has(FEATURE) {
-            return Err(Exception::terse("Can not specify `release-version` with other feature flags."));
+            return Err(Exception::terse(
+                "Can not specify `release-version` with other feature flags.",
+            ));
         }
         let version = version(release)?;
         add(MetadataVersion::NAME, version.level())?;
@@ -123,7 +156,8 @@ fn add_update(updates: &mut Vec<FeatureUpdate>, update: FeatureUpdate) -> Result
     let problem = match update.level.0 {
         0 if update.direction == UpgradeType::Upgrade => {
             "The upgradeType flag should be set to SAFE_DOWNGRADE or UNSAFE_DOWNGRADE when the \
-             provided maxVersionLevel:0 is < 1.".to_owned()
+             provided maxVersionLevel:0 is < 1."
+                .to_owned()
         }
         ..0 => "Cannot specify a negative version level.".to_owned(),
         _ if updates.iter().any(|earlier| earlier.name == update.name) => {
@@ -137,15 +171,24 @@ fn add_update(updates: &mut Vec<FeatureUpdate>, update: FeatureUpdate) -> Result
     Err(Exception::illegal_argument(problem))
 }
 
-async fn update(jvm: &Jvm, admin: &AdminClient<'_>, verb: &str, mut updates: Vec<FeatureUpdate>, is_dry: bool) -> Outcome {
+async fn update(
+    jvm: &Jvm,
+    admin: &AdminClient<'_>,
+    verb: &str,
+    mut updates: Vec<FeatureUpdate>,
+    is_dry: bool,
+) -> Outcome {
     if updates.is_empty() {
-        return Err(Exception::terse(format!("You must specify at least one feature to {verb}")).into());
+        return Err(
+            Exception::terse(format!("You must specify at least one feature to {verb}")).into()
+        );
     } else if updates.iter().any(|update| update.name.trim().is_empty()) {
         return Err(Exception::illegal_argument("Provided feature can not be empty.").into());
     }
     // The controller stops at the first that it refuses, and takes them from a hash table.
     Table::Default.order(&mut updates, |update| update.name.java_hash());
-    let answer = admin.call("updateFeatures", |admin| admin.update_features(&updates, is_dry)).await;
+    let answer =
+        admin.call("updateFeatures", |admin| admin.update_features(&updates, is_dry)).await;
     updates.sort_by(|one, other| one.name.cmp(&other.name));
     for FeatureUpdate { name, level, .. } in &updates {
         let target = if verb == "disable" { String::new() } else { format!(" to {level}") };
@@ -159,5 +202,6 @@ async fn update(jvm: &Jvm, admin: &AdminClient<'_>, verb: &str, mut updates: Vec
         }
     }
     let count = updates.len();
-    Ok(answer.map_err(|_| Exception::terse(format!("{count} out of {count} operation(s) failed.")))?)
+    Ok(answer
+        .map_err(|_| Exception::terse(format!("{count} out of {count} operation(s) failed.")))?)
 }

@@ -9,10 +9,10 @@ use kdrill_shell::fs::FsError;
 use kdrill_shell::{Channel, Status};
 use kdrill_sim::{CONFIG_PATH, Cluster, Timestamp};
 
+use super::Tool;
 use super::args::jopt;
 use super::failure::Failure;
 use super::java::Exception;
-use super::Tool;
 use crate::network::bootstrap_servers;
 use crate::{Context, Reading};
 
@@ -123,7 +123,9 @@ impl Jvm {
 
     /// Guides assume that the tools are run on a node.
     pub(super) fn explain_missing_config(&self, path: &str) {
-        let names_a_node = ["server", "controller", "broker"].iter().any(|it| path.ends_with(&format!("{it}.properties")));
+        let names_a_node = ["server", "controller", "broker"]
+            .iter()
+            .any(|it| path.ends_with(&format!("{it}.properties")));
         if names_a_node {
             self.note(format!(
                 "There is no `{path}` here. A node's config is `{CONFIG_PATH}` on its own host: \

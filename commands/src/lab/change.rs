@@ -14,9 +14,15 @@ pub(super) fn add(cx: &Context, id: &str, [rack, role]: [Option<&str>; 2]) -> Re
             let spec = BrokerSpec { id, rack: rack.map(String::from), ..BrokerSpec::default() };
             cx.cluster_mut().add_broker(&spec)
         }
-        (Some("controller"), None) => cx.cluster_mut().add_controller(&ControllerSpec::new(id, None)),
+        (Some("controller"), None) => {
+            cx.cluster_mut().add_controller(&ControllerSpec::new(id, None))
+        }
         (Some("controller"), Some(_)) => return Err(Failure::new("a controller has no rack")),
-        (Some(other), _) => return Err(Failure::new(format!("'{other}' is not a role; there are broker and controller"))),
+        (Some(other), _) => {
+            return Err(Failure::new(format!(
+                "'{other}' is not a role; there are broker and controller"
+            )));
+        }
     };
     added.map_err(Failure::new)
 }

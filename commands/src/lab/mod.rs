@@ -20,7 +20,10 @@ const VERBS: [(&str, &str); 14] = [
     ("rm HOST...", "crash a node, and lose its disk"),
     ("pause HOST...", "freeze a node"),
     ("resume HOST...", "let a frozen node go on"),
-    ("add ID [--rack RACK] [--role controller]", "start a new broker, or a controller that has no vote yet"),
+    (
+        "add ID [--rack RACK] [--role controller]",
+        "start a new broker, or a controller that has no vote yet",
+    ),
     ("up PROFILE", "start the brokers that the cluster keeps under a profile"),
     ("load --topic REGEX --rate BYTES_PER_S", "set each matching topic's traffic; 0 ends it"),
     ("group stop|start GROUP", "stop or start the consumers of one of the cluster's own groups"),
@@ -51,7 +54,9 @@ async fn lab(cx: Context) -> Result<Status, Failure> {
         ["rm", _, ..] => Change::Wipe.make(&cx, &words[1..]).await?,
         ["pause", _, ..] => Change::Pause.make(&cx, &words[1..]).await?,
         ["resume", _, ..] => Change::Resume.make(&cx, &words[1..]).await?,
-        ["add", id, ref options @ ..] => change::add(&cx, id, named("add", options, ["rack", "role"])?)?,
+        ["add", id, ref options @ ..] => {
+            change::add(&cx, id, named("add", options, ["rack", "role"])?)?
+        }
         ["up", profile] => {
             cx.cluster_mut().start_profile(profile).map(drop).map_err(Failure::new)?
         }

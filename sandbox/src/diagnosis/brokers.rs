@@ -5,7 +5,7 @@ use kdrill_sim::{
     Severity,
 };
 
-use super::{Finding, named};
+use super::{Finding, boot, named};
 use crate::words::clock;
 
 pub(crate) fn is_in_service(broker: BrokerView<'_>) -> bool {
@@ -22,12 +22,18 @@ fn ran_out_of_disk(cluster: &Cluster, id: BrokerId) -> bool {
     last.is_some_and(|event| event.cause == Cause::DiskFull(id))
 }
 
-/// What follows "Broker 3" in a sentence.
-pub(super) fn condition(cluster: &Cluster, broker: BrokerView<'_>) -> String {
+/// What follows the name of a broker or a controller in a sentence.
+pub(super) fn process_condition(cluster: &Cluster, broker: BrokerView<'_>) -> String {
     let since = clock(broker.process_since());
-    let process = match broker.process() {
+    match broker.process() {
         _ if broker.is_destroyed() => format!("died at {since}, and its machine is beyond repair"),
-        _ if has_lost_its_data(broker) => {
+        Process::Crashed if broker.boot_failure().is_some() => {
+            format!("failed to start at {since}")
+        }
+        Process::Crashed if boot::has_given_up(cluster, broker) => {
+            format!("exited at {since}, because no controller took its registration")
+        }
+        process if process.is_down() && has_lost_its_data(broker) => {
             format!("has been down since {since}, with an empty disk")
         }
         Process::Crashed if ran_out_of_disk(cluster, broker.id()) => {
@@ -39,8 +45,19 @@ pub(super) fn condition(cluster: &Cluster, broker: BrokerView<'_>) -> String {
         Process::Starting => "is starting".to_owned(),
         Process::Stopping => "is shutting down".to_owned(),
         Process::Running => "is running".to_owned(),
-    };
+    }
+}
+
+/// The same for a broker, with what the controller knows of it.
+pub(super) fn condition(cluster: &Cluster, broker: BrokerView<'_>) -> String {
+    let is_leaderless = cluster.controller_quorum().leader().is_none();
     let standing = match (broker.process(), broker.standing()) {
+        (Process::Starting, _) if is_leaderless => ", and waits for a controller",
+        (Process::Crashed | Process::Stopped | Process::Paused, standing)
+            if is_leaderless && standing.is_listed() =>
+        {
+            "; no controller is there to notice"
+        }
         (Process::Starting, RegistrationState::Active) => {
             ", and must wait for its old session to expire"
         }
@@ -52,7 +69,7 @@ pub(super) fn condition(cluster: &Cluster, broker: BrokerView<'_>) -> String {
         (_, RegistrationState::Fenced) => "; it is fenced",
         (_, RegistrationState::Unregistered) => "; it is unregistered",
     };
-    process + standing
+    process_condition(cluster, broker) + standing
 }
 
 /// What would put the broker back in service, or make up for it.
@@ -67,6 +84,15 @@ pub(super) fn remedy(cluster: &Cluster, broker: BrokerView<'_>) -> String {
         Process::Crashed if ran_out_of_disk(cluster, broker.id()) => format!(
             "Reassign some of its replicas, delete their directories on {host}, and start it."
         ),
+        _ if boot::obstacle(cluster, broker).is_some() || broker.estrangement().is_some() => {
+            "Mend what keeps it from starting, or reassign its replicas.".to_owned()
+        }
+        Process::Crashed | Process::Stopped
+            if cluster.controller_quorum().leader().is_none()
+                && !broker.roles().has_controller() =>
+        {
+            format!("Once a controller is active, start it with `lab start {host}`.")
+        }
         Process::Crashed | Process::Stopped => {
             format!("Start it with `lab start {host}`, or reassign its replicas.")
         }

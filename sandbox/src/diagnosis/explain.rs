@@ -1,12 +1,12 @@
 //! The facts about one partition, broker, topic or group, a paragraph each.
 
 use kdrill_sim::{
-    BrokerView, ByteRate, Bytes, Cluster, EventKind, GroupView, NetworkUse, PartitionEvent,
-    PartitionView, ReplicaStatus, ReplicaView, TopicView,
+    BrokerView, ByteRate, Bytes, Cluster, EventKind, GroupView, NetworkUse, NodeView,
+    PartitionEvent, PartitionView, ReplicaStatus, ReplicaView, TopicView,
 };
 
-use super::{brokers, clients, copies, leaders, past, when};
-use crate::words::{brokers_named, counted, ids};
+use super::{boot, brokers, clients, copies, leaders, past, quorum, when};
+use crate::words::{brokers_named, counted, ids, listed};
 
 pub(super) fn partition(cluster: &Cluster, partition: PartitionView<'_>) -> Vec<String> {
     let state = partition.state();
@@ -115,7 +115,26 @@ pub(super) fn broker(cluster: &Cluster, broker: BrokerView<'_>) -> Vec<String> {
     if brokers::is_in_service(broker) {
         facts.extend([network("receives", broker.incoming()), network("sends", broker.outgoing())]);
     }
+    facts.extend(as_node(cluster, broker));
     facts
+}
+
+pub(super) fn controller(cluster: &Cluster, node: NodeView<'_>) -> Vec<String> {
+    let state = format!(
+        "Controller {} ({}) {}.",
+        node.id(),
+        node.host(),
+        brokers::process_condition(cluster, node)
+    );
+    [state].into_iter().chain(as_node(cluster, node)).collect()
+}
+
+/// What holds for brokers and controllers alike.
+fn as_node(cluster: &Cluster, node: NodeView<'_>) -> impl Iterator<Item = String> {
+    let edits = listed(boot::pending_edits(node));
+    let edits = edits
+        .map(|edits| format!("Its `server.properties` has edits that wait for a start: {edits}."));
+    quorum::part_of(cluster, node).into_iter().chain(edits)
 }
 
 fn network(verb: &str, link: NetworkUse) -> String {

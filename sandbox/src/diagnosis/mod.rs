@@ -2,12 +2,14 @@
 //!
 //! Unlike Kafka's tools it looks straight at the model. Commands in its sentences are in backticks.
 
+pub(crate) mod boot;
 pub(crate) mod brokers;
 pub(crate) mod clients;
 mod copies;
 pub(crate) mod disks;
 mod explain;
 mod leaders;
+pub(crate) mod quorum;
 pub(crate) mod racks;
 pub(crate) mod throttles;
 mod why;
@@ -50,7 +52,9 @@ impl Finding {
 /// The worst first, and causes before their effects.
 pub(crate) fn diagnose(cluster: &Cluster) -> Vec<Finding> {
     let checks = [
+        quorum::findings,
         leaders::offline,
+        boot::findings,
         brokers::out_of_service,
         disks::findings,
         copies::findings,

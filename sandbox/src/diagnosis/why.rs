@@ -12,10 +12,10 @@ use super::{Finding, diagnose, explain};
 use crate::words::{clock, columns, listed, span, wrapped};
 
 const USAGE: &str = "\
-usage: why [PARTITION | BROKER | TOPIC | GROUP]...
+usage: why [PARTITION | BROKER | CONTROLLER | TOPIC | GROUP]...
 
 Explains the cluster's present state, and says when each copy will end. Alone, it lists what is
-wrong now. Examples: why orders-0, why broker-3, why 3, why orders, why billing.
+wrong now. Examples: why orders-0, why broker-3, why 3, why controller-1, why orders, why billing.
 ";
 
 /// A forecast's work, in steps times tasks: what is done in no time, so that looking does not fork
@@ -26,6 +26,7 @@ const MOST_EFFORT: u64 = 20_000_000;
 enum Subject {
     Everything,
     Partition(TopicPartition),
+    /// Or a controller.
     Broker(BrokerId),
     Topic(String),
     /// With its home, and the partitions that it reads which are in trouble.
@@ -34,14 +35,14 @@ enum Subject {
 
 /// `asked` is called each time that it runs.
 pub(crate) fn command(asked: impl Fn() + 'static) -> Command {
-    let summary = "explain what is wrong, or one partition, broker, topic or group";
+    let summary = "explain what is wrong, or one partition, node, topic or group";
     let run = move |cx| {
         asked();
         why(cx)
     };
     Command::new("why", summary, run).completing(|cluster| {
         let partitions = cluster.partitions().map(|partition| partition.name().to_string());
-        partitions.chain(cluster.brokers().map(|broker| broker.host().to_owned())).collect()
+        partitions.chain(cluster.machines().map(|node| node.host().to_owned())).collect()
     })
 }
 
@@ -74,7 +75,10 @@ fn look_up(cluster: &Cluster, word: &str) -> Option<(Subject, Vec<String>)> {
     } else if let Some(topic) = cluster.topic(word) {
         Some((Subject::Topic(word.to_owned()), explain::topic(topic)))
     } else {
-        let group = cluster.groups().find(|group| group.name() == word)?;
+        let Some(group) = cluster.groups().find(|group| group.name() == word) else {
+            let node = cluster.machine_at(host).or_else(|| cluster.machine(id?))?;
+            return Some((Subject::Broker(node.id()), explain::controller(cluster, node)));
+        };
         let used = group.offsets().map(|(partition, _)| partition);
         let is_troubled = |it: &PartitionView<'_>| it.is_under_min_isr() || it.refused_rate().0 > 0;
         let used = used.filter(is_troubled).chain(group.home());

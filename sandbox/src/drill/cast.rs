@@ -88,7 +88,11 @@ impl Cast {
         let (spec, controllers) = (&mut deployment.cluster, &mut deployment.controllers);
         let replicas = spec.topics.iter_mut().flat_map(brokers_named_by);
         // A controller that is a broker too stays that broker.
-        let nodes = spec.brokers.iter_mut().map(|it| &mut it.id).chain(controllers.iter_mut().map(|it| &mut it.id));
+        let nodes = spec
+            .brokers
+            .iter_mut()
+            .map(|it| &mut it.id)
+            .chain(controllers.iter_mut().map(|it| &mut it.id));
         for id in nodes.chain(replicas) {
             *id = self.broker(*id).unwrap_or(*id);
         }

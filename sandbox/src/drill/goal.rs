@@ -35,6 +35,15 @@ pub(super) enum Goal {
         percent: usize,
     },
     DisksLastHours(u8),
+    /// The quorum has a leader and at least this many voters, all of them up.
+    Voters(usize),
+    /// Every broker and controller would start with its `server.properties` as it is.
+    Bootable,
+    /// Every broker runs with this line of its `server.properties`, and would again.
+    StaticConfig {
+        name: String,
+        value: String,
+    },
     // The rest are limits on all that has happened since the start.
     FailedWrites(u64),
     UnavailableSeconds(u32),
@@ -96,6 +105,13 @@ impl fmt::Display for Goal {
             }
             Self::DisksLastHours(hours) => {
                 write!(f, "Every disk has room for the next {}", counted(hours, "hour"))
+            }
+            Self::Voters(count) => {
+                write!(f, "The quorum has {}, all of them up", counted(count, "voter"))
+            }
+            Self::Bootable => write!(f, "Every node would come back from a restart"),
+            Self::StaticConfig { name, value } => {
+                write!(f, "Every broker is started with {name}={value}")
             }
             Self::FailedWrites(0) => write!(f, "No write fails"),
             Self::FailedWrites(most) => write!(f, "No more than {most} writes fail"),

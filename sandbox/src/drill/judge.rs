@@ -9,7 +9,7 @@ use kdrill_sim::{
 };
 
 use super::Goal;
-use crate::diagnosis::{brokers, clients, disks, racks, throttles};
+use crate::diagnosis::{boot, brokers, clients, disks, quorum, racks, throttles};
 use crate::words::{clock, counted, listed, span};
 
 /// The configs that say how much data is kept, and how safely.
@@ -79,6 +79,32 @@ impl<'a> Case<'a> {
                 let horizon = Duration::from_secs(u64::from(*hours) * 3600);
                 self.disk_without_forecast()
                     .or_else(|| Some(disks::filling(self.now, horizon).first()?.sentence(self.now)))
+            }
+            Goal::Voters(wanted) => {
+                let (quorum, absent) =
+                    (self.now.controller_quorum(), quorum::absent_voters(self.now));
+                let (has_leader, voters) = (quorum.leader().is_some(), quorum.voters().len());
+                (listed(absent.iter().map(|voter| voter.id))
+                    .map(|ids| format!("Voters that are away: {ids}")))
+                .or_else(|| (!has_leader).then(|| "It has no leader yet".to_owned()))
+                .or_else(|| {
+                    (voters < *wanted).then(|| format!("It has {}", counted(voters, "voter")))
+                })
+            }
+            Goal::Bootable => {
+                let stuck = self
+                    .now
+                    .machines()
+                    .filter(|&it| !it.is_destroyed() && boot::obstacle(self.now, it).is_some());
+                Some(format!("Would not start: {}", listed(stuck.map(|node| node.host()))?))
+            }
+            Goal::StaticConfig { name, value } => {
+                let is_edited = |edit: &String| edit.split([' ', '=']).nth(1) == Some(name);
+                let others = self.now.brokers().filter(|&it| {
+                    it.static_config().get(name).map(|it| it.trim()) != Some(value)
+                        || boot::pending_edits(it).iter().any(is_edited)
+                });
+                Some(format!("Not so on {}", listed(others.map(|broker| broker.host()))?))
             }
             Goal::FailedWrites(most) => {
                 let failed = self.harm().failed_writes;

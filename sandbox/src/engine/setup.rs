@@ -110,8 +110,12 @@ fn blame(whole: &Deployment, error: &SpecError) -> Vec<Key> {
         // The brokers and topics are not at fault by themselves.
         let mut latest = whole.clone();
         latest.formatted_for = None;
-        let is_release = Cluster::deploy(&latest, 0, Timestamp::START).err().as_ref() != Some(error);
-        return vec![Key::Name("cluster"), Key::Name(if is_release { "formatted_for" } else { "controller" })];
+        let is_release =
+            Cluster::deploy(&latest, 0, Timestamp::START).err().as_ref() != Some(error);
+        return vec![
+            Key::Name("cluster"),
+            Key::Name(if is_release { "formatted_for" } else { "controller" }),
+        ];
     }
     let brokers = spec.brokers.len();
     let appears_within = |count: usize| {

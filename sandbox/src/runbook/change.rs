@@ -1,7 +1,7 @@
 //! Which calls a runbook repeats, and as what.
 
 use kdrill_commands::ADMIN_HOST;
-use kdrill_sim::{BrokerEvent, BrokerId, EventKind, PartitionEvent};
+use kdrill_sim::{BrokerEvent, BrokerId, CONFIG_PATH, EventKind, PartitionEvent, QuorumEvent};
 
 use super::OmissionReason;
 use super::call::{Call, Ending};
@@ -18,6 +18,12 @@ pub(super) enum Change {
     Election,
     /// Any other call of a Kafka tool.
     Tool,
+    /// A controller got a vote, or lost it.
+    Voter {
+        id: BrokerId,
+        is_added: bool,
+    },
+    Format,
     Brokers(Vec<BrokerChange>),
     Consumers {
         group: String,
@@ -27,10 +33,22 @@ pub(super) enum Change {
 
 pub(super) struct BrokerChange {
     pub(super) id: BrokerId,
+    /// The node is a controller and nothing else.
+    pub(super) is_controller: bool,
     pub(super) is_stopped: bool,
     /// After the stop, if there is one.
     pub(super) is_started: bool,
     pub(super) means: Means,
+}
+
+impl BrokerChange {
+    pub(super) fn verb(&self) -> &'static str {
+        match (self.is_stopped, self.is_started) {
+            (true, true) => "Restart",
+            (true, false) => "Stop",
+            (false, _) => "Start",
+        }
+    }
 }
 
 /// How a real broker is stopped or started.
@@ -67,13 +85,24 @@ pub(super) fn of(call: &Call) -> Result<Change, OmissionReason> {
     if call.ending == Ending::TakenBack {
         Err(OmissionReason::Repeated)
     } else if call.before.is_none() {
-        // What changes the cluster by other means than these is `rm` in a log dir.
-        Err(if call.effect.is_some() { OmissionReason::Fault } else { why_idle(call) })
+        // Other programs change the cluster only by way of a node's files.
+        Err(match call.effect {
+            None => why_idle(call),
+            Some(_) if call.events().iter().all(edits_a_config) => OmissionReason::ConfigEdit,
+            Some(_) => OmissionReason::Fault,
+        })
     } else if call.program.starts_with("kafka-") && !call.program.starts_with("kafka-server-") {
         of_tool(call)
     } else {
         of_machines(call)
     }
+}
+
+fn edits_a_config(event: &EventKind) -> bool {
+    let (EventKind::Broker(_, change) | EventKind::Controller(_, change)) = event else {
+        return false;
+    };
+    matches!(change, BrokerEvent::FileEdited { path } | BrokerEvent::FileDeleted { path } if path == CONFIG_PATH)
 }
 
 fn why_idle(call: &Call) -> OmissionReason {
@@ -99,6 +128,10 @@ fn of_tool(call: &Call) -> Result<Change, OmissionReason> {
             let id = call.inputs.value("id").and_then(|id| id.parse().ok());
             Change::Unregister(id.ok_or(OmissionReason::NoChange)?)
         }
+        "kafka-storage" => Change::Format,
+        "kafka-metadata-quorum" => {
+            call.events().iter().find_map(voter_change).ok_or(OmissionReason::NoChange)?
+        }
         "kafka-console-consumer" => return Err(OmissionReason::Clients),
         // Looking for a group's coordinator creates `__consumer_offsets`.
         "kafka-consumer-groups" if !changes_groups(call) => return Err(OmissionReason::NoChange),
@@ -116,6 +149,18 @@ fn of_tool(call: &Call) -> Result<Change, OmissionReason> {
     match call.has_succeeded() || is_cut_short && has_done_its_work {
         true => Ok(change),
         false => Err(OmissionReason::FailedPartway),
+    }
+}
+
+fn voter_change(event: &EventKind) -> Option<Change> {
+    match *event {
+        EventKind::Quorum(QuorumEvent::VoterAdded(id)) => {
+            Some(Change::Voter { id, is_added: true })
+        }
+        EventKind::Quorum(QuorumEvent::VoterRemoved(id)) => {
+            Some(Change::Voter { id, is_added: false })
+        }
+        _ => None,
     }
 }
 
@@ -144,21 +189,40 @@ fn of_machines(call: &Call) -> Result<Change, OmissionReason> {
         _ => {}
     }
     let mut changes: Vec<BrokerChange> = Vec::new();
+    let mut otherwise = OmissionReason::Fault;
     for event in call.events() {
-        let (id, is_stop) = match *event {
-            EventKind::Broker(id, BrokerEvent::ShutdownBegan | BrokerEvent::Stopped) => (id, true),
-            EventKind::Broker(id, BrokerEvent::Launched) => (id, false),
+        let (&EventKind::Broker(id, ref change) | &EventKind::Controller(id, ref change)) = event
+        else {
+            continue;
+        };
+        let is_doomed =
+            call.before.as_ref().is_some_and(|it| it.situation.unbootable.contains(&id));
+        let is_stop = match change {
+            BrokerEvent::ShutdownBegan | BrokerEvent::Stopped => true,
+            BrokerEvent::Launched if is_doomed => {
+                otherwise = OmissionReason::FailedBoot;
+                continue;
+            }
+            BrokerEvent::Launched => false,
             _ => continue,
         };
         let index = changes.iter().position(|it| it.id == id).unwrap_or_else(|| {
-            let means = means(call, id);
-            changes.push(BrokerChange { id, is_stopped: false, is_started: false, means });
+            let is_controller = matches!(event, EventKind::Controller(..));
+            // The words of a restart whose start failed would do more than the stop that is repeated.
+            let means = if is_doomed { Means::ByHand } else { means(call, id) };
+            changes.push(BrokerChange {
+                id,
+                is_controller,
+                is_stopped: false,
+                is_started: false,
+                means,
+            });
             changes.len() - 1
         });
         changes[index].is_stopped |= is_stop;
         changes[index].is_started |= !is_stop;
     }
-    if changes.is_empty() { Err(OmissionReason::Fault) } else { Ok(Change::Brokers(changes)) }
+    if changes.is_empty() { Err(otherwise) } else { Ok(Change::Brokers(changes)) }
 }
 
 fn means(call: &Call, id: BrokerId) -> Means {

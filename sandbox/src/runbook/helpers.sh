@@ -62,11 +62,14 @@ SIGNS_OF_FAILURE='^Error[ :]| Error: |] ERROR |^Exception in thread|^org\.apache
 # try_tool TOOL ARGUMENT...: runs a tool of Kafka's on the cluster, and says whether it worked.
 # What it printed is in the file $output, and after a failure in $finding too.
 try_tool() {
-  local tool=$1
+  local tool=$1 connection=(--bootstrap-server "$BOOTSTRAP")
   shift
+  if [ -n "${COMMAND_CONFIG:-}" ]; then connection+=(--command-config "$COMMAND_CONFIG"); fi
+  case $tool in
+    kafka-features | kafka-metadata-quorum) set -- "${connection[@]}" "$@" ;;
+    *) set -- "$@" "${connection[@]}" ;;
+  esac
   if command -v "$tool.sh" >/dev/null; then tool=$tool.sh; fi
-  set -- "$@" --bootstrap-server "$BOOTSTRAP"
-  if [ -n "${COMMAND_CONFIG:-}" ]; then set -- "$@" --command-config "$COMMAND_CONFIG"; fi
   if "$tool" "$@" >"$output" 2>&1 && ! grep -Eq "$SIGNS_OF_FAILURE" "$output"; then return 0; fi
   finding=$(cat "$output")
   return 1
@@ -280,6 +283,47 @@ by_hand() {
   else
     announce "YOUR TURN: $1 broker $2 now. The script goes on when it sees that."
   fi
+}
+
+# confirm TASK: asks you to do something that the script cannot see, and waits for your word.
+confirm() {
+  local answer
+  announce "YOUR TURN: $1. Then type done."
+  read -r answer || true
+  [ "${answer:-}" = done ] || fail "you did not confirm this: $1"
+}
+
+# edit_by_hand ID EDIT...
+edit_by_hand() {
+  printf '  %s\n' "${@:2}"
+  confirm "make these edits in the server.properties of node $1"
+}
+
+# ---- Controllers ----
+
+# wait_for_controllers voter|any ID...: until each has lately fetched the metadata log to its end.
+wait_for_controllers() {
+  wait_until "controller ${*:2} has caught up" controllers_are_level "$@"
+}
+
+controllers_are_level() {
+  local id
+  try_tool kafka-metadata-quorum describe --replication --human-readable || return "$NOT_YET"
+  for id in "${@:2}"; do
+    finding="Controller $id is behind, away or without a vote."
+    awk -v id="$id" -v kind="$1" '
+      $1 == id && $4 < 100 && $6 == "ms" && $5 < 5000 && (kind == "any" || $NF != "Observer") { found = 1 }
+      END { exit !found }' "$output" || return "$NOT_YET"
+  done
+}
+
+# remove_voter ID: the id of its disk is looked up, since no two clusters have the same.
+remove_voter() {
+  local disk
+  try_tool kafka-metadata-quorum describe --replication || fail 'cannot list the voters' "$finding"
+  disk=$(awk -v id="$1" '$1 == id && $NF != "Observer" { print $2 }' "$output")
+  [ -n "$disk" ] || fail "controller $1 is not a voter" "$(cat "$output")"
+  run_tool kafka-metadata-quorum remove-controller --controller-id "$1" --controller-directory-id="$disk"
 }
 
 # ---- Consumer groups ----

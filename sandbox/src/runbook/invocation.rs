@@ -91,6 +91,13 @@ pub(super) fn title(call: &Call) -> String {
         "kafka-console-producer" | "kafka-producer-perf-test" => {
             format!("Write records to {}", call.inputs.value("topic").unwrap_or("a topic"))
         }
+        "kafka-features" => {
+            let names = call.events().iter().filter_map(|event| match event {
+                EventKind::FeatureFinalized { name, level } => Some(format!("{name}={level}")),
+                _ => None,
+            });
+            format!("Finalise {}", listed(names).unwrap_or_default())
+        }
         program => format!("Run {program}"),
     }
 }

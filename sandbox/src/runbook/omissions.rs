@@ -31,6 +31,8 @@ pub struct Omission {
 pub enum OmissionReason {
     FailedPartway,
     Fault,
+    FailedBoot,
+    ConfigEdit,
     NeverRan,
     Failed,
     Unfinished,
@@ -50,6 +52,8 @@ impl fmt::Display for OmissionReason {
             Self::Fault => {
                 "Causes or ends a fault. The script never crashes, freezes or wipes a broker."
             }
+            Self::FailedBoot => "Started a node that exited at once.",
+            Self::ConfigEdit => "Edited a node's config. The step that next starts that node asks you for the same edits.",
             Self::NeverRan => "Did not run in the rehearsal.",
             Self::Failed => "Failed, and changed nothing.",
             Self::Unfinished => "Was stopped or is still running, and has changed nothing.",

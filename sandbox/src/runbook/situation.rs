@@ -7,6 +7,8 @@ use kdrill_sim::{
     BrokerId, Cluster, Event, EventKind, PartitionEvent, Process, Task, Timestamp, TopicPartition,
 };
 
+use crate::diagnosis::boot;
+
 pub(super) type Brokers = BTreeSet<BrokerId>;
 /// The replicas of some partitions.
 pub(super) type Assignment = BTreeMap<TopicPartition, Vec<BrokerId>>;
@@ -26,6 +28,12 @@ pub(super) struct Situation {
     pub(super) out_of_sync: Brokers,
     /// The brokers that will hold a replica once all moves have ended.
     pub(super) assigned: Brokers,
+    /// The voters of the controller quorum that are up.
+    pub(super) voters: Brokers,
+    /// For each node whose `server.properties` is not what it last ran with, the edits.
+    pub(super) edits: BTreeMap<BrokerId, Vec<String>>,
+    /// The nodes that would exit if they were started.
+    pub(super) unbootable: Brokers,
 }
 
 impl Situation {
@@ -44,16 +52,21 @@ impl Situation {
                 _ => drop(down.insert(broker.id())),
             }
         }
+        let edits = cluster.machines().map(|node| (node.id(), boot::pending_edits(node)));
+        let unbootable = cluster.machines().filter(|&node| boot::obstacle(cluster, node).is_some());
         let last_progress = cluster.events().iter().rev().find(|event| is_progress(event));
         Self {
             at: cluster.now(),
             last_progress: last_progress.map_or(cluster.now(), |event| event.at),
             moving: moving_partitions(cluster),
-            hosts: cluster.brokers().map(|it| (it.id(), it.host().to_owned())).collect(),
+            hosts: cluster.machines().map(|it| (it.id(), it.host().to_owned())).collect(),
             up,
             down,
             out_of_sync,
             assigned,
+            voters: cluster.controller_quorum().present_voters().map(|voter| voter.id).collect(),
+            edits: edits.filter(|(_, edits)| !edits.is_empty()).collect(),
+            unbootable: unbootable.map(|node| node.id()).collect(),
         }
     }
 }

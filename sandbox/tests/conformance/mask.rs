@@ -10,7 +10,10 @@ use regex_lite::{Captures, Regex};
 /// Patterns and their replacements, for every command.
 const ALWAYS: [(&str, &str); 9] = [
     // Ids.
-    (r"(TopicId: |topic_id: |Cluster ID: |cluster\.id=|ClusterId: +|directory\.id=|directory id |directoryId(?:=|.: .))[\w-]{22}", "$1<id>"),
+    (
+        r"(TopicId: |topic_id: |Cluster ID: |cluster\.id=|ClusterId: +|directory\.id=|directory id |directoryId(?:=|.: .))[\w-]{22}",
+        "$1<id>",
+    ),
     (r"\.[0-9a-f]{32}-(delete|stray|future)", ".<id>-$1"),
     // Times.
     (r"(?m)^\[\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}\]", "[<time>]"),
@@ -56,7 +59,9 @@ fn without_repeated_warnings(text: &str) -> String {
         .filter(|line| !line.starts_with("[<time>] WARN ") || seen.insert(*line))
         .collect();
     let is_of_controller = |line: &str| line.contains("Connection to node 9");
-    lines.chunk_by_mut(|a, b| is_of_controller(a) && is_of_controller(b)).for_each(<[_]>::sort_unstable);
+    lines
+        .chunk_by_mut(|a, b| is_of_controller(a) && is_of_controller(b))
+        .for_each(<[_]>::sort_unstable);
     lines.concat()
 }
 

@@ -105,6 +105,8 @@ fn why_finds_each_cause() {
         ("one-rack-from-outage", "several replicas of orders-1, orders-3 and payments-2"),
         ("hot-broker", "Broker 1 is the preferred leader of 21 of 24"),
         ("offline-partition", "Bring broker 1 back"),
+        ("quorum-lost", "Mend what keeps controller-1 from starting"),
+        ("rollout-will-not-boot", "Broker 2 runs, but would not start again: “Invalid value 4MB"),
     ];
     for (id, cause) in causes {
         assert_has(&run(&mut drill(id, 0), "why", 0), cause);

@@ -8,6 +8,7 @@ mod files;
 mod input;
 mod journals;
 mod keeping;
+mod nodes;
 mod properties;
 mod reassignment;
 mod runbook;

@@ -1,6 +1,7 @@
 //! Exported runbooks, run by the real bash against a second simulated cluster in strict mode.
 #![cfg(all(unix, feature = "cli"))]
 
+mod controllers;
 mod guards;
 pub(crate) mod production;
 mod took_effect;

@@ -133,7 +133,7 @@ fn chips_agree_with_the_text_for_a_reader_who_spoils_files_and_wanders_off() {
         for file in user.files().iter().filter(|file| !file.path.contains(".yours")) {
             user.enter(&format!("echo spoilt > {}", file.path));
         }
-        let host = user.cluster().brokers().nth(1).unwrap().host().to_owned();
+        let host = user.cluster().brokers().last().unwrap().host().to_owned();
         for command in ["cd /etc", &format!("ssh {host}"), "cd /tmp"] {
             user.enter(command);
         }

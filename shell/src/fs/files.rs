@@ -105,8 +105,12 @@ impl Files {
     /// What goes to an open file that has since been removed is lost.
     pub(crate) fn append_if_present(&self, absolute: &str, bytes: &[u8]) -> Result<(), FsError> {
         let written = match self.is_kept_by_view(absolute) {
-            true => self.read(absolute).and_then(|old| self.write(absolute, [&old, bytes].concat())),
-            false => self.resize_image(|image, now, used| image.write(absolute, false, bytes, now, used)),
+            true => {
+                self.read(absolute).and_then(|old| self.write(absolute, [&old, bytes].concat()))
+            }
+            false => {
+                self.resize_image(|image, now, used| image.write(absolute, false, bytes, now, used))
+            }
         };
         match written {
             Err(FsError::NotFound) => Ok(()),

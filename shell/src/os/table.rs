@@ -159,7 +159,19 @@ impl Kernel {
         let fate = Rc::<Fate>::default();
         let name = name.to_owned();
         let peak = Rc::new(Claim::new(family.clone()));
-        table.insert(pid, Entry { name, task, parent, is_in_background, family, peak, effort, fate: fate.clone() });
+        table.insert(
+            pid,
+            Entry {
+                name,
+                task,
+                parent,
+                is_in_background,
+                family,
+                peak,
+                effort,
+                fate: fate.clone(),
+            },
+        );
         drop(table);
         self.limit_processes();
         Child { pid, fate }

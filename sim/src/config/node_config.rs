@@ -241,9 +241,10 @@ impl NodeConfig {
             (CONTROLLER_LISTENERS, "CONTROLLER".to_owned()),
             ("listeners", joined(broker.iter().chain(controller))),
             ("advertised.listeners", joined(advertised.iter().chain(controller))),
-            ("listener.security.protocol.map", "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT".into()),
             ("log.dirs", joined(&self.log_dirs)),
         ];
+        let protocols = lines.entry("listener.security.protocol.map".into());
+        protocols.or_insert_with(|| "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT".into());
         let rack = self.rack.clone().map(|rack| ("broker.rack", rack));
         lines.extend(own.into_iter().chain(rack).map(|(name, value)| (name.into(), value)));
         lines

@@ -1,5 +1,7 @@
 //! The set of voters, and changing it (KIP-853).
 
+use std::rc::Rc;
+
 use std::fmt::Write;
 
 use super::{HAND_OVER_TIME, Quorum, ReplicaKey};
@@ -141,6 +143,10 @@ impl Quorum {
             let stored = &mut self.voters[place].directory_id;
             *stored = stored.or(present.map(|(key, _)| key.directory_id));
         }
+        // While the quorum was static, a voter's earlier disks counted as that voter.
+        let voters = &self.voters;
+        Rc::make_mut(&mut self.replicas)
+            .retain(|&key, _| voters.iter().all(|it| it.id != key.id || it.is(key)));
         self.kind = QuorumKind::Dynamic;
     }
 }

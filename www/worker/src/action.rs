@@ -27,6 +27,7 @@ pub(crate) enum Action {
     SwitchTo(usize),
     CompareWith(usize),
     SelectBroker(i32),
+    SelectController(i32),
     SelectPartition(String, i32),
     Deselect,
     /// The value is the filter's text.
@@ -98,6 +99,7 @@ impl App {
                 }
             }
             Action::SelectBroker(id) => select(Selection::Broker(BrokerId(id))),
+            Action::SelectController(id) => select(Selection::Controller(BrokerId(id))),
             Action::SelectPartition(topic, index) => {
                 select(Selection::Partition(TopicPartition::new(topic, PartitionIndex(index))));
             }

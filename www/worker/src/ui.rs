@@ -27,6 +27,7 @@ pub(crate) struct Ui {
 #[derive(Clone, PartialEq)]
 pub(crate) enum Selection {
     Broker(BrokerId),
+    Controller(BrokerId),
     Partition(TopicPartition),
 }
 

@@ -2,7 +2,8 @@
 
 use kdrill_shell::calendar::DateTime;
 use kdrill_sim::{
-    BrokerEvent, DirKind, Event, EventKind, LogDirView, META_PROPERTIES, METADATA_LOG, Offset, PartitionDir, Process, Timestamp,
+    BrokerEvent, DirKind, Event, EventKind, LogDirView, META_PROPERTIES, METADATA_LOG, Offset,
+    PartitionDir, Process, Timestamp,
 };
 
 use super::{Disk, Node, installed};
@@ -27,7 +28,7 @@ pub(super) fn has_meta_properties(dir: LogDirView<'_>) -> bool {
 }
 
 pub(super) fn is_bookkeeping(name: &str) -> bool {
-    BOOKKEEPING.contains(&name)
+    BOOKKEEPING.contains(&name) || name.ends_with(".snapshot")
 }
 
 /// A version, a count, and the rows.
@@ -70,11 +71,7 @@ impl Disk<'_> {
 
     /// When the node last wrote anything.
     pub(super) fn last_active(self) -> Timestamp {
-        if self.node.process().is_down() {
-            self.node.process_since()
-        } else {
-            self.cluster.now()
-        }
+        if self.node.process().is_down() { self.node.process_since() } else { self.cluster.now() }
     }
 
     pub(super) fn formatted(self, dir: LogDirView<'_>) -> Timestamp {
@@ -102,7 +99,9 @@ impl Disk<'_> {
             _ if !has_meta_properties(dir) => return None,
             META_PROPERTIES => Node::text(name, self.meta_properties(dir)?, self.formatted(dir)),
             "bootstrap.checkpoint" => Node::binary(name, BOOTSTRAP_BYTES, self.formatted(dir)),
-            ".lock" if has_run && broker.process() != Process::Stopped => Node::binary(name, 0, self.formatted(dir)),
+            ".lock" if has_run && broker.process() != Process::Stopped => {
+                Node::binary(name, 0, self.formatted(dir))
+            }
             _ if !broker.roles().has_broker() => return None,
             CLEAN_SHUTDOWN => rewritten(format!(
                 r#"{{"version":0,"brokerEpoch":{}}}"#,

@@ -22,9 +22,20 @@ impl Disk<'_> {
             let things = cluster.brokers().count() + cluster.partitions().count();
             let size = (things as u64 + cluster.events().count()) * RECORD_BYTES;
             let written = self.last_active();
-            files.extend(partition_dir::segment_files(Offset(0), size, 0, Some(INDEX_BYTES), "", written));
+            files.extend(partition_dir::segment_files(
+                Offset(0),
+                size,
+                0,
+                Some(INDEX_BYTES),
+                "",
+                written,
+            ));
             files.extend([
-                Node::text("leader-epoch-checkpoint", checkpoint(["1 0".to_owned()].into_iter()), created),
+                Node::text(
+                    "leader-epoch-checkpoint",
+                    checkpoint(["1 0".to_owned()].into_iter()),
+                    created,
+                ),
                 partition_dir::partition_metadata(Uuid(1), created),
                 Node::text("quorum-state", self.quorum_state(), created),
             ]);
@@ -40,7 +51,8 @@ impl Disk<'_> {
         if quorum.kind() == QuorumKind::Dynamic {
             return format!(r#"{{{election},"votedDirectoryId":"{}","data_version":1}}"#, Uuid(0));
         }
-        let voters: Vec<_> = quorum.voters().iter().map(|it| format!(r#"{{"voterId":{}}}"#, it.id)).collect();
+        let voters: Vec<_> =
+            quorum.voters().iter().map(|it| format!(r#"{{"voterId":{}}}"#, it.id)).collect();
         format!(
             r#"{{"clusterId":"",{election},"appliedOffset":0,"currentVoters":[{}],"data_version":0}}"#,
             voters.join(",")

@@ -9,7 +9,9 @@ use std::rc::Rc;
 
 use kdrill_shell::Time;
 use kdrill_shell::fs::{Entry, FsError, Image, Metadata, Mount, base_name, join, parent};
-use kdrill_sim::{CONFIG_PATH, Cluster, FaultError, LogDirView, META_PROPERTIES, NodeView, Roles, Timestamp};
+use kdrill_sim::{
+    CONFIG_PATH, Cluster, FaultError, LogDirView, META_PROPERTIES, NodeView, Roles, Timestamp,
+};
 
 use crate::{ADMIN_HOST, World};
 
@@ -20,7 +22,10 @@ const KAFKA_USER: &str = "kafka";
 fn config_files(node: NodeView<'_>) -> Vec<&'static str> {
     let mut names = vec![CONFIG_PATH, "/etc/kafka/server.properties"];
     if node.installed_config().roles() == Roles::Controller {
-        names.extend(["/opt/kafka/config/controller.properties", "/etc/kafka/controller.properties"]);
+        names.extend([
+            "/opt/kafka/config/controller.properties",
+            "/etc/kafka/controller.properties",
+        ]);
     }
     names.extend((node.host() == ADMIN_HOST).then_some("/home/ops/config/server.properties"));
     names
@@ -99,7 +104,12 @@ impl<'a> Disk<'a> {
 
     /// The log dirs at or under `path` that Kafka has anything in.
     fn used_dirs_under(self, path: &str) -> impl Iterator<Item = LogDirView<'a>> {
-        let is_used = |dir: &LogDirView<'_>| log_dir::has_meta_properties(*dir) || dir.has_metadata_log() || dir.has_initial_voters() || !dir.entries().is_empty();
+        let is_used = |dir: &LogDirView<'_>| {
+            log_dir::has_meta_properties(*dir)
+                || dir.has_metadata_log()
+                || dir.has_initial_voters()
+                || !dir.entries().is_empty()
+        };
         self.node.disks().filter(move |dir| below(dir.path(), path).is_some()).filter(is_used)
     }
 
@@ -181,7 +191,9 @@ impl Mount for World {
             return cluster.write_config_file(id, None).map_err(as_file_error);
         }
         // Kafka's bookkeeping is not part of the model. It goes when `meta.properties` does.
-        for (dir, name) in disk.doomed(path)?.iter().filter(|(_, name)| !log_dir::is_bookkeeping(name)) {
+        for (dir, name) in
+            disk.doomed(path)?.iter().filter(|(_, name)| !log_dir::is_bookkeeping(name))
+        {
             cluster.delete_from_disk(id, dir, name).map_err(as_file_error)?;
         }
         Ok(())
@@ -190,7 +202,8 @@ impl Mount for World {
     fn keeps(&self, host: &str, path: &str) -> bool {
         path.ends_with(".properties")
             && Disk::of(&self.cluster().borrow(), host).is_some_and(|disk| {
-                config_files(disk.node).contains(&path) || disk.dir_of_meta_properties(path).is_some()
+                config_files(disk.node).contains(&path)
+                    || disk.dir_of_meta_properties(path).is_some()
             })
     }
 

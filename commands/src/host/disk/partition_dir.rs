@@ -89,7 +89,9 @@ impl Disk<'_> {
                 files.push(Node::binary(&name, SNAPSHOT_BYTES, written(segment)));
             }
         }
-        let is_missing = |file: &Node| SegmentFile::parse(&file.name).is_some_and(|it| replica.missing_files.contains(&it));
+        let is_missing = |file: &Node| {
+            SegmentFile::parse(&file.name).is_some_and(|it| replica.missing_files.contains(&it))
+        };
         files.retain(|file| !is_missing(file));
         let epochs = replica.epochs();
         let rows = epochs.iter().map(|(epoch, start)| format!("{epoch} {start}"));

@@ -52,7 +52,14 @@ impl<'a> Parser<'a> {
         let (word, rest) = rest.split_first().ok_or_else(|| self.refuse("too few arguments"))?;
         let Subcommand { name, options, .. } = *self.subcommand(word)?;
         let before = self.usage.options;
-        let usage = Usage { subcommand: Some(name), purpose: "", options, subcommands: &[], before, ..self.usage };
+        let usage = Usage {
+            subcommand: Some(name),
+            purpose: "",
+            options,
+            subcommands: &[],
+            before,
+            ..self.usage
+        };
         let inner = Self { usage, ..*self };
         let more = inner.read_all(rest)?;
         args.report_as_read(self.jvm);
@@ -197,8 +204,12 @@ impl<'a> Parser<'a> {
             return Ok((option, (!rest.is_empty()).then_some(value)));
         }
         let body = Some(word.trim_start_matches('-')).filter(|body| body.len() >= 2);
-        let close = body.map(|body| help::suggestions(body, options().map(|option| option.name), "--"));
-        Err(self.refuse_suggesting(&format!("unrecognized arguments: '{word}'"), close.unwrap_or_default()))
+        let close =
+            body.map(|body| help::suggestions(body, options().map(|option| option.name), "--"));
+        Err(self.refuse_suggesting(
+            &format!("unrecognized arguments: '{word}'"),
+            close.unwrap_or_default(),
+        ))
     }
 
     fn ambiguous(&self, what: &str, word: &str, mut matches: Vec<String>) -> Failure {

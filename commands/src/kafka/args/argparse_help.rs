@@ -37,7 +37,9 @@ impl Usage {
         text += "\noptional arguments:\n";
         text += &entry("-h, --help", HELP.help);
         for option in self.options {
-            let short = option.short.map(|letter| format!(", -{letter} {}", option.label).trim_end().to_owned());
+            let short = option
+                .short
+                .map(|letter| format!(", -{letter} {}", option.label).trim_end().to_owned());
             text += &entry(&(form(option) + &short.unwrap_or_default()), &option.description());
         }
         text
@@ -56,7 +58,9 @@ impl Usage {
             Need::Required => Some(form(option)),
             Need::OneOf | Need::AtMostOneOf => None,
         }));
-        parts.extend([Need::OneOf, Need::AtMostOneOf].into_iter().flat_map(|need| group(self.options, need)));
+        parts.extend(
+            [Need::OneOf, Need::AtMostOneOf].into_iter().flat_map(|need| group(self.options, need)),
+        );
         if !self.subcommands.is_empty() {
             parts.extend([self.choices(), "...".to_owned()]);
         }

@@ -265,7 +265,10 @@ impl Args {
     /// Fills in `--bootstrap-server` if the command line names nothing to connect to.
     fn assume_servers(&mut self, servers: Option<String>) {
         let connects = |option| option == BOOTSTRAP_SERVER || option == BOOTSTRAP_CONTROLLER;
-        if servers.is_some() && self.known.contains(&BOOTSTRAP_SERVER) && !self.options().any(connects) {
+        if servers.is_some()
+            && self.known.contains(&BOOTSTRAP_SERVER)
+            && !self.options().any(connects)
+        {
             self.given.push((self.declared(BOOTSTRAP_SERVER), servers));
         }
     }

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use kdrill_sim::{
-    Admin, ApiError, BrokerId, ConnectError, Endpoint, ErrorKind, Node, PartitionState, Timestamp, TopicDescription, TopicPartition,
+    Admin, ApiError, BrokerId, ConnectError, Endpoint, ErrorKind, Node, PartitionState, Timestamp,
+    TopicDescription, TopicPartition,
 };
 
 use super::{Connection, Settings, backoff};
@@ -94,7 +95,10 @@ impl<'a> AdminClient<'a> {
             endpoint = self.connection.endpoint();
             let pause = backoff(FIRST_BACKOFF, tries);
             tries += 1;
-            if self.wants_controller && endpoint == Some(Endpoint::Controller) && !self.finds_leader() {
+            if self.wants_controller
+                && endpoint == Some(Endpoint::Controller)
+                && !self.finds_leader()
+            {
                 is_leaderless = true;
             } else if let Some(endpoint) = endpoint {
                 if let Err(wrong) = self.check_kind(endpoint) {
@@ -120,7 +124,9 @@ impl<'a> AdminClient<'a> {
                 jvm.note("No controller is active, and this needs one. `why` says what the quorum lacks.");
             }
             match (give_up(call, error, deadline, tries), endpoint) {
-                (timeout, Some(Endpoint::Broker(id))) if was_forwarded => timeout.caused_by(self.hang_up(call, id)),
+                (timeout, Some(Endpoint::Broker(id))) if was_forwarded => {
+                    timeout.caused_by(self.hang_up(call, id))
+                }
                 (failure, _) => failure,
             }
         };
@@ -143,14 +149,18 @@ impl<'a> AdminClient<'a> {
         let request = self.connection.correlation_id();
         Exception::new(
             "org.apache.kafka.common.errors.DisconnectException",
-            format!("Cancelled {call} request with correlation id {request} due to node {broker} being disconnected"),
+            format!(
+                "Cancelled {call} request with correlation id {request} due to node {broker} being disconnected"
+            ),
         )
     }
 
     /// The brokers that clients are told about, in the order in which tools get them. A client of
     /// the controllers is told of controllers instead (KIP-919).
     pub(crate) async fn nodes(&self, include_fenced: bool) -> Result<Vec<Node>, Exception> {
-        let list = |admin: &mut Admin| Ok(if self.wants_controller { admin.controllers() } else { admin.nodes() });
+        let list = |admin: &mut Admin| {
+            Ok(if self.wants_controller { admin.controllers() } else { admin.nodes() })
+        };
         let mut nodes = self.call("listNodes", list).await?;
         nodes.retain(|node| include_fenced || !node.fenced);
         Table::Default.order(&mut nodes, |node| node.id.0);
@@ -201,8 +211,11 @@ impl<'a> AdminClient<'a> {
         self.call(call, |admin| admin.reach_controller()).await
     }
 
-    pub(crate) async fn reassignments(&self) -> Result<Vec<(TopicPartition, PartitionState)>, Exception> {
-        let list = |admin: &mut Admin| admin.reach_controller().map(|()| admin.list_reassignments());
+    pub(crate) async fn reassignments(
+        &self,
+    ) -> Result<Vec<(TopicPartition, PartitionState)>, Exception> {
+        let list =
+            |admin: &mut Admin| admin.reach_controller().map(|()| admin.list_reassignments());
         self.call("listPartitionReassignments", list).await
     }
 
@@ -210,7 +223,10 @@ impl<'a> AdminClient<'a> {
         let logger = "org.apache.kafka.clients.admin.KafkaAdminClient";
         let log = |error: &ApiError| {
             if !must_retry(error) {
-                let failed = format!("Unregister broker request for broker ID {id} failed: {}", error.message);
+                let failed = format!(
+                    "Unregister broker request for broker ID {id} failed: {}",
+                    error.message
+                );
                 self.connection.error(failed, logger);
             }
         };

@@ -25,7 +25,9 @@ impl Settings {
                  line's key. Save it as UTF-8 without one."
             ));
         }
-        parse_properties(&bytes).map(Self).map_err(|error| Exception::illegal_argument(error.message))
+        parse_properties(&bytes)
+            .map(Self)
+            .map_err(|error| Exception::illegal_argument(error.message))
     }
 
     /// The file of `--command-config`, with the addresses from the command line.

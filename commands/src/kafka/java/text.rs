@@ -47,7 +47,7 @@ pub(crate) fn line_pieces(mut text: &str) -> impl Iterator<Item = &str> {
 /// A piece is opening marks, a word or number, dashes or closing marks, and then spaces.
 fn after_piece(text: &str) -> &str {
     let opens = |c| "$([{\"'".contains(c);
-    let closes = |c| ")]}\"!%.,:;?".contains(c);
+    let closes = |c| ")]}\"'!%.,:;?".contains(c);
     let in_word = |c: char| !(opens(c) || closes(c) || c == '-' || c.is_whitespace());
     let finish = |rest| {
         let dashes = str::trim_start_matches(rest, '-');

@@ -44,7 +44,8 @@ mod tests {
 
     #[test]
     fn padding_and_spare_bits_make_no_difference() {
-        for text in ["MkU3OEVBNTcwNTJENDM2Qg", "MkU3OEVBNTcwNTJENDM2Qg==", "MkU3OEVBNTcwNTJENDM2Qk"] {
+        for text in ["MkU3OEVBNTcwNTJENDM2Qg", "MkU3OEVBNTcwNTJENDM2Qg==", "MkU3OEVBNTcwNTJENDM2Qk"]
+        {
             assert_eq!(parse_uuid(text).unwrap().to_string(), "MkU3OEVBNTcwNTJENDM2Qg");
         }
     }

@@ -27,14 +27,18 @@ pub(super) async fn status(jvm: &Jvm, admin: &AdminClient<'_>) -> Outcome {
     let cluster_id = admin.call("listNodes", |admin| Ok(admin.describe_cluster_id())).await?;
     let quorum = ask(admin).await?;
     let hindmost = quorum.voters.iter().min_by_key(|voter| log_end(voter));
-    let lag_time = hindmost.and_then(|voter| voter.progress).map(|(_, at)| jvm.now().since(at).as_millis());
+    let lag_time =
+        hindmost.and_then(|voter| voter.progress).map(|(_, at)| jvm.now().since(at).as_millis());
     for (title, value) in [
         ("ClusterId:", cluster_id.to_string()),
         ("LeaderId:", quorum.leader.to_string()),
         ("LeaderEpoch:", quorum.epoch.to_string()),
         ("HighWatermark:", quorum.high_watermark.to_string()),
         ("MaxFollowerLag:", hindmost.map_or(0, |voter| lag(&quorum, voter)).to_string()),
-        ("MaxFollowerLagTimeMs:", lag_time.map_or(UNKNOWN.to_string(), |millis| millis.to_string())),
+        (
+            "MaxFollowerLagTimeMs:",
+            lag_time.map_or(UNKNOWN.to_string(), |millis| millis.to_string()),
+        ),
         ("CurrentVoters:", listed(quorum.voters.iter().map(as_json))),
         ("CurrentObservers:", listed(quorum.observers.iter().map(as_json))),
     ] {
@@ -45,8 +49,14 @@ pub(super) async fn status(jvm: &Jvm, admin: &AdminClient<'_>) -> Outcome {
 
 fn as_json(replica: &QuorumReplica) -> String {
     let directory = replica.directory_id.map(|id| format!(r#", "directoryId": "{id}""#));
-    let endpoints = replica.listener.as_ref().map(|listener| format!(r#", "endpoints": ["{listener}"]"#));
-    format!(r#"{{"id": {}{}{}}}"#, replica.id, directory.unwrap_or_default(), endpoints.unwrap_or_default())
+    let endpoints =
+        replica.listener.as_ref().map(|listener| format!(r#", "endpoints": ["{listener}"]"#));
+    format!(
+        r#"{{"id": {}{}{}}}"#,
+        replica.id,
+        directory.unwrap_or_default(),
+        endpoints.unwrap_or_default()
+    )
 }
 
 pub(super) async fn replication(jvm: &Jvm, admin: &AdminClient<'_>, shows_ages: bool) -> Outcome {
@@ -57,19 +67,40 @@ pub(super) async fn replication(jvm: &Jvm, admin: &AdminClient<'_>, shows_ages: 
             Some((_, at)) if shows_ages => format!("{} ms ago", jvm.now().since(at).as_millis()),
             Some((_, at)) => at.0.to_string(),
         };
-        let (id, directory) = (replica.id.to_string(), replica.directory_id.unwrap_or(Uuid(0)).to_string());
+        let (id, directory) =
+            (replica.id.to_string(), replica.directory_id.unwrap_or(Uuid(0)).to_string());
         let (end, lag) = (log_end(replica).to_string(), lag(&quorum, replica).to_string());
         [id, directory, end, lag, time.clone(), time, status.to_owned()]
     };
-    let heading = ["NodeId", "DirectoryId", "LogEndOffset", "Lag", "LastFetchTimestamp", "LastCaughtUpTimestamp", "Status"];
+    let heading = [
+        "NodeId",
+        "DirectoryId",
+        "LogEndOffset",
+        "Lag",
+        "LastFetchTimestamp",
+        "LastCaughtUpTimestamp",
+        "Status",
+    ];
     let mut rows = vec![heading.map(String::from)];
-    let (leader, followers): (Vec<_>, Vec<_>) = quorum.voters.iter().partition(|voter| voter.id == quorum.leader);
-    for (replicas, status) in [(leader, "Leader"), (followers, "Follower"), (quorum.observers.iter().collect(), "Observer")] {
+    let (leader, followers): (Vec<_>, Vec<_>) =
+        quorum.voters.iter().partition(|voter| voter.id == quorum.leader);
+    for (replicas, status) in [
+        (leader, "Leader"),
+        (followers, "Follower"),
+        (quorum.observers.iter().collect(), "Observer"),
+    ] {
         rows.extend(replicas.into_iter().map(|replica| row(replica, status)));
     }
-    let widths: Vec<_> = (0..heading.len()).map(|at| rows.iter().map(|row| row[at].len()).max().unwrap_or(0)).collect();
+    let widths: Vec<_> = (0..heading.len())
+        .map(|at| rows.iter().map(|row| row[at].len()).max().unwrap_or(0))
+        .collect();
     for row in &rows {
-        jvm.println(row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}\t")).collect::<String>());
+        jvm.println(
+            row.iter()
+                .zip(&widths)
+                .map(|(cell, width)| format!("{cell:width$}\t"))
+                .collect::<String>(),
+        );
     }
     Ok(())
 }

@@ -20,10 +20,14 @@ const CONFIG: &Opt = &Opt::text(
     "A properties file of client settings. To add a controller, give that controller's own config.",
 );
 const STATUS: &Opt = &Opt::flag("status", "Print the leader, the voters and the largest lag.");
-const REPLICATION: &Opt = &Opt::flag("replication", "Print how far each node has the metadata log.");
+const REPLICATION: &Opt =
+    &Opt::flag("replication", "Print how far each node has the metadata log.");
 const HUMAN: &Opt = &Opt::flag("human-readable", "With --replication, print times as ages.");
 const DRY_RUN: &Opt = &Opt::flag("dry-run", "Print the request, and do not send it.");
-const ID: &Opt = &Opt::text("controller-id", "CONTROLLER_ID", "The voter's node.id.").short('i').of(Integer).need(Need::Required);
+const ID: &Opt = &Opt::text("controller-id", "CONTROLLER_ID", "The voter's node.id.")
+    .short('i')
+    .of(Integer)
+    .need(Need::Required);
 const DIRECTORY: &Opt = &Opt::text(
     "controller-directory-id",
     "CONTROLLER_DIRECTORY_ID",
@@ -37,9 +41,21 @@ pub(super) const TOOL: Tool = Tool {
     summary: "describe the controllers' quorum, add or remove a voter",
     options: &[SERVER, CONTROLLER, CONFIG],
     subcommands: &[
-        Subcommand { name: "describe", help: "Print the quorum as its leader sees it.", options: &[STATUS, REPLICATION, HUMAN] },
-        Subcommand { name: "add-controller", help: "Give a vote to the controller on this host.", options: &[DRY_RUN] },
-        Subcommand { name: "remove-controller", help: "Take a controller's vote away.", options: &[ID, DIRECTORY, DRY_RUN] },
+        Subcommand {
+            name: "describe",
+            help: "Print the quorum as its leader sees it.",
+            options: &[STATUS, REPLICATION, HUMAN],
+        },
+        Subcommand {
+            name: "add-controller",
+            help: "Give a vote to the controller on this host.",
+            options: &[DRY_RUN],
+        },
+        Subcommand {
+            name: "remove-controller",
+            help: "Take a controller's vote away.",
+            options: &[ID, DIRECTORY, DRY_RUN],
+        },
     ],
     main: |jvm| Box::pin(main(jvm)),
     report: failure::message_and_trace,
@@ -63,15 +79,22 @@ async fn main(jvm: &Jvm) -> Outcome {
         }
         "add-controller" => return voters::add(jvm, &admin, &settings, args.has(DRY_RUN)).await,
         "remove-controller" => {
-            let (id, directory) = (args.number(ID)?.unwrap_or_default(), args.value(DIRECTORY)?.unwrap_or_default());
+            let (id, directory) =
+                (args.number(ID)?.unwrap_or_default(), args.value(DIRECTORY)?.unwrap_or_default());
             return voters::remove(jvm, &admin, id, directory, args.has(DRY_RUN)).await;
         }
         _ => match (args.has(STATUS), args.has(REPLICATION)) {
             (false, true) => return describe::replication(jvm, &admin, args.has(HUMAN)).await,
             (true, false) if !args.has(HUMAN) => return describe::status(jvm, &admin).await,
-            (true, false) => "The option --human-readable is only supported along with --replication",
-            (true, true) => "Only one of --status or --replication should be specified with describe sub-command",
-            (false, false) => "One of --status or --replication must be specified with describe sub-command",
+            (true, false) => {
+                "The option --human-readable is only supported along with --replication"
+            }
+            (true, true) => {
+                "Only one of --status or --replication should be specified with describe sub-command"
+            }
+            (false, false) => {
+                "One of --status or --replication must be specified with describe sub-command"
+            }
         },
     };
     Err(Exception::terse(refusal).into())

@@ -2,9 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use kdrill_sim::{ClusterId, Feature, FeatureLevel, Features, Format, MetadataVersion, NodeConfig, Voter};
+use kdrill_sim::{
+    ClusterId, Feature, FeatureLevel, Features, Format, MetadataVersion, NodeConfig, Voter,
+};
 
-use super::{CLUSTER_ID, CONTROLLERS, FEATURE, IGNORE_FORMATTED, NO_CONTROLLERS, RELEASE, STANDALONE, initial_voters, random_uuid};
+use super::{
+    CLUSTER_ID, CONTROLLERS, FEATURE, IGNORE_FORMATTED, NO_CONTROLLERS, RELEASE, STANDALONE,
+    initial_voters, random_uuid,
+};
 use crate::kafka::args::Args;
 use crate::kafka::failure::{Failure, Outcome};
 use crate::kafka::feature_lookup::{check_level, name_and_level, parse_version};
@@ -15,17 +20,23 @@ use crate::kafka::release::ToolRelease;
 type Levels<'a> = BTreeMap<&'a str, FeatureLevel>;
 
 pub(super) fn run(jvm: &Jvm, args: &Args, config: &NodeConfig) -> Outcome {
-    let release = args.value(RELEASE)?.map(|text| parse_version(text, ToolRelease::CURRENT.stable)).transpose()?;
+    let release = args
+        .value(RELEASE)?
+        .map(|text| parse_version(text, ToolRelease::CURRENT.stable))
+        .transpose()?;
     let levels: Levels<'_> = args.values(FEATURE).map(name_and_level).collect::<Result<_, _>>()?;
     let voters = voters(jvm, args, config)?;
     let features = features(metadata_version(release, &levels)?, &levels, config)?;
     args.refuse_unsimulated()?;
-    let mut format = Format::new(ClusterId::new(args.value(CLUSTER_ID)?.unwrap_or_default()), features);
+    let mut format =
+        Format::new(ClusterId::new(args.value(CLUSTER_ID)?.unwrap_or_default()), features);
     format.initial_voters = voters;
     format.ignore_formatted = args.has(IGNORE_FORMATTED);
 
     let node = jvm.cluster().machine_at(jvm.cx.host()).map(|node| node.id());
-    let node = node.ok_or_else(|| Failure::NotSimulated("formatting on a host that has no broker or controller".into()))?;
+    let node = node.ok_or_else(|| {
+        Failure::NotSimulated("formatting on a host that has no broker or controller".into())
+    })?;
     let formatted = jvm.cluster().format(node, config, &format)?;
     if formatted.is_empty() {
         jvm.println("All of the log directories are already formatted.");
@@ -36,11 +47,15 @@ pub(super) fn run(jvm: &Jvm, args: &Args, config: &NodeConfig) -> Outcome {
         let kind = match &format.initial_voters {
             _ if dir != config.metadata_dir() => "data",
             None => "metadata",
-            Some(voters) if voters.iter().any(|voter| voter.id == config.id()) => "dynamic metadata voter",
+            Some(voters) if voters.iter().any(|voter| voter.id == config.id()) => {
+                "dynamic metadata voter"
+            }
             Some(_) => "dynamic metadata",
         };
         let version = features.metadata_version();
-        jvm.println(format_args!("Formatting {kind} directory {dir} with metadata.version {version}."));
+        jvm.println(format_args!(
+            "Formatting {kind} directory {dir} with metadata.version {version}."
+        ));
     }
     Ok(())
 }
@@ -55,13 +70,20 @@ fn voters(jvm: &Jvm, args: &Args, config: &NodeConfig) -> Result<Option<Vec<Vote
              controller.quorum.voters and specify controller.quorum.bootstrap.servers instead."
         }
         (Some(list), _) => {
-            return initial_voters::parse(list, own.as_ref().map_or("CONTROLLER", |it| &it.name)).map(Some);
+            return initial_voters::parse(list, own.as_ref().map_or("CONTROLLER", |it| &it.name))
+                .map(Some);
         }
         (None, true) => match own {
-            Some(listener) => return Ok(Some(vec![Voter::new(config.id(), Some(random_uuid(jvm)), listener)])),
+            Some(listener) => {
+                return Ok(Some(vec![Voter::new(config.id(), Some(random_uuid(jvm)), listener)]));
+            }
             None => "You can only use --standalone on a controller.",
         },
-        (None, false) if own.is_none() || config.has_static_voters() || args.has(NO_CONTROLLERS) => return Ok(None),
+        (None, false)
+            if own.is_none() || config.has_static_voters() || args.has(NO_CONTROLLERS) =>
+        {
+            return Ok(None);
+        }
         (None, false) => {
             "Because controller.quorum.voters is not set on this controller, you must specify one \
              of the following: --standalone, --initial-controllers, or --no-initial-controllers."
@@ -70,15 +92,22 @@ fn voters(jvm: &Jvm, args: &Args, config: &NodeConfig) -> Result<Option<Vec<Vote
     Err(Exception::terse(problem))
 }
 
-fn metadata_version(release: Option<MetadataVersion>, levels: &Levels<'_>) -> Result<MetadataVersion, Exception> {
+fn metadata_version(
+    release: Option<MetadataVersion>,
+    levels: &Levels<'_>,
+) -> Result<MetadataVersion, Exception> {
     let ToolRelease { stable, known, .. } = ToolRelease::CURRENT;
-    let Some(&level) = levels.get(MetadataVersion::NAME) else { return Ok(release.unwrap_or(stable)) };
+    let Some(&level) = levels.get(MetadataVersion::NAME) else {
+        return Ok(release.unwrap_or(stable));
+    };
     match MetadataVersion::at_level(level, known) {
         _ if release.is_some() => Err(Exception::terse(
             "Use --release-version instead of --feature metadata.version=X to avoid ambiguity.",
         )),
         Some(version) if version <= stable => Ok(version),
-        Some(version) => Err(Exception::terse(format!("metadata.version {version} is not yet stable."))),
+        Some(version) => {
+            Err(Exception::terse(format!("metadata.version {version} is not yet stable.")))
+        }
         None => Err(Exception::illegal_argument(format!(
             "No MetadataVersion with feature level {level}. Valid feature levels are from {} to {}.",
             MetadataVersion::OLDEST.level(),
@@ -93,13 +122,19 @@ fn sorted_features() -> [Feature; Feature::ALL.len()] {
     all
 }
 
-fn features(version: MetadataVersion, levels: &Levels<'_>, config: &NodeConfig) -> Outcome<Features> {
+fn features(
+    version: MetadataVersion,
+    levels: &Levels<'_>,
+    config: &NodeConfig,
+) -> Outcome<Features> {
     let is_dynamic = !config.has_static_voters();
     let mut features = Features::of(version).with(Feature::Kraft, FeatureLevel(is_dynamic.into()));
     for (name, &level) in levels.iter().filter(|(name, _)| **name != MetadataVersion::NAME) {
         let feature = Feature::named(name).ok_or_else(|| {
             let known = joined(sorted_features().map(Feature::name), ", ");
-            Exception::terse(format!("Unsupported feature: {name}. Supported features are: {known}"))
+            Exception::terse(format!(
+                "Unsupported feature: {name}. Supported features are: {known}"
+            ))
         })?;
         features = features.with(feature, level);
     }
@@ -132,8 +167,11 @@ fn wrong_kraft_version(level: FeatureLevel) -> Exception {
 /// The quorum's own version is no record of the metadata log.
 fn print_bootstrap(jvm: &Jvm, features: Features) {
     let version = features.metadata_version().level();
-    let others = sorted_features().into_iter().filter(|&it| it != Feature::Kraft && features.has(it));
-    let levels = [(MetadataVersion::NAME, version)].into_iter().chain(others.map(|it| (it.name(), features.level(it))));
+    let others =
+        sorted_features().into_iter().filter(|&it| it != Feature::Kraft && features.has(it));
+    let levels = [(MetadataVersion::NAME, version)]
+        .into_iter()
+        .chain(others.map(|it| (it.name(), features.level(it))));
     let records = listed(levels.map(|(name, level)| {
         format!("ApiMessageAndVersion(FeatureLevelRecord(name='{name}', featureLevel={level}) at version 0)")
     }));

@@ -12,7 +12,9 @@ pub(super) fn run(jvm: &Jvm, config: &NodeConfig) -> Outcome {
     for dir in config.directories() {
         match jvm.cx.files().metadata(dir) {
             Err(_) => problems.push(format!("{dir} does not exist")),
-            Ok(metadata) if !metadata.is_dir() => problems.push(format!("{dir} is not a directory")),
+            Ok(metadata) if !metadata.is_dir() => {
+                problems.push(format!("{dir} is not a directory"))
+            }
             Ok(_) => {
                 found.push(dir.to_owned());
                 problems.extend(check(jvm, dir, &mut first).err());

@@ -28,7 +28,10 @@ impl TopicsCall<'_> {
         let live: BTreeSet<_> = self.admin.live_brokers().await?.into_iter().collect();
         // The tool asks the controller which partitions are moving, and so hangs without one.
         if !topics.is_empty() {
-            self.admin.reach_controller("listPartitionReassignments").await.map_err(|it| it.wrapped_in(class::RUNTIME))?;
+            self.admin
+                .reach_controller("listPartitionReassignments")
+                .await
+                .map_err(|it| it.wrapped_in(class::RUNTIME))?;
         }
         let filters = self.args.among(&PARTITION_FILTERS);
         let only_overrides = self.args.has(TOPICS_WITH_OVERRIDES);
@@ -135,4 +138,3 @@ impl From<Vec<ConfigEntry>> for Configs {
         Self { min_isr, overrides: joined(set, ",") }
     }
 }
-

@@ -69,7 +69,7 @@ pub(super) fn read<'a>(
             dirs.extend((dir == dirs.len()).then_some(path));
             for Replica { partition: name, size, is_future } in partitions {
                 let TopicPartition { topic, partition } =
-                    name.parse::<TopicPartition>().map_err(|error| at.fault(error.to_string()))?;
+                    name.parse::<TopicPartition>().map_err(|error| at.fault(error))?;
                 let partition = partition.0 as usize;
                 let log = Log { partition, broker, dir, size: Bytes(size), is_future };
                 findings.logs.entry(topic).or_default().push(log);

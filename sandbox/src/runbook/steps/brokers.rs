@@ -9,6 +9,18 @@ use crate::runbook::invocation;
 use crate::runbook::quoting::word;
 use crate::words::brokers_named;
 
+/// Asks for what the node is started with that it did not run with before.
+pub(super) fn edit_line(change: &BrokerChange, it: &Repeated) -> Option<String> {
+    let mut edits = it.before.situation.edits.get(&change.id).cloned().unwrap_or_default();
+    let overrides =
+        it.call.args.windows(2).filter(|pair| pair[0] == "--override").map(|pair| pair[1].as_str());
+    let overrides =
+        overrides.chain(it.call.args.iter().filter_map(|word| word.strip_prefix("--override=")));
+    edits.extend(overrides.map(|line| format!("set {line}")));
+    let words = joined(edits.iter().map(|edit| word(edit)), " ");
+    (change.is_started && !edits.is_empty()).then(|| format!("edit_by_hand {} {words}", change.id))
+}
+
 impl Writer<'_> {
     pub(super) fn change_broker(
         &mut self,
@@ -16,16 +28,16 @@ impl Writer<'_> {
         it: &Repeated,
         later: &[Repeated],
     ) {
-        let BrokerChange { id, is_stopped, is_started, ref means } = *change;
+        let BrokerChange { id, is_stopped, is_started, ref means, .. } = *change;
         let quoted = |words: &[String]| joined(words.iter().map(|it| word(it)), " ");
         let command = |verb: &str| match means {
             Means::Service(words) => format!("on_broker {id} {}", quoted(words)),
             Means::Container(words) => format!("run {}", quoted(words)),
             Means::ByHand => format!("by_hand {verb} {id}"),
         };
-        let mut lines = Vec::new();
+        let mut lines = Vec::from_iter(edit_line(change, it));
         if is_stopped {
-            lines = self.guard_stop(id, it, later);
+            lines.extend(self.guard_stop(id, it, later));
             lines.push(command("stop"));
         }
         // A service manager restarts in one command, so the broker is never seen to be down.
@@ -48,12 +60,7 @@ impl Writer<'_> {
         } else {
             self.stopped.insert(id);
         }
-        let verb = match (is_stopped, is_started) {
-            (true, true) => "Restart",
-            (true, false) => "Stop",
-            (false, _) => "Start",
-        };
-        self.add_step(format!("{verb} broker {id}"), lines);
+        self.add_step(format!("{} broker {id}", change.verb()), lines);
     }
 
     fn guard_stop(&mut self, id: BrokerId, it: &Repeated, later: &[Repeated]) -> Vec<String> {
@@ -74,6 +81,7 @@ impl Writer<'_> {
             ));
         }
         let mut lines = vec![self.await_isrs(excused.into_iter().collect())];
+        lines.extend(self.guard_quorum(id, it));
         lines.extend((!situation.assigned.contains(&id)).then(|| format!("check_empty {id}")));
         lines
     }

@@ -5,6 +5,7 @@
 //! waits for all moves and ISRs, even if the rehearsal did not.
 
 mod brokers;
+mod controllers;
 mod moves;
 
 use std::collections::BTreeSet;
@@ -21,6 +22,7 @@ use super::quoting::{excerpt, word};
 use super::situation::{Brokers, Situation};
 use super::trace::Trace;
 use super::{OmissionReason, invocation};
+use crate::words::listed;
 
 /// A wait may take this many times as long as the longest of the rehearsal.
 const DEADLINE_FACTOR: u64 = 10;
@@ -147,8 +149,15 @@ impl Writer<'_> {
             Change::RemoveThrottles => self.remove_throttles(it),
             Change::Unregister(id) => self.unregister(*id, it, later),
             Change::Brokers(changes) => {
-                changes.iter().for_each(|change| self.change_broker(change, it, later));
+                for change in changes {
+                    match change.is_controller {
+                        true => self.change_controller(change, it),
+                        false => self.change_broker(change, it, later),
+                    }
+                }
             }
+            Change::Voter { id, is_added } => self.change_voter(*id, *is_added, it),
+            Change::Format => self.format(it),
             Change::Consumers { group, are_started } => {
                 let (verb, state) =
                     if *are_started { ("Start", "Stable") } else { ("Stop", "Empty") };
@@ -242,6 +251,11 @@ impl Writer<'_> {
 
         if is_empty {
             self.warn("Nothing that a script can repeat has changed the cluster yet.".to_owned());
+        }
+        if let Some(hosts) = listed(end.edits.keys().map(|id| &end.hosts[id])) {
+            self.warn(format!(
+                "The config of {hosts} has edits that no start has applied. The script does not ask for them."
+            ));
         }
         if !self.throttles.is_empty() {
             self.warn(

@@ -27,7 +27,8 @@ hand_over() {
   return "$status"
 }
 for program in ssh docker control kafka-{topics,configs,cluster,reassign-partitions}.sh \
-  kafka-{leader-election,consumer-groups,broker-api-versions,producer-perf-test}.sh; do
+  kafka-{leader-election,consumer-groups,broker-api-versions,producer-perf-test}.sh \
+  kafka-{features,metadata-quorum}.sh; do
   eval "$program() { hand_over $program \"\$@\"; }"
 done
 kafka-console-producer.sh() { cat >stdin && hand_over kafka-console-producer.sh "$@"; }

@@ -1,10 +1,10 @@
-//! The selected partition or broker, with commands that concern it.
+//! The selected partition, broker or controller, with commands that concern it.
 
-use kdrill_sim::{BrokerView, Cluster, NetworkUse, PartitionView};
+use kdrill_sim::{BrokerView, Cluster, NetworkUse, NodeView, PartitionView};
 use maud::{Markup, html};
 
 use super::icons::Icon;
-use super::picture::{Load, broker_state, replica_words};
+use super::picture::{Load, broker_state, controller_state, replica_words};
 use super::widgets::{chips, icon_button};
 use super::words::ids;
 use crate::action::Action;
@@ -14,6 +14,7 @@ use kdrill::suggestions;
 pub(super) fn view(cluster: &Cluster, ui: &Ui) -> Markup {
     let details = ui.selection.as_ref().and_then(|selection| match selection {
         Selection::Broker(id) => cluster.broker(*id).map(|found| broker(cluster, found)),
+        Selection::Controller(id) => cluster.machine(*id).map(|found| controller(cluster, found)),
         Selection::Partition(name) => {
             cluster.partition(name).map(|found| partition(cluster, found))
         }
@@ -78,6 +79,20 @@ fn broker(cluster: &Cluster, broker: BrokerView) -> Markup {
             (fact("Network out", network(broker.outgoing())))
         }
         (chips(suggestions::for_broker(broker)))
+    }
+}
+
+fn controller(cluster: &Cluster, controller: NodeView) -> Markup {
+    let (id, quorum) = (controller.id(), cluster.controller_quorum());
+    html! {
+        (heading(html! { "Controller " (id) span.aside { (controller.host()) } }, format!("#picture [data-controller='{id}']")))
+        dl.facts {
+            (fact("State", controller_state(controller).word))
+            (fact("Voters up", format!("{} of {}", quorum.present_voters().count(), quorum.voters().len())))
+            (fact("Epoch", quorum.epoch().to_string()))
+            (fact("Metadata version", cluster.features().metadata_version().to_string()))
+        }
+        (chips(suggestions::for_controller(controller)))
     }
 }
 

@@ -16,7 +16,13 @@ impl Operator {
         self.sleep(ELECTION);
         // Which voter leads is a race, so this shows only who is level with it.
         let level = "awk 'NR > 1 && $4 == 0 && $1 > 9000 { print $1 }' | sort";
-        self.tool("configs", &format!("--alter --client app --add-config producer_byte_rate={}", 1_000_000 + self.commands.len()));
+        self.tool(
+            "configs",
+            &format!(
+                "--alter --client app --add-config producer_byte_rate={}",
+                1_000_000 + self.commands.len()
+            ),
+        );
         self.sleep(2);
         self.tool("metadata-quorum", &format!("describe --replication | {level}"));
         Some(())
@@ -41,7 +47,8 @@ impl Operator {
 
     /// Stops or kills a controller that is not among `down`, and returns its id.
     fn fail_controller(&mut self, down: &[u32]) -> u32 {
-        let id = self.sample(CONTROLLERS.into_iter().filter(|id| !down.contains(id)).collect(), 1)[0];
+        let id =
+            self.sample(CONTROLLERS.into_iter().filter(|id| !down.contains(id)).collect(), 1)[0];
         let verb = ["stop", "kill"][self.below(2)];
         self.shell(format!("lab {verb} controller-{id}"));
         id
@@ -62,10 +69,18 @@ impl Operator {
 
     pub(super) fn fail_boot(&mut self) -> Option<()> {
         let id = self.sample(self.stopped.clone(), 1).pop()?;
-        let mistakes = ["node.id=77", "process.roles=brokers", "log.dirs=/var/lib/none", "log.retention.ms=1d", "listeners=9092"];
+        let mistakes = [
+            "node.id=77",
+            "process.roles=brokers",
+            "log.dirs=/var/lib/none",
+            "log.retention.ms=1d",
+            "listeners=9092",
+        ];
         let mistake = mistakes[self.below(mistakes.len())];
         self.shell(format!("ssh broker-{id} 'echo {mistake} >> {CONFIG}; systemctl start kafka'"));
-        self.shell(format!("while ssh broker-{id} systemctl is-active kafka >/dev/null; do sleep 1; done"));
+        self.shell(format!(
+            "while ssh broker-{id} systemctl is-active kafka >/dev/null; do sleep 1; done"
+        ));
         let error = "grep -A1 ERROR /opt/kafka/logs/server.log | tail -1";
         self.shell(format!("ssh broker-{id} '{error}; sed -i \"\\$d\" {CONFIG}'"));
         Some(())

@@ -85,7 +85,8 @@ impl Drop for Reference {
 
 fn quorum_variables(deployment: &Deployment) -> String {
     let controllers = deployment.all_controllers();
-    let voters: Vec<_> = controllers.iter().map(|it| format!("{}@{}", it.id, it.host_name())).collect();
+    let voters: Vec<_> =
+        controllers.iter().map(|it| format!("{}@{}", it.id, it.host_name())).collect();
     let variables = [
         ("CONTROLLERS", voters.join(" ")),
         ("IS_DYNAMIC", (deployment.quorum_kind() == QuorumKind::Dynamic).to_string()),
@@ -103,8 +104,13 @@ fn broker_line(broker: &BrokerSpec, default: &Hardware) -> Result<String> {
 }
 
 fn hardware_words(hardware: &Hardware) -> Result<String> {
-    let is_private = |dir: &String| ["/var/lib/", "/tmp/"].iter().any(|top| dir.starts_with(top)) && !dir.contains("..");
-    ensure!(hardware.log_dirs.iter().all(is_private), "real log dirs must be under /var/lib or /tmp");
+    let is_private = |dir: &String| {
+        ["/var/lib/", "/tmp/"].iter().any(|top| dir.starts_with(top)) && !dir.contains("..")
+    };
+    ensure!(
+        hardware.log_dirs.iter().all(is_private),
+        "real log dirs must be under /var/lib or /tmp"
+    );
     Ok(format!("{} {}", hardware.disk.0, shell_words::join(&hardware.log_dirs)))
 }
 

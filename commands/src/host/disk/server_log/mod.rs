@@ -31,7 +31,8 @@ pub(in crate::host) fn lines(cluster: &Cluster, node: NodeView<'_>) -> Vec<Line>
     }
     if reader.is_up {
         let at = super::installed(cluster);
-        let start = [BrokerEvent::Launched, BrokerEvent::Started].map(|it| process::entries(id, roles, &it));
+        let start = [BrokerEvent::Launched, BrokerEvent::Started]
+            .map(|it| process::entries(id, roles, &it));
         lines.extend(start.concat().into_iter().rev().map(|entry| Line { at, entry }));
     }
     lines.reverse();
@@ -64,7 +65,8 @@ impl<'a> Reader<'a> {
                     true => format!("Leader(epoch={epoch})"),
                     false => format!("FollowerState(epoch={epoch}, leader={leader})"),
                 };
-                let message = format!("[RaftManager id={}] Completed transition to {state}", self.id);
+                let message =
+                    format!("[RaftManager id={}] Completed transition to {state}", self.id);
                 vec![info(message, "org.apache.kafka.raft.QuorumState")]
             }
             _ if !self.roles.has_broker() => Vec::new(),
@@ -172,4 +174,3 @@ impl<'a> Reader<'a> {
         }
     }
 }
-

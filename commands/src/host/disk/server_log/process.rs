@@ -8,7 +8,8 @@ use super::line::{Entry, error, fatal, info, warn};
 const LIFECYCLE: &str = "kafka.server.BrokerLifecycleManager";
 
 pub(super) fn entries(id: BrokerId, roles: Roles, change: &BrokerEvent) -> Vec<Entry> {
-    let mut entries = if roles.has_broker() { of_broker(id, change) } else { of_controller(id, change) };
+    let mut entries =
+        if roles.has_broker() { of_broker(id, change) } else { of_controller(id, change) };
     entries.extend(match change {
         BrokerEvent::Started => Some(info(
             format!("[KafkaRaftServer nodeId={id}] Kafka Server started"),
@@ -16,7 +17,9 @@ pub(super) fn entries(id: BrokerId, roles: Roles, change: &BrokerEvent) -> Vec<E
         )),
         BrokerEvent::BootFailed(cause) => Some(fatal(cause, "")),
         BrokerEvent::Estranged(Estrangement::ForeignClusterId) => Some(error(
-            format!("[RaftManager id={id}] Unexpected error INCONSISTENT_CLUSTER_ID in FETCH response"),
+            format!(
+                "[RaftManager id={id}] Unexpected error INCONSISTENT_CLUSTER_ID in FETCH response"
+            ),
             "org.apache.kafka.raft.KafkaRaftClient",
         )),
         _ => None,
@@ -34,7 +37,8 @@ fn of_controller(id: BrokerId, change: &BrokerEvent) -> Vec<Entry> {
 }
 
 fn of_broker(id: BrokerId, change: &BrokerEvent) -> Vec<Entry> {
-    let server = |text: &str| info(format!("[BrokerServer id={id}] {text}"), "kafka.server.BrokerServer");
+    let server =
+        |text: &str| info(format!("[BrokerServer id={id}] {text}"), "kafka.server.BrokerServer");
     let of_lifecycle = |text: &str| format!("[BrokerLifecycleManager id={id}] {text}");
     let lifecycle = |text: &str| info(of_lifecycle(text), LIFECYCLE);
     match change {
@@ -45,7 +49,8 @@ fn of_broker(id: BrokerId, change: &BrokerEvent) -> Vec<Entry> {
             "Unable to register broker because the controller returned error DUPLICATE_BROKER_REGISTRATION",
         )],
         BrokerEvent::RegistrationTimedOut => {
-            let why = "Shutting down because we were unable to register with the controller quorum.";
+            let why =
+                "Shutting down because we were unable to register with the controller quorum.";
             let cause = ServerError::new(
                 "java.lang.RuntimeException",
                 "Received a fatal error while waiting for the controller to acknowledge that we are caught up",

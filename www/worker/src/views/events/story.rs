@@ -32,9 +32,9 @@ pub(super) struct Line<'a> {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Origin {
-    /// The broker stopped, died, froze or lost a disk.
+    /// The node stopped, died, froze or lost a disk.
     Departure(BrokerId),
-    /// The broker started or resumed.
+    /// The node started or resumed.
     Return(BrokerId),
     Other(Cause),
 }
@@ -85,7 +85,10 @@ pub(super) fn stories<'a>(
 impl<'a> Story<'a> {
     /// The cause, unless the first line tells it.
     pub(super) fn untold_cause(&self) -> Option<Cause> {
-        let is_told = matches!(self.first.kind, EventKind::Broker(..));
+        let is_told = matches!(
+            self.first.kind,
+            EventKind::Broker(..) | EventKind::Controller(..) | EventKind::Quorum(_)
+        );
         Some(self.first.cause).filter(|&cause| !is_told && cause != Cause::Operator)
     }
 
@@ -101,9 +104,9 @@ impl<'a> Story<'a> {
         use BrokerEvent as B;
         (self.first, self.number) = (event, number);
         // A broker that crashes for want of a disk has an earlier event that says so.
-        self.is_whole = match &event.kind {
-            EventKind::Broker(_, B::Launched | B::Resumed | B::Paused | B::ShutdownBegan) => true,
-            EventKind::Broker(_, B::Crashed) => event.cause == Cause::Operator,
+        self.is_whole = match of_node(event) {
+            Some((_, B::Launched | B::Resumed | B::Paused | B::ShutdownBegan)) => true,
+            Some((_, B::Crashed)) => event.cause == Cause::Operator,
             _ => false,
         };
         let likeness = Likeness::of(event, number);
@@ -117,17 +120,29 @@ impl<'a> Story<'a> {
     }
 }
 
+/// What has happened to a broker or a controller, if that is what the event tells.
+fn of_node(event: &Event) -> Option<(BrokerId, &BrokerEvent)> {
+    match &event.kind {
+        EventKind::Broker(id, change) | EventKind::Controller(id, change) => Some((*id, change)),
+        _ => None,
+    }
+}
+
 impl Origin {
     fn of(event: &Event) -> Self {
         use {BrokerEvent as B, Cause as C};
-        match (&event.kind, event.cause) {
-            (&EventKind::Broker(id, B::Crashed | B::Paused | B::ShutdownBegan | B::Stopped), _)
-            | (&EventKind::Broker(id, B::DisksLost), _)
+        match (of_node(event), event.cause) {
+            // A node that exits as it starts has never returned.
+            (Some((id, B::Crashed)), C::StartUp(_)) => Self::Return(id),
+            (
+                Some((id, B::Crashed | B::Paused | B::ShutdownBegan | B::Stopped | B::DisksLost)),
+                _,
+            )
             | (_, C::Shutdown(id) | C::Outage(id) | C::SessionExpired(id))
             | (_, C::DiskFull(id) | C::FilesMissing(id)) => Self::Departure(id),
-            (&EventKind::Broker(id, B::Launched | B::Resumed), _)
+            (Some((id, B::Launched | B::Resumed)), _)
             | (_, C::StartUp(id) | C::Resumption(id) | C::UncleanRestart(id)) => Self::Return(id),
-            (&EventKind::Broker(id, B::Unregistered), _) => Self::Other(C::Unregistration(id)),
+            (Some((id, B::Unregistered)), _) => Self::Other(C::Unregistration(id)),
             (_, cause) => Self::Other(cause),
         }
     }

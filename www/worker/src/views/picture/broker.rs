@@ -14,23 +14,31 @@ use crate::views::widgets::{json, meter};
 
 pub(crate) struct State {
     pub(crate) word: &'static str,
-    tone: &'static str,
-    icon: Icon,
+    pub(super) tone: &'static str,
+    pub(super) icon: Icon,
+}
+
+/// Nothing, for a process that simply runs.
+pub(super) fn process_state(process: Process) -> Option<State> {
+    let (word, tone, icon) = match process {
+        Process::Stopped => ("stopped", "bad", Icon::Close),
+        Process::Crashed => ("crashed", "bad", Icon::Close),
+        Process::Paused => ("paused", "warn", Icon::Pause),
+        Process::Starting => ("starting", "warn", Icon::Play),
+        Process::Stopping => ("stopping", "warn", Icon::Leaving),
+        Process::Running => return None,
+    };
+    Some(State { word, tone, icon })
 }
 
 pub(crate) fn state(broker: BrokerView) -> State {
-    let (word, tone, icon) = match (broker.process(), broker.standing()) {
-        (Process::Stopped | Process::Crashed, RegistrationState::Unregistered) => {
-            ("gone", "plain", Icon::Close)
-        }
-        (Process::Stopped, _) => ("stopped", "bad", Icon::Close),
-        (Process::Crashed, _) => ("crashed", "bad", Icon::Close),
-        (Process::Paused, _) => ("paused", "warn", Icon::Pause),
-        (Process::Starting, _) => ("starting", "warn", Icon::Play),
-        (Process::Stopping, _) => ("stopping", "warn", Icon::Leaving),
-        (Process::Running, RegistrationState::Unregistered) => ("unlisted", "warn", Icon::Alert),
-        (Process::Running, RegistrationState::Fenced) => ("fenced", "warn", Icon::Alert),
-        (Process::Running, _) => ("up", "good", Icon::Dot),
+    let is_gone = broker.process().is_down() && !broker.roles().has_controller();
+    let (word, tone, icon) = match (process_state(broker.process()), broker.standing()) {
+        (_, RegistrationState::Unregistered) if is_gone => ("gone", "plain", Icon::Close),
+        (Some(state), _) => return state,
+        (None, RegistrationState::Unregistered) => ("unlisted", "warn", Icon::Alert),
+        (None, RegistrationState::Fenced) => ("fenced", "warn", Icon::Alert),
+        (None, _) => ("up", "good", Icon::Dot),
     };
     State { word, tone, icon }
 }

@@ -1,11 +1,13 @@
 //! The cluster at a glance: brokers across, partitions down.
 
 mod broker;
+mod controllers;
 mod grid;
 mod replica;
 mod summary;
 
 pub(super) use broker::{Load, state as broker_state};
+pub(super) use controllers::state as controller_state;
 use kdrill_sim::{Cluster, PartitionView};
 use maud::{Markup, html};
 pub(super) use replica::words as replica_words;
@@ -40,6 +42,7 @@ pub(super) fn view(cluster: &Cluster, ui: &Ui) -> Markup {
                     title="Part of a name, or: moving, under-replicated, offline";
             }
         }
+        (controllers::view(cluster, ui.selection.as_ref()))
         #scroller .scroller {
             @if shown.len() > MOST_ROWS {
                 p.empty {
@@ -92,7 +95,10 @@ fn health(cluster: &Cluster) -> Markup {
     ];
     html! {
         p #health {
-            @if counts.iter().all(|&(count, ..)| count == 0) {
+            // Without a controller the counts are those of the last one, and say nothing of now.
+            @if cluster.controller_quorum().leader().is_none() {
+                span.badge.bad { (Icon::Alert) "no active controller" }
+            } @else if counts.iter().all(|&(count, ..)| count == 0) {
                 span.badge.good { (Icon::Check) (counted(health.partitions as usize, "partition")) " in sync" }
             }
             @for (count, words, tone, icon) in counts {
