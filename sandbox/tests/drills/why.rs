@@ -93,7 +93,7 @@ fn it_says_why_a_broker_leads_and_why_another_is_outside_the_isr() {
     assert_has(&answer, "ago (broker 1 was fenced). Broker 1 is preferred, but cannot lead");
     assert_has(&answer, "Broker 1 left the ISR at 09:00:");
     assert_has(&answer, "`lab start broker-1`");
-    let answer = run(&mut batch, "lab start broker-1; sleep 60; why orders-0", 0);
+    let answer = run(&mut batch, "lab start broker-1; sleep 90; why orders-0", 0);
     assert_has(&answer, "Broker 1 is preferred and in sync");
     assert_has(&answer, "--election-type preferred");
 }
