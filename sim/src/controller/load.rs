@@ -50,7 +50,14 @@ impl Controller {
         given: Option<&StateSpec>,
     ) -> Result<PartitionState, SpecError> {
         self.check_replica_list(replicas).map_err(SpecError::refused)?;
-        let Some(given) = given else { return Ok(self.first_state(replicas.to_vec())) };
+        let Some(given) = given else {
+            let mut state = self.first_state(replicas.to_vec());
+            // Without ELR an ISR keeps its last member, or no replica could lead again.
+            if state.isr.is_empty() && !self.has_elr() {
+                state.isr.extend(replicas.first());
+            }
+            return Ok(state);
+        };
         let StateSpec { leader, isr, adding, removing, elr, last_known_leader } = given.clone();
         limits::REPLICA_LIST.allows(elr.len())?;
         for (name, ids) in [("isr", &isr), ("adding", &adding), ("removing", &removing)] {

@@ -13,6 +13,9 @@ impl Display for Event {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         match &self.kind {
             EventKind::Broker(id, event) => write!(f, "Broker {id} {event}")?,
+            EventKind::Controller(id, BrokerEvent::Started) => {
+                write!(f, "Controller {id} started")?
+            }
             EventKind::Controller(id, event) => write!(f, "Controller {id} {event}")?,
             EventKind::Quorum(event) => return event.fmt(f),
             EventKind::FeatureFinalized { name, level } => {

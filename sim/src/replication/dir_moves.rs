@@ -43,12 +43,12 @@ impl FutureReplica {
 
     /// The size of that part. A log file holds only whole batches.
     pub(super) fn size(&self, replica: &Replica, shared: &Log, now: Timestamp) -> Bytes {
-        let log = match &replica.progress {
-            Progress::Detached { log, .. } => log,
-            _ => shared,
+        let (log, start) = match &replica.progress {
+            Progress::Detached { log, .. } => (&**log, log.start()),
+            _ => (shared, replica.start(shared)),
         };
         let end = log.point_at(self.position, now).min(replica.end(shared, now));
-        end.position - log.start().position
+        end.position - start.position
     }
 
     /// Leaves its directory to the node, with its part of the `whole` replica.
@@ -79,9 +79,9 @@ impl Partition {
     fn copy_to_future(&mut self, broker: BrokerId, limit: Bytes, now: Timestamp) -> (Bytes, bool) {
         let replica = self.replicas.iter_mut().find(|replica| replica.broker == broker);
         let replica = replica.expect(HAS_FUTURE);
-        let end = replica.end(&self.log, now).position;
+        let (start, end) = (replica.start(&self.log), replica.end(&self.log, now).position);
         let future = replica.future.as_mut().expect(HAS_FUTURE);
-        let from = future.position.max(self.log.start().position);
+        let from = future.position.max(start.position);
         future.position = end.min(from + limit);
         (future.position - from, future.position == end)
     }
@@ -162,7 +162,8 @@ impl Replication {
         let to = cx.nodes[broker].dir(dir).path().to_owned();
         cx.record(key, PartitionEvent::DirMoveCompleted { broker, to }, cause);
         replica.retire(key, cx.metadata.topic(key.topic), log, cause, cx);
-        (replica.dir, replica.has_deleted_segments, replica.missing) = (dir, false, None);
+        (replica.dir, replica.has_deleted_segments) = (dir, false);
+        replica.restore_files();
         cx.nodes[broker].add_replica(key, dir);
     }
 }

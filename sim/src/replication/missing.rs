@@ -34,6 +34,13 @@ impl Replica {
         self.missing.take_if(|missing| **missing == Missing::default());
     }
 
+    /// A copy of the replica has every file, and starts where the replica does.
+    pub(super) fn restore_files(&mut self) {
+        if let Some(missing) = self.missing.take() {
+            self.set_start(missing.start);
+        }
+    }
+
     pub(crate) fn missing_files(&self) -> impl Iterator<Item = (Offset, SegmentFile)> {
         self.missing.iter().flat_map(|missing| missing.files.keys().copied())
     }

@@ -92,3 +92,15 @@ fn a_level_that_is_unknown_or_would_lose_metadata_is_refused() {
         assert!(refusal.contains(words), "{name}={level}: {refusal}");
     }
 }
+
+#[test]
+fn without_elr_a_partition_that_begins_offline_gets_its_leader_back() {
+    let mut lab = Lab::deploy(
+        "formatted_for = '3.9'
+        broker = [{id = 1}, {id = 2, down = true}]
+        topic = [{name = 'orders', replicas = [[2]]}]",
+    );
+    assert_eq!(lab.row(), "replicas=2 isr=2");
+    lab.bring_back(2);
+    assert_eq!(lab.row(), "leader=2 replicas=2 isr=2");
+}

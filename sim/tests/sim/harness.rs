@@ -69,7 +69,8 @@ impl Lab {
         Self::deploy(&format!("fresh = true\n{nodes}"))
     }
 
-    fn deploy(text: &str) -> Self {
+    /// A cluster file, less its version.
+    pub(crate) fn deploy(text: &str) -> Self {
         let deployment = toml::from_str(&format!("version = 1\n{text}")).unwrap();
         Self(Cluster::deploy(&deployment, 1, Timestamp::START).unwrap())
     }

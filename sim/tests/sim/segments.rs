@@ -142,3 +142,15 @@ fn a_file_that_is_not_there_and_a_gap_in_a_log_are_refused() {
     assert_eq!(lab.remove(2, 1, "index"), Ok(()));
     assert!(matches!(lab.remove(2, 1, "index"), Err(FaultError::NoSuchPath(_))));
 }
+
+#[test]
+fn a_move_to_another_disk_does_not_bring_back_what_a_follower_has_deleted() {
+    let mut lab = Lab::with("log_dirs = ['/a', '/b']", "replicas = [[1, 2]]\nsize = '3 GB'");
+    lab.configure_broker(2, "log.retention.bytes", "1000");
+    lab.wait(300);
+    let kept = lab.bases(2);
+    assert!(kept.len() < lab.bases(1).len());
+    lab.client().alter_replica_log_dir(BrokerId(2), &orders(0), "/b").unwrap();
+    lab.wait(100);
+    assert_eq!((lab.bases(2), &*lab.listing(2)), (kept, ";orders-0;"));
+}

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use kdrill_sim::spec::BrokerSpec;
+use kdrill_sim::spec::{BrokerSpec, ControllerSpec};
 use kdrill_sim::*;
 
+use crate::config_edits::{mended, text_of};
 use crate::random_cluster::{GROUP, SPARE_PROFILE, TOPICS};
 
 /// The client id of a group member that someone runs by hand, and that reads nothing.
@@ -14,6 +15,7 @@ pub(crate) const VISITOR: &str = "visitor";
 pub(crate) enum Action {
     Wait(Duration),
     Start(BrokerId),
+    Launch(BrokerId),
     Stop(BrokerId),
     Kill(BrokerId),
     Pause(BrokerId),
@@ -23,6 +25,12 @@ pub(crate) enum Action {
     Unregister(BrokerId),
     AddBroker(BrokerSpec),
     StartSpare,
+    AddController(BrokerId),
+    AddVoter(BrokerId),
+    RemoveVoter(BrokerId),
+    Upgrade(&'static str, FeatureLevel),
+    AddLine(BrokerId, &'static str),
+    MendConfig(BrokerId),
     DeleteFile { broker: BrokerId, dir: String, name: String },
     MoveToDir { broker: BrokerId, partition: TopicPartition, dir: String },
     Reassign(TopicPartition, Vec<BrokerId>),
@@ -74,6 +82,12 @@ pub(crate) fn client(cluster: &mut Cluster) -> Admin<'_> {
     cluster.admin(Endpoint::Broker(BrokerId(1)))
 }
 
+/// What `add-controller` makes of a node's config and `meta.properties`.
+fn as_voter(node: NodeView<'_>) -> Option<Voter> {
+    let disk = node.disks().next()?.id()?;
+    Some(Voter::new(node.id(), Some(disk), node.config().controller_listener()?))
+}
+
 impl Action {
     pub(crate) fn configure(resource: ConfigResource, name: &str, value: Option<&str>) -> Self {
         Self::Configure(resource, ConfigChange { name: name.into(), value: value.map(Into::into) })
@@ -86,6 +100,7 @@ impl Action {
                 Outcome::Done
             }
             Self::Start(id) => cluster.start(*id).into(),
+            Self::Launch(id) => cluster.launch(*id).into(),
             Self::Stop(id) => cluster.stop(*id).into(),
             Self::Kill(id) => cluster.kill(*id).into(),
             Self::Pause(id) => cluster.pause(*id).into(),
@@ -95,6 +110,30 @@ impl Action {
             Self::Unregister(id) => client(cluster).unregister_broker(*id).into(),
             Self::AddBroker(spec) => cluster.add_broker(spec).into(),
             Self::StartSpare => cluster.start_profile(SPARE_PROFILE).map(drop).into(),
+            Self::AddController(id) => {
+                cluster.add_controller(&ControllerSpec::new(*id, None)).into()
+            }
+            Self::AddVoter(id) => match cluster.machine(*id).and_then(as_voter) {
+                Some(voter) => client(cluster).add_voter(voter).into(),
+                None => Outcome::Refused,
+            },
+            Self::RemoveVoter(id) => {
+                let voter = cluster.controller_quorum().voters().iter().find(|it| it.id == *id);
+                let disk = voter.and_then(|it| it.directory_id).unwrap_or(Uuid(0));
+                client(cluster).remove_voter(*id, disk).into()
+            }
+            Self::Upgrade(feature, level) => {
+                let update = FeatureUpdate::new(feature, *level, UpgradeType::Upgrade);
+                client(cluster).update_features(&[update], false).into()
+            }
+            Self::AddLine(id, line) => {
+                let text = format!("{}{line}\n", text_of(cluster.machine(*id).unwrap()));
+                cluster.write_config_file(*id, Some(text.into_bytes())).into()
+            }
+            Self::MendConfig(id) => match mended(cluster.machine(*id).unwrap()) {
+                Some(text) => cluster.write_config_file(*id, Some(text.into_bytes())).into(),
+                None => Outcome::Refused,
+            },
             Self::DeleteFile { broker, dir, name } => {
                 cluster.delete_from_disk(*broker, dir, name).into()
             }

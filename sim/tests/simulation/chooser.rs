@@ -8,10 +8,11 @@ use kdrill_sim::*;
 
 use crate::action::{Action, Mark, VISITOR};
 use crate::dice::Dice;
+use crate::node_troubles::{self, can_be_spared, dares_to_wipe, revival};
 use crate::random_cluster::{self, TOPIC_CONFIGS, TOPICS};
 use crate::seeds::Seed;
 
-const ACTIONS_PER_RUN: usize = 60;
+const ACTIONS_PER_RUN: usize = 80;
 const MOST_BROKERS: usize = 6;
 const MOST_PARTITIONS_OF_A_TOPIC: usize = 3;
 
@@ -27,7 +28,7 @@ const THROTTLE_LISTS: [&str; 2] =
 type Theme = fn(&mut Dice, &Cluster) -> Option<Vec<Action>>;
 
 /// Each with its weight.
-const STAPLES: &[(usize, Theme)] = &[(20, wait), (9, write), (10, revive)];
+const STAPLES: &[(usize, Theme)] = &[(20, wait), (9, write), (14, revive)];
 /// A run leaves some of these out, so that the others come up often enough to pile up.
 const TROUBLES: &[(usize, Theme)] = &[
     (9, outage),
@@ -36,6 +37,7 @@ const TROUBLES: &[(usize, Theme)] = &[
     (1, unregister),
     (1, add_broker),
     (2, delete_file),
+    (2, delete_segment_file),
     (3, move_to_dir),
     (7, reassign),
     (2, cancel),
@@ -46,6 +48,12 @@ const TROUBLES: &[(usize, Theme)] = &[
     (3, change_topics),
     (3, load),
     (3, use_group),
+    (2, node_troubles::controller_outage),
+    (1, node_troubles::lose_majority),
+    (1, node_troubles::lose_controller_disk),
+    (2, node_troubles::change_voters),
+    (2, node_troubles::upgrade),
+    (3, node_troubles::edit_config),
 ];
 
 pub(crate) struct Chooser {
@@ -58,7 +66,9 @@ pub(crate) struct Chooser {
 impl Chooser {
     pub(crate) fn with_cluster(seed: Seed) -> (Cluster, Self) {
         let mut dice = Dice::new(seed);
-        let cluster = Cluster::new(&random_cluster::cluster(&mut dice), seed.0).unwrap();
+        let cluster =
+            Cluster::deploy(&random_cluster::deployment(&mut dice), seed.0, Timestamp::START)
+                .unwrap();
         let themes = (TROUBLES.iter().filter(|_| !dice.one_in(3)).chain(STAPLES))
             .flat_map(|&(weight, theme)| std::iter::repeat_n(theme, weight))
             .collect();
@@ -106,11 +116,9 @@ fn write(dice: &mut Dice, cluster: &Cluster) -> Option<Vec<Action>> {
 }
 
 fn revive(dice: &mut Dice, cluster: &Cluster) -> Option<Vec<Action>> {
-    let remedies = cluster.brokers().filter_map(|broker| match broker.process() {
-        Process::Paused => Some(Action::Resume(broker.id())),
-        process => process.is_down().then_some(Action::Start(broker.id())),
-    });
-    Some(vec![dice.any(remedies)?])
+    let is_out = |it: &NodeView<'_>| it.process() == Process::Paused || it.process().is_down();
+    let node = dice.any(cluster.machines().filter(|it| is_out(it) && !it.is_destroyed()))?;
+    Some(revival(dice, node))
 }
 
 fn outage(dice: &mut Dice, cluster: &Cluster) -> Option<Vec<Action>> {
@@ -125,9 +133,9 @@ fn brief_pause(dice: &mut Dice, cluster: &Cluster) -> Option<Vec<Action>> {
 }
 
 fn lose_machine(dice: &mut Dice, cluster: &Cluster) -> Option<Vec<Action>> {
-    let id = victim(dice, cluster)?;
-    let others_remain = cluster.brokers().any(|it| it.id() != id && !it.is_destroyed());
-    Some(vec![if others_remain && dice.one_in(5) { Action::Destroy(id) } else { Action::Wipe(id) }])
+    let id = victim(dice, cluster).filter(|&id| dares_to_wipe(dice, cluster, id))?;
+    let is_for_good = dice.one_in(5) && can_be_spared(cluster, id);
+    Some(vec![if is_for_good { Action::Destroy(id) } else { Action::Wipe(id) }])
 }
 
 fn unregister(dice: &mut Dice, cluster: &Cluster) -> Option<Vec<Action>> {
@@ -143,13 +151,25 @@ fn add_broker(dice: &mut Dice, cluster: &Cluster) -> Option<Vec<Action>> {
 }
 
 fn delete_file(dice: &mut Dice, cluster: &Cluster) -> Option<Vec<Action>> {
-    let broker = victim(dice, cluster)?;
+    let broker = victim(dice, cluster).filter(|&id| dares_to_wipe(dice, cluster, id))?;
     let dir = dice.any(cluster.broker(broker)?.log_dirs())?;
     let name = match dice.one_in(4) {
         true => dice.pick(&["meta.properties", ".kafka_cleanshutdown"]).into(),
         false => dice.any(dir.entries())?.name,
     };
     Some(vec![Action::DeleteFile { broker, dir: dir.path().into(), name }])
+}
+
+/// Records go only from a broker that is down, so that the checker knows which of them did.
+fn delete_segment_file(dice: &mut Dice, cluster: &Cluster) -> Option<Vec<Action>> {
+    let down = dice.any(cluster.brokers().filter(|it| it.process().is_down()));
+    let broker = down.or_else(|| dice.any(cluster.brokers()))?;
+    let dir = dice.any(broker.log_dirs())?;
+    let entry = dice.any(dir.entries())?;
+    let base = dice.any(entry.segments())?.base_offset.0;
+    let extension = dice.pick(if down.is_some() { &["log", "log", "index"] } else { &["index"] });
+    let name = format!("{}/{base:020}.{extension}", entry.name);
+    Some(vec![Action::DeleteFile { broker: broker.id(), dir: dir.path().into(), name }])
 }
 
 fn move_to_dir(dice: &mut Dice, cluster: &Cluster) -> Option<Vec<Action>> {

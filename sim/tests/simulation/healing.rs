@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use kdrill_sim::spec::QuorumKind;
 use kdrill_sim::*;
 
 use crate::action::{Action, Mark};
 use crate::chooser::{THROTTLE_RATES, visitors_leaving};
+use crate::config_edits::mended;
 use crate::random_cluster::AUTO_REBALANCE;
 use crate::run::Run;
 
@@ -14,7 +16,9 @@ const MOST_ROUNDS: usize = 100;
 
 pub(crate) fn heal(run: &mut Run<'_>) {
     act_on(run, quieten_clients);
+    act_on(run, mend_configs);
     for _ in 0..MOST_ROUNDS {
+        act_on(run, restore_quorum);
         act_on(run, remedies);
         run.act(&Action::Wait(ROUND));
         if complaint(run.cluster()).is_none() {
@@ -45,6 +49,55 @@ fn quieten_clients(cluster: &Cluster) -> Vec<Action> {
     let silence = cluster.topics().map(|it| Action::SetTraffic(it.name().into(), ByteRate(0)));
     let others = [Action::SetQuota(None), Action::RunGroup(true)];
     silence.chain(visitors_leaving(cluster)).chain(others).collect()
+}
+
+fn mend_configs(cluster: &Cluster) -> Vec<Action> {
+    let broken = cluster.machines().filter(|&node| mended(node).is_some());
+    broken.map(|node| Action::MendConfig(node.id())).collect()
+}
+
+fn surviving_controllers(cluster: &Cluster) -> impl Iterator<Item = NodeView<'_>> {
+    cluster.controllers().filter(|node| !node.is_destroyed())
+}
+
+/// Brings every controller back, and then gives each its vote. If too few disks are left for a
+/// majority, all that an operator can do is to begin a new cluster.
+fn restore_quorum(cluster: &Cluster) -> Vec<Action> {
+    let (quorum, controllers) = (cluster.controller_quorum(), || surviving_controllers(cluster));
+    let with_role = |role| controllers().filter(move |it| it.quorum_role() == Some(role));
+    let is_rival = |it: NodeView<'_>| it.estrangement() == Some(Estrangement::RivalQuorum);
+    let is_hopeless = quorum.present_voters().count() < quorum.majority()
+        && with_role(QuorumRole::Absent).all(is_rival);
+    if is_hopeless {
+        let ids = || controllers().map(NodeView::id);
+        return ids().map(Action::Wipe).chain(ids().map(Action::Start)).collect();
+    }
+    let mut actions = Vec::new();
+    for node in with_role(QuorumRole::Absent) {
+        let id = node.id();
+        match node.process() {
+            _ if is_rival(node) => actions.extend([Action::Wipe(id), Action::Start(id)]),
+            // A combined node is restarted with the brokers.
+            _ if node.roles().has_broker() => {}
+            Process::Paused => actions.push(Action::Resume(id)),
+            Process::Running => actions.extend([Action::Stop(id), Action::Start(id)]),
+            process => actions.extend(process.is_down().then_some(Action::Start(id))),
+        }
+    }
+    if quorum.kind() == QuorumKind::Dynamic {
+        let observers = || with_role(QuorumRole::Observer).map(NodeView::id);
+        let is_gone = |&id: &BrokerId| {
+            observers().any(|it| it == id) || controllers().all(|it| it.id() != id)
+        };
+        let voters = quorum.voters().iter().map(|voter| voter.id);
+        actions.extend(voters.filter(is_gone).map(Action::RemoveVoter));
+        actions.extend(observers().map(Action::AddVoter));
+        // A voter is named by its `meta.properties`, which a start makes anew if it is gone.
+        let nameless =
+            with_role(QuorumRole::Observer).filter(|it| it.disks().any(|dir| dir.id().is_none()));
+        actions.extend(nameless.flat_map(|it| [Action::Stop(it.id()), Action::Start(it.id())]));
+    }
+    actions
 }
 
 /// Only what Kafka will never do by itself, so that no remedy hides a cluster that is stuck.
@@ -149,8 +202,17 @@ fn complaint(cluster: &Cluster) -> Option<String> {
     };
     let of_partition = |partition: PartitionView<'_>| {
         let (state, end) = (partition.state(), partition.end_offset());
-        let is_whole =
-            |it: ReplicaView| it.in_isr && (it.end_offset, it.size) == (end, partition.size());
+        // A follower never fetches again what it has lost from the start of its log.
+        let starts_later = |id| {
+            let mut dirs = cluster.broker(id).unwrap().log_dirs();
+            let own = dirs.find_map(|dir| dir.entry(&partition.name().to_string()));
+            own.is_some_and(|own| own.start_offset() > partition.start_offset())
+        };
+        let is_whole = |it: ReplicaView| {
+            it.in_isr
+                && it.end_offset == end
+                && (it.size == partition.size() || starts_later(it.broker))
+        };
         let is_settled = !state.is_moving()
             && state.has_preferred_leader()
             && partition.high_watermark() == end
@@ -161,7 +223,15 @@ fn complaint(cluster: &Cluster) -> Option<String> {
         let is_reading = group.coordinator().is_some() && !group.members().is_empty();
         (is_reading && group.unread() > 0).then(|| format!("group {} lags", group.name()))
     };
-    (cluster.partitions().find_map(of_partition))
+    let of_controller = |node: NodeView<'_>| {
+        let role = node.quorum_role()?;
+        let is_static = cluster.controller_quorum().kind() == QuorumKind::Static;
+        let takes_part = matches!(role, QuorumRole::Leader | QuorumRole::Follower)
+            || is_static && role == QuorumRole::Observer;
+        (!takes_part).then(|| format!("controller {} is {role}", node.id()))
+    };
+    (surviving_controllers(cluster).find_map(of_controller))
+        .or_else(|| cluster.partitions().find_map(of_partition))
         .or_else(|| survivors(cluster).find_map(of_broker))
         .or_else(|| cluster.groups().find_map(of_group))
 }

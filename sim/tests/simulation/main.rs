@@ -4,9 +4,11 @@
 mod action;
 mod checker;
 mod chooser;
+mod config_edits;
 mod determinism;
 mod dice;
 mod healing;
+mod node_troubles;
 mod random_cluster;
 mod run;
 mod seeds;

@@ -45,7 +45,21 @@ pub(crate) const TOPIC_CONFIGS: &[(&str, &[&str])] = &[
     ("cleanup.policy", &["compact", "delete"]),
 ];
 
-pub(crate) fn cluster(dice: &mut Dice) -> ClusterSpec {
+pub(crate) fn deployment(dice: &mut Dice) -> Deployment {
+    let mut deployment = Deployment::from(cluster(dice));
+    // With none listed there is one, on a host of its own.
+    let count = dice.pick(&[0, 1, 3, 3, 3, 5]);
+    let is_combined = dice.one_in(3);
+    let brokers =
+        deployment.cluster.brokers.iter().filter(|it| is_combined && it.profile.is_none());
+    let ids = brokers.map(|it| it.id).chain((9001..).map(BrokerId));
+    deployment.controllers = ids.take(count).map(|id| ControllerSpec::new(id, None)).collect();
+    deployment.quorum = Some(dice.pick(&[QuorumKind::Static, QuorumKind::Dynamic]));
+    deployment.formatted_for = dice.one_in(4).then(|| "3.9".into());
+    deployment
+}
+
+fn cluster(dice: &mut Dice) -> ClusterSpec {
     // ISR order depends on ids modulo 8 and 16.
     let (first_id, stride) = dice.pick(&[(1, 1), (0, 3), (101, 1)]);
     let ids = (0..).map(|place| BrokerId(first_id + place * stride));

@@ -19,6 +19,10 @@ impl<'a> Run<'a> {
         let mut run =
             Self { cluster, checker: Checker::default(), events_seen: 0, tally, narrated };
         if narrated {
+            let quorum = run.cluster.controller_quorum();
+            let voters: Vec<_> = quorum.voters().iter().map(|voter| voter.id).collect();
+            let version = run.cluster.features().metadata_version();
+            println!("{:?} quorum of {} at {version}", quorum.kind(), broker_list(&voters));
             run.cluster.partitions().for_each(|it| println!("{}: {:?}", it.name(), it.state()));
         }
         run.check(None);

@@ -11,7 +11,9 @@ const EXPECTED: &str = "\
     Start Stop Kill Pause Resume Wipe Destroy Unregister AddBroker StartSpare DeleteFile MoveToDir \
     Reassign Cancel Elect ElectAll Configure SetQuota CreateTopic AutoCreateTopic GrowTopic \
     DeleteTopic SetTraffic Write Flood RunGroup JoinGroup LeaveGroup ResetOffset DeleteOffset \
-    DeleteGroup \
+    DeleteGroup Launch AddController AddVoter RemoveVoter Upgrade AddLine MendConfig \
+    LeaderElected LeaderLost MajorityLost MetadataLost BootFailed Estranged RegistrationTimedOut \
+    FeatureFinalized FollowerSegmentsExpired \
     ReassignmentCompleted Reordered ElrChanged Truncated RecordsLost SegmentsExpired \
     DirMoveCompleted DirMoveCancelled RegistrationRefused NetworkSaturated \
     DiskFull FilesMissing FellBehind LeaderRebalance UncleanRestart \
@@ -45,7 +47,9 @@ impl Tally {
             EventKind::Partition(_, PartitionEvent::LeaderChanged { .. }) => {
                 self.count_variant(&event.cause);
             }
-            EventKind::Broker(_, kind) => self.count_variant(kind),
+            EventKind::Broker(_, kind) | EventKind::Controller(_, kind) => self.count_variant(kind),
+            EventKind::Quorum(kind) => self.count_variant(kind),
+            EventKind::FeatureFinalized { .. } => self.count_variant(&event.kind),
             EventKind::Partition(_, kind) => self.count_variant(kind),
             _ => {}
         }

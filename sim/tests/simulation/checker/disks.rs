@@ -72,7 +72,7 @@ impl DiskWatch {
         let mut listings = Vec::new();
         for (place, dir) in broker.log_dirs().enumerate() {
             let (entries, online) = (dir.entries(), dir.is_online());
-            let is_full = check_files(id, dir, &entries) >= dir.capacity();
+            let is_full = check_files(broker, dir, &entries) >= dir.capacity();
             let before = self.before.get(place);
             let full_since = (is_full && is_up && online)
                 .then(|| before.and_then(|before| before.full_since).unwrap_or(now));
@@ -134,8 +134,8 @@ impl DiskWatch {
 }
 
 /// Returns the bytes in the dir's files.
-fn check_files(id: BrokerId, dir: LogDirView<'_>, entries: &[PartitionDir]) -> Bytes {
-    let mut files = Bytes(0);
+fn check_files(broker: BrokerView<'_>, dir: LogDirView<'_>, entries: &[PartitionDir]) -> Bytes {
+    let (id, mut files) = (broker.id(), Bytes(0));
     for (place, entry) in entries.iter().enumerate() {
         let name = &entry.name;
         let is_unique = entries[..place].iter().all(|other| other.name != *name);
@@ -148,6 +148,10 @@ fn check_files(id: BrokerId, dir: LogDirView<'_>, entries: &[PartitionDir]) -> B
         for segment in entry.segments() {
             assert_eq!(segment.base_offset, end, "segments make up the log: {name} on broker {id}");
             (end, size) = (segment.end_offset, size + segment.size);
+            // A process holds on to the room of the files that it has open.
+            let is_gone = broker.process().is_down()
+                && entry.missing_files.contains(&(segment.base_offset, SegmentFile::Log));
+            files += if is_gone { Bytes(0) } else { segment.size };
         }
         assert_eq!(
             (end, size),
@@ -158,7 +162,7 @@ fn check_files(id: BrokerId, dir: LogDirView<'_>, entries: &[PartitionDir]) -> B
             entry.epochs().is_sorted_by(|a, b| a.0 < b.0 && a.1 <= b.1),
             "epochs rise along a log: {name} on broker {id}"
         );
-        files += size + entry.expired_segments.iter().map(|segment| segment.size).sum();
+        files += entry.expired_segments.iter().map(|segment| segment.size).sum();
     }
     assert_eq!(files, dir.used(), "used space is the sum of the files: broker {id}");
     files

@@ -3,7 +3,7 @@
 use kdrill_sim::*;
 
 use super::{Transition, is_trusted};
-use crate::action::{Action, client};
+use crate::action::Action;
 
 pub(super) fn check(it: &Transition<'_>) {
     let (old, new) = (&it.before.state, it.now.state());
@@ -38,7 +38,13 @@ pub(super) fn check(it: &Transition<'_>) {
         new.leader.filter(|&id| it.step.action().is_some() && Some(id) != old.leader)
     {
         let is_reported = it.unclean_winners().next().is_some();
-        it.demand(is_trusted(old, leader) || is_reported, "unclean election is reported");
+        // Joining the ISR can complete a move, and so bring the leadership in the same step.
+        let has_caught_up =
+            it.step.events.iter().any(|event| event.cause == Cause::CaughtUp(leader));
+        it.demand(
+            is_trusted(old, leader) || has_caught_up || is_reported,
+            "unclean election is reported",
+        );
     }
 }
 
@@ -60,7 +66,7 @@ fn has_lost_every_trusted_copy(it: &Transition<'_>, winner: BrokerId) -> bool {
 
 fn is_enabled(it: &Transition<'_>) -> bool {
     let topic = ConfigResource::Topic(it.name.topic.clone());
-    let configs = client(&mut it.cluster.clone()).describe_configs(&topic).unwrap();
+    let configs = it.cluster.clone().admin(Endpoint::Controller).describe_configs(&topic).unwrap();
     configs.iter().any(|entry| {
         entry.name == "unclean.leader.election.enable" && entry.value.as_deref() == Some("true")
     })

@@ -13,9 +13,12 @@ enum Flaw {
     /// Its disks are lost. The controller finds out when it registers, which is before it can
     /// serve, so this excuses no loss.
     Wiped,
+    /// It was wiped, and has registered again as the last member of an ISR, which without ELR it
+    /// never leaves.
+    WipedLastMember,
     /// It won an unclean election, or a cancel forced it into the ISR.
     Imposed,
-    /// Its directory was deleted by hand, which leaves the mark of a clean shutdown in place.
+    /// Its directory or a segment was deleted by hand, which leaves the mark of a clean shutdown.
     Deleted,
     /// A move took it off the replica list, so it dropped its log. Kafka leaves it in the ELR, and
     /// will elect it if another move brings it back.
@@ -42,6 +45,17 @@ impl Flaws {
             }
             _ if it.is_forced_cancel() => self.0.extend([(state.replicas[0], Flaw::Imposed)]),
             _ => {}
+        }
+        self.0.extend(it.step.segment_deleted_from(it.name).map(|id| (id, Flaw::Deleted)));
+        for (&id, flaw) in &mut self.0 {
+            let is_registration = |it: &BrokerEvent| matches!(it, BrokerEvent::Registered { .. });
+            if *flaw == Flaw::Wiped
+                && !it.has_elr()
+                && state.isr == [id]
+                && it.step.events_on(id).any(is_registration)
+            {
+                *flaw = Flaw::WipedLastMember;
+            }
         }
         let moved_away = state.elr.iter().filter(|id| !state.replicas.contains(id));
         self.0.extend(moved_away.map(|&id| (id, Flaw::MovedAway)));

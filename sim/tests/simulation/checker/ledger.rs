@@ -26,6 +26,8 @@ struct Entry {
     offset: Offset,
     written: Timestamp,
     status: Status,
+    /// Some replica may have lost it from the start of its log, and the others do when that leads.
+    may_be_trimmed: bool,
 }
 
 #[derive(Default)]
@@ -48,6 +50,7 @@ impl Ledger {
                 mark: *mark,
                 offset: Offset(receipt.base_offset.0 + copies - 1),
                 written: cluster.now(),
+                may_be_trimmed: false,
                 status: match acks {
                     Acks::All => Status::Awaited(receipt),
                     Acks::Leader | Acks::None => Status::Uncommitted,
@@ -59,9 +62,18 @@ impl Ledger {
             let committed = self.0.iter_mut().filter(|entry| entry.status == Status::Committed);
             committed.for_each(|entry| entry.status = Status::InDoubt);
         }
+        if step.segment_deleted_from(name).is_some() {
+            self.0.iter_mut().for_each(|entry| entry.may_be_trimmed = true);
+        }
         for event in step.events_of(name) {
-            if let PartitionEvent::SegmentsExpired { new_start } = *event {
-                self.expire_before(new_start, cluster, name, tally);
+            match *event {
+                PartitionEvent::SegmentsExpired { new_start } => {
+                    self.expire_before(new_start, cluster, name, tally);
+                }
+                PartitionEvent::FollowerSegmentsExpired { broker, new_start } => {
+                    self.expire_on_follower(broker, new_start, cluster, name);
+                }
+                _ => {}
             }
         }
         self.0.retain_mut(|entry| entry.read_back(cluster, name, tally));
@@ -74,11 +86,29 @@ impl Ledger {
         name: &TopicPartition,
         tally: &mut Tally,
     ) {
+        let leaders = Vec::from_iter(cluster.partition(name).unwrap().state().leader);
         for entry in self.0.extract_if(.., |entry| entry.offset < start) {
             if entry.status == Status::Committed {
-                assert!(entry.may_expire(cluster, name), "retention: {name} dropped {entry:?}");
+                let may_expire = leaders.iter().any(|&id| entry.may_expire(id, cluster, name));
+                assert!(may_expire, "retention: {name} dropped {entry:?}");
                 tally.count("WriteExpired");
             }
+        }
+    }
+
+    fn expire_on_follower(
+        &mut self,
+        id: BrokerId,
+        start: Offset,
+        cluster: &mut Cluster,
+        name: &TopicPartition,
+    ) {
+        for entry in self.0.iter_mut().filter(|entry| entry.offset < start) {
+            let is_allowed = entry.status != Status::Committed
+                || entry.may_be_trimmed
+                || entry.may_expire(id, cluster, name);
+            assert!(is_allowed, "retention: broker {id} dropped {entry:?} of {name}");
+            entry.may_be_trimmed = true;
         }
     }
 
@@ -126,6 +156,7 @@ impl Entry {
                 self.status = Status::Committed;
                 true
             }
+            _ if self.may_be_trimmed && self.offset < partition.start_offset() => false,
             Status::Uncommitted => may_yet_be_committed,
             Status::Committed => panic!("no acknowledged write is lost: {name} lacks {self:?}"),
             Status::InDoubt => {
@@ -135,9 +166,10 @@ impl Entry {
         }
     }
 
-    fn may_expire(&self, cluster: &mut Cluster, name: &TopicPartition) -> bool {
+    /// Whether the limits that hold on this broker let it go.
+    fn may_expire(&self, broker: BrokerId, cluster: &mut Cluster, name: &TopicPartition) -> bool {
         let topic = ConfigResource::Topic(name.topic.clone());
-        let configs = client(cluster).describe_configs(&topic).unwrap();
+        let configs = cluster.admin(Endpoint::Broker(broker)).describe_configs(&topic).unwrap();
         let value = |name| configs.iter().find(|it| it.name == name)?.value.as_deref();
         let limit = |name| value(name)?.parse::<u64>().ok();
         let (age, size) =

@@ -1,10 +1,12 @@
 //! What must be true after every request and every timer. Each message starts with its check's name.
 
+mod boots;
 mod disks;
 mod elections;
 mod flaws;
 mod ledger;
 mod partitions;
+mod quorum;
 
 use std::collections::BTreeMap;
 
@@ -12,9 +14,11 @@ use kdrill_sim::*;
 
 use crate::action::{Action, Outcome};
 use crate::tally::Tally;
+use boots::BootWatch;
 use disks::DiskWatch;
 use flaws::Flaws;
 use ledger::Ledger;
+use quorum::QuorumWatch;
 
 /// What has happened since the last check.
 pub(crate) struct Step<'a> {
@@ -37,9 +41,22 @@ impl Step<'_> {
 
     fn events_on(&self, broker: BrokerId) -> impl Iterator<Item = &BrokerEvent> {
         self.events.iter().filter_map(move |event| match &event.kind {
-            EventKind::Broker(id, event) if *id == broker => Some(event),
+            EventKind::Broker(id, event) | EventKind::Controller(id, event) if *id == broker => {
+                Some(event)
+            }
             _ => None,
         })
+    }
+
+    /// The broker from whose replica of this partition a `.log` file has been deleted.
+    fn segment_deleted_from(&self, partition: &TopicPartition) -> Option<BrokerId> {
+        let Some(Action::DeleteFile { broker, name, .. }) = self.action() else { return None };
+        let (dir, file) = name.split_once('/')?;
+        (dir == partition.to_string() && file.ends_with(".log")).then_some(*broker)
+    }
+
+    fn loses_metadata(&self) -> bool {
+        self.events.iter().any(|it| it.kind == EventKind::Quorum(QuorumEvent::MetadataLost))
     }
 }
 
@@ -87,6 +104,10 @@ impl Transition<'_> {
         self.cluster.broker(id).is_some_and(|broker| broker.standing() == RegistrationState::Active)
     }
 
+    fn has_elr(&self) -> bool {
+        self.cluster.features().has(Feature::EligibleLeaderReplicas)
+    }
+
     fn unclean_winners(&self) -> impl Iterator<Item = BrokerId> {
         self.events().filter_map(|event| match event {
             PartitionEvent::LeaderChanged { to, unclean: true, .. } => *to,
@@ -117,12 +138,18 @@ struct PartitionWatch {
 pub(crate) struct Checker {
     partitions: BTreeMap<TopicPartition, PartitionWatch>,
     disks: BTreeMap<BrokerId, DiskWatch>,
+    boots: BTreeMap<BrokerId, BootWatch>,
+    quorum: QuorumWatch,
 }
 
 impl Checker {
     /// The cluster is mutable only because reading records takes a client.
     pub(crate) fn check(&mut self, cluster: &mut Cluster, step: &Step<'_>, tally: &mut Tally) {
         tally.count("Check");
+        self.quorum.check(cluster, step);
+        for node in cluster.machines() {
+            self.boots.entry(node.id()).or_default().check(node, step);
+        }
         self.follow_topics(cluster, step);
         for (name, PartitionWatch { before, flaws, ledger }) in &mut self.partitions {
             let now = cluster.partition(name).unwrap_or_else(|| panic!("topics: {name} is gone"));
@@ -144,6 +171,8 @@ impl Checker {
     fn follow_topics(&mut self, cluster: &Cluster, step: &Step<'_>) {
         if let Some(Action::DeleteTopic(topic)) = step.action() {
             self.partitions.retain(|name, _| name.topic != *topic);
+        } else if step.loses_metadata() {
+            self.partitions.clear();
         }
         for view in cluster.partitions() {
             self.partitions.entry(view.name()).or_insert_with(|| PartitionWatch {

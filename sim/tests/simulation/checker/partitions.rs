@@ -25,7 +25,15 @@ fn check_lists(it: &Transition<'_>, flaws: &Flaws) {
     it.demand(!elr.iter().any(|id| isr.contains(id)), "ELR outside ISR");
     it.demand([replicas, isr, elr, adding, removing].iter().all(is_set), "no id twice");
     it.demand(leader.is_none_or(|id| it.is_active(id)), "leader is active");
-    it.demand(isr.iter().all(|&id| it.is_active(id) || flaws.has(id)), "ISR is active");
+    // Without ELR the last member stays, and is still there when ELR is finalised.
+    let is_last_member = leader.is_none()
+        && isr.len() == 1
+        && (!it.has_elr() || *isr == it.before.state.isr && it.before.state.leader.is_none());
+    it.demand(
+        is_last_member || isr.iter().all(|&id| it.is_active(id) || flaws.has(id)),
+        "ISR is active",
+    );
+    it.demand(it.has_elr() || elr.is_empty() && !isr.is_empty(), "no ELR until it is finalised");
 }
 
 fn check_epochs(it: &Transition<'_>) {
