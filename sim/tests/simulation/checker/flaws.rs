@@ -26,6 +26,8 @@ enum Flaw {
     /// It holds the log of a flawed leader, and has gone to the ELR. A leader with the older log
     /// has since come back, which starts beyond this one's end.
     Overtaken,
+    /// It is in the ELR, and has cut its log back for a flawed leader whose records it never had.
+    Diverged,
 }
 
 #[derive(Default)]
@@ -68,6 +70,15 @@ impl Flaws {
         if it.before.high_watermark < start && !it.events().any(has_expired) {
             let left_behind = it.replicas.iter().filter(|it| !it.in_isr && it.end_offset < start);
             self.0.extend(left_behind.map(|replica| (replica.broker, Flaw::Overtaken)));
+        }
+        for event in it.events() {
+            if let PartitionEvent::Truncated { broker, to, .. } = *event
+                && state.elr.contains(&broker)
+                && to < it.now.high_watermark()
+                && self.excuse_loss(it)
+            {
+                self.0.insert(broker, Flaw::Diverged);
+            }
         }
     }
 
