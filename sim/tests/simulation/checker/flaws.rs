@@ -13,9 +13,12 @@ enum Flaw {
     /// Its disks are lost. The controller finds out when it registers, which is before it can
     /// serve, so this excuses no loss.
     Wiped,
+    /// It was wiped, and has registered again as the last member of an ISR, which without ELR it
+    /// never leaves.
+    WipedLastMember,
     /// It won an unclean election, or a cancel forced it into the ISR.
     Imposed,
-    /// Its directory was deleted by hand, which leaves the mark of a clean shutdown in place.
+    /// Its directory or a segment was deleted by hand, which leaves the mark of a clean shutdown.
     Deleted,
     /// A move took it off the replica list, so it dropped its log. Kafka leaves it in the ELR, and
     /// will elect it if another move brings it back.
@@ -23,6 +26,8 @@ enum Flaw {
     /// It holds the log of a flawed leader, and has gone to the ELR. A leader with the older log
     /// has since come back, which starts beyond this one's end.
     Overtaken,
+    /// It is in the ELR, and has cut its log back for a flawed leader whose records it never had.
+    Diverged,
 }
 
 #[derive(Default)]
@@ -43,6 +48,17 @@ impl Flaws {
             _ if it.is_forced_cancel() => self.0.extend([(state.replicas[0], Flaw::Imposed)]),
             _ => {}
         }
+        self.0.extend(it.step.segment_deleted_from(it.name).map(|id| (id, Flaw::Deleted)));
+        for (&id, flaw) in &mut self.0 {
+            let is_registration = |it: &BrokerEvent| matches!(it, BrokerEvent::Registered { .. });
+            if *flaw == Flaw::Wiped
+                && !it.has_elr()
+                && state.isr == [id]
+                && it.step.events_on(id).any(is_registration)
+            {
+                *flaw = Flaw::WipedLastMember;
+            }
+        }
         let moved_away = state.elr.iter().filter(|id| !state.replicas.contains(id));
         self.0.extend(moved_away.map(|&id| (id, Flaw::MovedAway)));
         self.0.extend(it.unclean_winners().map(|id| (id, Flaw::Imposed)));
@@ -54,6 +70,15 @@ impl Flaws {
         if it.before.high_watermark < start && !it.events().any(has_expired) {
             let left_behind = it.replicas.iter().filter(|it| !it.in_isr && it.end_offset < start);
             self.0.extend(left_behind.map(|replica| (replica.broker, Flaw::Overtaken)));
+        }
+        for event in it.events() {
+            if let PartitionEvent::Truncated { broker, to, .. } = *event
+                && state.elr.contains(&broker)
+                && to < it.now.high_watermark()
+                && self.excuse_loss(it)
+            {
+                self.0.insert(broker, Flaw::Diverged);
+            }
         }
     }
 
