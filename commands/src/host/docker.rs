@@ -5,7 +5,7 @@ use kdrill_sim::Process;
 use super::machine::Change;
 use super::service::{Service, container, exec};
 use super::ssh::Remote;
-use super::{copy, host_names};
+use super::{container_names, copy};
 use crate::tool::{Call, Grammar, Order, Outcome, Tool, fail, opt};
 
 pub(super) const TOOL: Tool =
@@ -122,7 +122,7 @@ async fn run_in(call: &Call, line: &Call, is_compose: bool) -> Outcome {
 }
 
 async fn list(call: &Call) -> Outcome {
-    let names: Vec<_> = host_names(&call.cluster()).map(String::from).collect();
+    let names = container_names(&call.cluster());
     let width = names.iter().map(String::len).max().unwrap_or(0) + 3;
     let format =
         call.value(opt!("format" in LIST)).or(call.has(opt!("q" in LIST)).then_some("{{.Names}}"));

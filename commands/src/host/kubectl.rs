@@ -4,7 +4,7 @@ use kdrill_sim::Process;
 
 use super::service::{Service, container, exec};
 use super::ssh::Remote;
-use super::{copy, host_names};
+use super::{container_names, copy};
 use crate::tool::{Call, Outcome, Tool, fail, opt};
 
 pub(super) const TOOL: Tool = Tool::new("kubectl", "Treat the hosts as pods", |call| {
@@ -58,7 +58,7 @@ async fn run_in(call: &Call, pod: &Remote, words: &[String]) -> Outcome {
 }
 
 async fn list(call: &Call) -> Outcome {
-    let names: Vec<_> = host_names(&call.cluster()).map(String::from).collect();
+    let names = container_names(&call.cluster());
     let width = names.iter().map(String::len).max().unwrap_or(0) + 3;
     if !call.has(opt!("no-headers")) {
         call.println(format!("{:width$}READY   STATUS", "NAME")).await;

@@ -19,7 +19,7 @@ mod sudo;
 mod systemctl;
 
 use kdrill_shell::fs::{HOME, Image};
-use kdrill_sim::Cluster;
+use kdrill_sim::{Cluster, NodeView};
 
 pub(crate) use self::machine::Change;
 use crate::tool::Tool;
@@ -74,6 +74,20 @@ pub(crate) fn host_names(cluster: &Cluster) -> impl Iterator<Item = &str> {
     [ADMIN_HOST]
         .into_iter()
         .chain(cluster.machines().map(|node| node.host()).filter(|&host| host != ADMIN_HOST))
+}
+
+/// The nodes that a listing of processes shows. A cluster's one controller is left out while it
+/// works, so that a script's loop over such a listing still meets only brokers.
+pub(crate) fn listed_nodes(cluster: &Cluster) -> impl Iterator<Item = NodeView<'_>> {
+    let is_plain =
+        cluster.controllers().count() == 1 && cluster.controller_quorum().leader().is_some();
+    cluster.machines().filter(move |node| !is_plain || cluster.broker(node.id()).is_some())
+}
+
+/// The hosts that `docker` and `kubectl` list.
+fn container_names(cluster: &Cluster) -> Vec<String> {
+    let nodes = listed_nodes(cluster).map(|node| node.host()).filter(|&host| host != ADMIN_HOST);
+    [ADMIN_HOST].into_iter().chain(nodes).map(String::from).collect()
 }
 
 pub(crate) fn install(world: &World, host: &str, image: &mut Image) {

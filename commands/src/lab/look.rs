@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use kdrill_sim::{BrokerId, Cluster, QuorumRole};
 
 use crate::Context;
+use crate::host::listed_nodes;
 
 pub(super) fn hosts(cluster: &Cluster) -> String {
-    let rows = cluster.machines().map(|node| {
+    let rows = listed_nodes(cluster).map(|node| {
         let standing = cluster.broker(node.id()).map(|broker| broker.standing().to_string());
         let role = node.quorum_role().map(|role| match role {
             QuorumRole::Leader => "active controller".to_owned(),

@@ -84,8 +84,9 @@ fn emptying_a_log_dir_loses_the_replicas_until_they_are_copied_again() {
         ("ssh alpha-b2 'sudo systemctl stop kafka && ls -A | grep -c cleanshutdown'", "1\n"),
         ("ssh alpha-b2 'echo >mine; sudo rm -rf /var/lib/kafka/data/* && ls -A'", ""),
         (UNDER_REPLICATED, "21\n"),
+        ("ssh alpha-b2 'systemctl start kafka; sleep 9; systemctl is-failed kafka'", "failed\n"),
         (
-            "ssh alpha-b2 systemctl start kafka; sleep 60; [[ $(id) != \"$old\" ]] && echo new",
+            "docker start alpha-b2 >/dev/null; sleep 60; [[ $(id) != \"$old\" ]] && echo new",
             "new\n",
         ),
         (UNDER_REPLICATED, "0\n"),

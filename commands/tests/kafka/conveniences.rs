@@ -55,8 +55,8 @@ fn looking_changes_nothing() {
 #[test]
 fn help_ends_with_the_tools_own_differences() {
     let mut shell = shell(BARE);
-    let tools = ok(&mut shell, "ls $KAFKA_HOME/bin | grep -v -e '\\.sh$' -e -server-");
-    assert_eq!(tools.lines().count(), 12);
+    let tools = ok(&mut shell, "ls $KAFKA_HOME/bin | grep -v -e '\\.sh$' -e -server- -e -shell");
+    assert_eq!(tools.lines().count(), 15);
     for divergence in kdrill_commands::divergences::ALL {
         let start: Vec<_> = divergence.text.split(' ').take(4).collect();
         for tool in tools.lines() {

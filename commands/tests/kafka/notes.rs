@@ -86,6 +86,7 @@ fn acting_while_a_move_runs() {
 #[test]
 fn addresses_from_another_guide() {
     check(&["kafka-topics --zookeeper zk:2181 --list"], "older Kafka");
-    check(&["kafka-topics --bootstrap-server localhost:9092 --list"], "try `broker-1:9092");
+    check(&["kafka-topics --bootstrap-server localhost:9092 --list"], "for `broker-1:9092`");
+    check(&["kafka-topics --bootstrap-server localhost:29092 --list"], "try `broker-1:9092");
     check(&["kafka-topics --bootstrap-server kafka:9092 --list"], "No such host");
 }

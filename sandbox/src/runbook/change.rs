@@ -4,7 +4,7 @@ use kdrill_commands::ADMIN_HOST;
 use kdrill_sim::{BrokerEvent, BrokerId, CONFIG_PATH, EventKind, PartitionEvent, QuorumEvent};
 
 use super::OmissionReason;
-use super::call::{Call, Ending};
+use super::call::{Before, Call, Ending};
 
 const SERVICE_MANAGERS: [&str; 4] = ["systemctl", "service", "docker", "docker-compose"];
 
@@ -195,8 +195,7 @@ fn of_machines(call: &Call) -> Result<Change, OmissionReason> {
         else {
             continue;
         };
-        let is_doomed =
-            call.before.as_ref().is_some_and(|it| it.situation.unbootable.contains(&id));
+        let is_doomed = cannot_start(call, id);
         let is_stop = match change {
             BrokerEvent::ShutdownBegan | BrokerEvent::Stopped => true,
             BrokerEvent::Launched if is_doomed => {
@@ -223,6 +222,12 @@ fn of_machines(call: &Call) -> Result<Change, OmissionReason> {
         changes[index].is_started |= !is_stop;
     }
     if changes.is_empty() { Err(otherwise) } else { Ok(Change::Brokers(changes)) }
+}
+
+fn cannot_start(call: &Call, id: BrokerId) -> bool {
+    let formats = call.program == "lab" || call.program.starts_with("docker");
+    let Some(Before { situation, .. }) = &call.before else { return false };
+    if formats { situation.unbootable.contains(&id) } else { situation.unready.contains(&id) }
 }
 
 fn means(call: &Call, id: BrokerId) -> Means {

@@ -234,7 +234,8 @@ wait_until_up() {
 
 is_up() {
   local id
-  try_tool kafka-broker-api-versions || return "$WRONG"
+  # The broker that is starting may be the only one.
+  try_tool kafka-broker-api-versions || return "$NOT_YET"
   for id in "$@"; do
     finding="Broker $id does not answer."
     grep -q "(id: $id .*) -> (\$" "$output" || return "$NOT_YET"

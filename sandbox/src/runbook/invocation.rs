@@ -36,9 +36,10 @@ pub(super) fn uses_client_config(call: &Call) -> bool {
     call.inputs.options.iter().any(|(name, _)| is_client_config(call, name))
 }
 
-/// `--config` is a file only to `kafka-cluster`.
+/// `--config` is one only to `kafka-cluster`, and `add-controller` is given a node's config.
 fn is_client_config(call: &Call, option: &str) -> bool {
-    CONFIG_OPTIONS.contains(&option) || option == "config" && call.program == "kafka-cluster"
+    CONFIG_OPTIONS.contains(&option) && call.inputs.subcommand != Some("add-controller")
+        || option == "config" && call.program == "kafka-cluster"
 }
 
 /// The plan as the tool read it, whatever has become of its file since.

@@ -34,6 +34,8 @@ pub(super) struct Situation {
     pub(super) edits: BTreeMap<BrokerId, Vec<String>>,
     /// The nodes that would exit if they were started.
     pub(super) unbootable: Brokers,
+    /// Those, and the ones that would unless their disks were formatted first.
+    pub(super) unready: Brokers,
 }
 
 impl Situation {
@@ -66,6 +68,11 @@ impl Situation {
             assigned,
             voters: cluster.controller_quorum().present_voters().map(|voter| voter.id).collect(),
             edits: edits.filter(|(_, edits)| !edits.is_empty()).collect(),
+            unready: cluster
+                .machines()
+                .filter(|it| it.check_launch().is_err())
+                .map(|it| it.id())
+                .collect(),
             unbootable: unbootable.map(|node| node.id()).collect(),
         }
     }

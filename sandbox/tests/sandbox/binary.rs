@@ -74,7 +74,7 @@ fn scenarios_are_listed() {
 #[test]
 fn a_wrong_start_is_explained() {
     let cases: [(&[&str], &str); 5] = [
-        (&["--cluster", "nope"], "alpha, bare, playground"),
+        (&["--cluster", "nope"], "alpha, bare, laptop, playground, production"),
         (&["--cluster", "nope.toml"], "nope.toml: No such file"),
         (&["--scenario", "13.2.3", "--step", "7"], "the steps are 0 to 6"),
         (&["--step", "1"], "--scenario"),

@@ -3,6 +3,7 @@
 
 mod controllers;
 mod guards;
+mod operator;
 pub(crate) mod production;
 mod took_effect;
 mod whole_jobs;

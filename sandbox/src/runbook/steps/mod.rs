@@ -129,10 +129,10 @@ impl Writer<'_> {
     /// that is how one rehearses its replacement.
     fn check_brokers(&mut self, start: &Situation, first_step: Option<&Situation>) {
         let up = start.up.intersection(&first_step.unwrap_or(start).up);
-        self.add_step(
-            "Check the cluster".to_owned(),
-            vec![format!("check_up {}", joined(up, " "))],
-        );
+        let line = Some(joined(up, " "))
+            .filter(|ids| !ids.is_empty())
+            .map(|ids| format!("check_up {ids}"));
+        self.add_step("Check the cluster".to_owned(), Vec::from_iter(line));
     }
 
     fn repeat(&mut self, it: &Repeated, previous: Option<&Repeated>, later: &[Repeated]) {

@@ -2,43 +2,26 @@
 
 use kdrill::{OmissionReason, Sandbox, Start};
 
+use super::operator::{attended, with_operator};
 use super::production::Production;
 use super::{rehearse, steps};
 use crate::driver::{User, assert_has, assert_lacks};
 
 const CONFIG: &str = "/opt/kafka/config/server.properties";
 
-/// The script with an operator at the keyboard, whose deeds a test gives as stand-ins.
-fn attended(user: &User) -> String {
-    user.runbook().replace("read -r answer || true", r#"control "$1" && answer=done"#)
-}
-
-fn at_last_step(id: &str) -> User {
-    let steps = Sandbox::new(Start::scenario(id)).unwrap().scenario().unwrap().steps.len();
-    User::at(id, steps - 1)
-}
-
 #[test]
 fn an_upgrade_is_finalised() {
-    let start = Start::scenario("finalise-an-upgrade");
-    let mut real = Production::of(start);
+    let mut real = Production::of(Start::scenario("finalise-an-upgrade"));
     real.succeeds(&User::at("finalise-an-upgrade", 1).runbook());
     assert_eq!(real.cluster().features().metadata_version().to_string(), "4.3-IV0");
 }
 
 #[test]
 fn a_voter_is_replaced_by_the_real_clusters_own_disk_ids() {
-    let script = attended(&at_last_step("replace-a-controller"));
-    let on_host = |command| format!("ssh controller-3 {command}");
-    let mut real = Production::of(Start { seed: 7, ..Start::scenario("replace-a-controller") })
-        .instead_of("run kafka-storage format", "lab rm controller-3")
-        .instead_of("start controller 9003", "lab start controller-3")
-        .instead_of(
-            "add-controller on the host",
-            &on_host("kafka-metadata-quorum.sh --bootstrap-server broker-1:9092 --command-config config/controller.properties add-controller"),
-        );
+    let id = "replace-a-controller";
+    let mut real = with_operator(Production::of(Start { seed: 7, ..Start::scenario(id) }), id);
     let before = real.cluster().controller_quorum().voters().to_vec();
-    real.succeeds(&script);
+    real.succeeds(&attended(&User::at(id, 4)));
     let after = real.cluster();
     assert_eq!(after.controller_quorum().present_voters().count(), 3);
     assert_ne!(after.controller_quorum().voters()[2], before[2]);

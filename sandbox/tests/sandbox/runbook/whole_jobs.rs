@@ -3,6 +3,7 @@
 use kdrill::{Batch, OmissionReason, Sandbox, Setting, Source, Start};
 use kdrill_sim::Cluster;
 
+use super::operator::{attended, with_operator};
 use super::production::Production;
 use super::{assert_omitted, steps};
 use crate::driver::{User, assert_lacks, execute, stdout};
@@ -36,8 +37,8 @@ fn each_walkthroughs_runbook_leaves_the_cluster_as_the_walkthrough_does() {
     for scenario in kdrill::scenarios().into_iter().filter(|it| it.drill.is_none()) {
         let mut user = User::at(&scenario.id, scenario.steps.len() - 1);
         user.wait(std::time::Duration::ZERO);
-        let mut real = production_of(&scenario.id);
-        let run = real.run(&user.runbook());
+        let mut real = with_operator(production_of(&scenario.id), &scenario.id);
+        let run = real.run(&attended(&user));
         assert_eq!(run.status, 0, "{}: {}\n{}", scenario.id, run.log, user.runbook());
         assert_eq!(layout(&real.cluster()), layout(&user.cluster()), "{}", scenario.id);
     }
@@ -52,8 +53,8 @@ fn each_drills_solution_leaves_the_cluster_as_its_runbook_does() {
         user.drop_file("solution.sh", solution.as_bytes()).unwrap();
         user.enter("bash solution.sh");
         assert_ne!(steps(&user), [""; 0], "{}", scenario.id);
-        let mut real = Production::of(start);
-        let run = real.run(&user.runbook());
+        let mut real = with_operator(Production::of(start), &scenario.id);
+        let run = real.run(&attended(&user));
         assert_eq!(run.status, 0, "{}: {}\n{}", scenario.id, run.log, user.runbook());
         assert_eq!(layout(&real.cluster()), layout(&user.cluster()), "{}", scenario.id);
     }
