@@ -39,6 +39,7 @@ node.id=$2
 listeners=$3
 log.dirs=$4
 controller.listener.names=CONTROLLER
+listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT
 # Few threads, little memory, no JMX and no idle metadata records, so that several clusters fit on a small machine.
 num.io.threads=1
 num.network.threads=1

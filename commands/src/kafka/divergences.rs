@@ -57,6 +57,11 @@ pub const ALL: &[Divergence] = &[
         &["kafka-configs", "kafka-storage"],
         "Groups, client metrics, broker loggers and SCRAM credentials are refused.",
     ),
+    row(
+        "answering-broker",
+        &["kafka-topics", "kafka-configs"],
+        "The defaults shown for a topic are those of the bootstrap broker. Kafka asks any broker.",
+    ),
     row("quotas", CONFIGS, "All quotas are stored, but only `producer_byte_rate` takes effect."),
     row(
         "compaction",

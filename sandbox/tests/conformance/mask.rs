@@ -41,6 +41,7 @@ pub(crate) fn apply(outcome: &Outcome, named: &[&str]) -> Outcome {
             .fold(stream.clone(), |text, (pattern, with)| pattern.replace_all(&text, *with).into());
         let text = with_sets_sorted(&text);
         named.iter().fold(without_repeated_warnings(&text), |text, name| match *name {
+            "answering-broker" => without_inherited_limit(&text),
             "placement" => without_placement(&text),
             "partial-copies" => without_partial_copies(&text),
             "quorum-leader" => without_quorum_leader(&text),
@@ -90,6 +91,11 @@ fn without_quorum_leader(text: &str) -> String {
     let leaders = text.matches("\tLeader").count();
     let text = Regex::new(r"(LeaderId: +|LeaderEpoch: +)\d+").unwrap().replace_all(text, "$1<n>");
     sorted(&text.replace("\tLeader  \t", "\tFollower\t")) + &format!("{leaders} rows lead\n")
+}
+
+/// A tool asks any broker for a topic's configs, and is told that broker's own `message.max.bytes`.
+fn without_inherited_limit(text: &str) -> String {
+    Regex::new(r",max\.message\.bytes=\d+").unwrap().replace_all(text, "").into()
 }
 
 /// Hides which brokers a proposal chose, but not how many.

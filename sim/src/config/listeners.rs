@@ -71,6 +71,14 @@ impl Levels<'_> {
     }
 
     pub(super) fn listeners(self) -> Result<Listeners, ServerError> {
+        // Without a map, Kafka first looks at the listeners' names to make one.
+        let mut items = list_items(self.value("listeners").unwrap_or_default());
+        if let Some(item) =
+            items.find(|it| !it.contains(':') && !self.fixed.contains_key(PROTOCOL_MAP))
+        {
+            let message = format!("Unable to parse a listener name from {item}");
+            return Err(ServerError::new("org.apache.kafka.common.KafkaException", message));
+        }
         let bound = self.listener_list("listeners")?.unwrap_or_default();
         let advertised =
             self.listener_list("advertised.listeners")?.unwrap_or_else(|| bound.clone());
@@ -116,5 +124,18 @@ impl Levels<'_> {
             }));
         }
         Ok(all)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{NodeConfig, parse_properties};
+
+    #[test]
+    fn a_bare_port_is_refused_in_other_words_when_there_is_no_map() {
+        let file = "process.roles=broker\nnode.id=1\ncontroller.listener.names=CONTROLLER\n\
+                    controller.quorum.voters=9@controller:9093\nlisteners=9092";
+        let refusal = NodeConfig::read(parse_properties(file.as_bytes()).unwrap()).unwrap_err();
+        assert_eq!(refusal.message, "Unable to parse a listener name from 9092");
     }
 }

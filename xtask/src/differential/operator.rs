@@ -68,6 +68,12 @@ pub(super) fn transcript(seed: u64, actions: usize) -> Transcript {
         };
         operator.commands[first].preamble = format!("\n# {number}: {name}\n");
         operator.tool("topics", "--describe");
+        operator
+            .commands
+            .last_mut()
+            .expect("just added")
+            .directives
+            .push("answering-broker".to_owned());
     }
     operator.show_offsets();
     Transcript { cluster: "differential".to_owned(), commands: operator.commands }
