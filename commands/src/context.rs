@@ -3,10 +3,11 @@
 use std::cell::{Ref, RefMut};
 use std::ops::Deref;
 
-use kdrill_shell::Process;
-use kdrill_sim::Cluster;
+use kdrill_shell::fs::{FsError, base_name, join, parent};
+use kdrill_shell::{Process, Stream};
+use kdrill_sim::{CONFIG_PATH, Cluster};
 
-use crate::World;
+use crate::{ADMIN_HOST, World};
 
 /// A [`Process`], to which it dereferences, and the world that it runs in.
 #[derive(Clone)]
@@ -29,6 +30,20 @@ impl Context {
     /// Whether kdrill's conveniences are refused, as Kafka would refuse them.
     pub(crate) fn is_strict(&self) -> bool {
         self.world.is_strict()
+    }
+
+    /// Opens a file that one of Kafka's scripts was given. Guides name a node's config from wherever
+    /// their author had Kafka installed, so outside strict mode any such path leads to the node's own.
+    pub(crate) fn open_for_kafka(&self, path: &str) -> Result<Stream, FsError> {
+        let is_config = ["server.properties", "controller.properties"].contains(&base_name(path));
+        match self.open(path) {
+            Err(FsError::NotFound)
+                if is_config && !self.is_strict() && self.host() != ADMIN_HOST =>
+            {
+                self.open(&join(parent(CONFIG_PATH), base_name(path)))
+            }
+            opened => opened,
+        }
     }
 
     /// Whether the driver holds the clock, so that looking must take no time.

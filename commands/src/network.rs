@@ -1,7 +1,7 @@
 //! What a command reaches when it opens a connection.
 
 use kdrill_sim::spec::{CONTROLLER_PORT, PORT};
-use kdrill_sim::{Address, Cluster, ConnectError, Endpoint};
+use kdrill_sim::{Address, Cluster, ConnectError, Endpoint, Roles};
 
 use crate::{ADMIN_HOST, Context};
 
@@ -21,20 +21,19 @@ pub(crate) fn dial(cx: &Context, host: &str, port: u16) -> Result<Endpoint, Conn
     })
 }
 
-/// Guides are written for one machine. Outside strict mode, the operator's host therefore passes
-/// Kafka's two usual ports on to a node that answers.
+/// Guides are written for one machine. Outside strict mode, a host that has no broker therefore
+/// passes the usual port on to one that answers, and likewise a host that has no controller.
 pub(crate) fn stand_in(cx: &Context, host: &str, port: u16) -> Option<Address> {
-    let cluster = cx.cluster();
-    if cx.is_strict()
-        || cx.host() != ADMIN_HOST
-        || !LOOPBACK.contains(&host)
-        || cluster.machine_at(ADMIN_HOST).is_some()
-    {
+    if cx.is_strict() || !LOOPBACK.contains(&host) {
         return None;
     }
+    let cluster = cx.cluster();
+    let roles = cluster.machine_at(cx.host()).map(|node| node.roles());
     let candidates = match port {
-        PORT => broker_addresses(&cluster),
-        CONTROLLER_PORT => controller_addresses(&cluster),
+        PORT if !roles.is_some_and(Roles::has_broker) => broker_addresses(&cluster),
+        CONTROLLER_PORT if !roles.is_some_and(Roles::has_controller) => {
+            controller_addresses(&cluster)
+        }
         _ => return None,
     };
     candidates.into_iter().find(|address| answers(&cluster, address))

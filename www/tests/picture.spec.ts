@@ -104,3 +104,28 @@ test.describe("on a small laptop, after a kill", () => {
     }
   });
 });
+
+test("the controllers show who leads, and that the majority is lost and back", async ({ drill, page }) => {
+  await drill.open("?cluster=production");
+  const controllers = page.getByRole("group", { name: "Controllers" }).getByRole("button");
+  await expect(controllers).toHaveText(["9001 active", "9002 voter", "9003 voter"]);
+  await controllers.first().click();
+  await drill.chip("lab kill controller-1");
+  await drill.run("lab stop controller-2; sleep 5");
+  await expect(controllers).toHaveText(["9001 crashed", "9002 stopped", "9003 no leader"]);
+  await expect(page.locator("#health")).toHaveText("no active controller");
+  await expect(page.locator("#events")).toContainText("The quorum has lost its majority");
+
+  await drill.chip("lab start controller-1");
+  await drill.run("sleep 10");
+  await expect(page.locator("#health")).toContainText("in sync");
+});
+
+test("on the laptop, the chips lead from nothing to a first topic", async ({ drill, page }) => {
+  await drill.open("?cluster=laptop");
+  await drill.chip("kafka-storage.sh format");
+  await drill.chip("kafka-server-start.sh");
+  await drill.chip("kafka-topics --create");
+  await drill.shows("Created topic orders.");
+  await expect(page.locator("#health")).toHaveText("3 partitions in sync");
+});

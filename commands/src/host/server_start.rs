@@ -1,10 +1,8 @@
 //! `kafka-server-start`.
 
-use kdrill_shell::fs::base_name;
 use kdrill_shell::{Signal, Status};
-use kdrill_sim::{CONFIG_PATH, NodeConfig, Process, ServerError, Timestamp, parse_properties};
+use kdrill_sim::{NodeConfig, Process, ServerError, Timestamp, parse_properties};
 
-use super::ADMIN_HOST;
 use super::disk::server_log::Line;
 use super::machine::Change;
 use super::service::{POLL, Service, Tail};
@@ -88,12 +86,7 @@ async fn read_config(
     path: &str,
     overrides: &[&str],
 ) -> Result<NodeConfig, ServerError> {
-    // Runbooks name the config from wherever their author had Kafka installed.
-    let stands_for_own =
-        !call.is_strict() && call.host() != ADMIN_HOST && base_name(path) == base_name(CONFIG_PATH);
-    let file = call
-        .open(path)
-        .or_else(|error| if stands_for_own { call.open(CONFIG_PATH) } else { Err(error) });
+    let file = call.open_for_kafka(path);
     let file = file.map_err(|_| ServerError::new("java.nio.file.NoSuchFileException", path))?;
     let mut lines = parse_properties(&file.read_to_end().await)?;
     for (name, value) in overrides.iter().map(|it| it.split_once('=').unwrap_or((it, ""))) {

@@ -36,15 +36,20 @@ pub const ALL: &[Divergence] = &[
     row(
         "localhost",
         EVERY_TOOL,
-        "On the host `admin`, where no Kafka runs, `localhost:9092` reaches a live broker and \
-         `localhost:9093` a live controller. In strict mode nothing answers there, as in life.",
+        "On a host without a broker, such as `admin`, `localhost:9092` reaches a live one. So does \
+         `localhost:9093` a controller. In strict mode nothing answers there, as in life.",
+    ),
+    row(
+        "config-path",
+        &["kafka-server-start", "kafka-storage", "kafka-metadata-quorum"],
+        "On a node's host, a `server.properties` or `controller.properties` that does not exist \
+         stands for the node's own, except in strict mode.",
     ),
     row(
         "server-start",
         &["kafka-server-start"],
         "In the foreground it gives the prompt back once the server is up, since there is no \
-         second terminal. On a node, a `server.properties` that does not exist stands for the \
-         node's own. Strict mode does neither.",
+         second terminal. In strict mode it keeps it, as Kafka does.",
     ),
     row(
         "inline-plan",

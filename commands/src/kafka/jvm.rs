@@ -105,7 +105,7 @@ impl Jvm {
     }
 
     pub(super) async fn read_file(&self, path: &str) -> Result<Vec<u8>, Exception> {
-        match self.cx.open(path) {
+        match self.cx.open_for_kafka(path) {
             Ok(stream) => {
                 let bytes = stream.read_to_end().await;
                 self.has_read(|| Reading::File { path: path.to_owned(), bytes: bytes.clone() });

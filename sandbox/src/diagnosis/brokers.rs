@@ -56,7 +56,7 @@ pub(super) fn condition(cluster: &Cluster, broker: BrokerView<'_>) -> String {
         (Process::Crashed | Process::Stopped | Process::Paused, standing)
             if is_leaderless && standing.is_listed() =>
         {
-            "; no controller is there to notice"
+            "; with no controller to fence it, clients are still sent there"
         }
         (Process::Starting, RegistrationState::Active) => {
             ", and must wait for its old session to expire"

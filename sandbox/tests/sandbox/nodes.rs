@@ -101,6 +101,24 @@ fn the_commands_of_the_kraft_page_run_from_the_operators_host() {
 }
 
 #[test]
+fn the_commands_of_the_kraft_page_run_on_the_nodes() {
+    let mut production = on("production");
+    let script = r#"id=$(kafka-cluster cluster-id | cut -d' ' -f3)
+        lab rm broker-1; lab add 9004 --role controller; sleep 10
+        ssh broker-1 bin/kafka-storage.sh format --cluster-id $id --config config/server.properties
+        quorum() { ssh controller-9004 bin/kafka-metadata-quorum.sh "$@"; }
+        quorum --command-config config/controller.properties --bootstrap-server localhost:9092 add-controller
+        disk=$(quorum --bootstrap-server localhost:9092 describe --replication | awk '$1 == 9004 { print $2 }')
+        quorum --bootstrap-controller localhost:9093 remove-controller --controller-id 9004 --controller-directory-id $disk"#;
+    let shown = stdout(&mut production, script);
+    for part in
+        ["Formatting metadata directory", "Added controller 9004", "Removed  KRaft controller 9004"]
+    {
+        assert_has(&shown, part);
+    }
+}
+
+#[test]
 fn a_new_quorum_begins_with_the_voters_that_its_disks_name() {
     let file = "version = 1\nfresh = true\nbroker = [{ id = 1 }]\ncontroller = [{ id = 7 }, { id = 8 }, { id = 9 }]";
     let mut fresh = Batch::new(&Setting::Cluster(Source::File(file.to_owned())).into()).unwrap();

@@ -41,7 +41,7 @@ impl<'a> Connection<'a> {
                 .map_err(|_| invalid(format!("Invalid port in bootstrap.servers: {url}")))?;
             if let Some(other) = stand_in(&jvm.cx, host, port) {
                 jvm.note(format!(
-                    "No Kafka runs on this host, so kdrill took `{url}` for `{other}`. On a real \
+                    "Nothing on this host listens there, so kdrill took `{url}` for `{other}`. On a real \
                      cluster, name one of its hosts."
                 ));
             }
