@@ -19,6 +19,6 @@ mod world;
 pub use command::{Command, Failure, IntoOutcome};
 pub use context::Context;
 pub use host::{ADMIN_HOST, login_directory};
-pub use kafka::{VERSION as KAFKA_RELEASE, divergences};
+pub use kafka::{Launch, Refusal, Throttles, VERSION as KAFKA_RELEASE, divergences, launch_plan};
 pub use reading::Reading;
 pub use world::World;

@@ -10,9 +10,11 @@ use crate::{
     TopicPartition,
 };
 
-/// The copying has stalled if no copy has gained on its source in this time. It outlasts the
-/// controller's five-minute timers, which might still change something.
+/// The copying has stalled if no copy has gained on its source in this time, or in an eighth
+/// of the time so far. It outlasts the controller's five-minute timers, which might still change something.
 const PATIENCE: Duration = Duration::from_secs(660);
+/// A copy's distance from its source swings by about one response even while it stands still.
+const SWING: Bytes = Bytes(10 << 20);
 const HORIZON: Duration = Duration::from_secs(90 * 24 * 3600);
 
 /// Something that the cluster is working towards.
@@ -42,8 +44,15 @@ pub struct Forecast {
     tasks: BTreeMap<Task, Option<Finish>>,
     open: usize,
     next_review: Timestamp,
-    /// For each copy, the least by which its source's writes have ever exceeded its fetches.
-    best_deficits: BTreeMap<Task, Bytes>,
+    deficits: BTreeMap<Task, Deficit>,
+}
+
+/// By how much a copy's source has been written to more than it has fetched.
+#[derive(Clone, Copy, Debug)]
+struct Deficit {
+    least: Bytes,
+    /// A copy that has long lost ground, waiting for others to end, gains when it falls below this.
+    most_since_gaining: Bytes,
 }
 
 fn tasks_of(view: PartitionView<'_>) -> Vec<Task> {
@@ -84,7 +93,7 @@ impl Cluster {
             open: tasks.len(),
             tasks,
             next_review: self.now() + PATIENCE,
-            best_deficits: BTreeMap::new(),
+            deficits: BTreeMap::new(),
         };
         forecast.any_copy_gained();
         forecast
@@ -114,10 +123,12 @@ impl Forecast {
     }
 
     fn review(&mut self) {
-        self.next_review = self.fork.now() + PATIENCE;
+        // The longer the copying has gone on, the slower the gain that is worth finding.
+        let elapsed = self.fork.now().since(self.began);
+        self.next_review = self.fork.now() + PATIENCE.max(elapsed / 8);
         let verdict = if !self.any_copy_gained() {
             Finish::Never
-        } else if self.fork.now().since(self.began) > HORIZON {
+        } else if elapsed > HORIZON {
             Finish::BeyondHorizon
         } else {
             return;
@@ -149,13 +160,19 @@ impl Forecast {
                 }
             }
         }
-        let mut gained = !deficits.keys().eq(self.best_deficits.keys());
-        for (task, deficit) in &mut deficits {
-            let best = self.best_deficits.get(task).copied().unwrap_or(*deficit);
-            gained |= *deficit < best;
-            *deficit = best.min(*deficit);
-        }
-        self.best_deficits = deficits;
+        let mut gained = !deficits.keys().eq(self.deficits.keys());
+        let review = |(task, now): (Task, Bytes)| {
+            let old = self
+                .deficits
+                .get(&task)
+                .copied()
+                .unwrap_or(Deficit { least: now, most_since_gaining: now });
+            let is_gaining = now < old.least || now + SWING < old.most_since_gaining;
+            gained |= is_gaining;
+            let most_since_gaining = if is_gaining { now } else { now.max(old.most_since_gaining) };
+            (task, Deficit { least: now.min(old.least), most_since_gaining })
+        };
+        self.deficits = deficits.into_iter().map(review).collect();
         gained
     }
 

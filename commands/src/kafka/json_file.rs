@@ -4,7 +4,7 @@ use kdrill_sim::{PartitionIndex, TopicPartition};
 
 use super::java::Exception;
 use super::java::json::{self, Document, Json};
-use super::jvm::Jvm;
+use super::jvm::{Jvm, Notes};
 
 pub(super) async fn read(jvm: &Jvm, path: &str) -> Result<String, Exception> {
     let bytes = jvm.read_file(path).await.map_err(|cause| {
@@ -17,19 +17,19 @@ pub(super) async fn read(jvm: &Jvm, path: &str) -> Result<String, Exception> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-pub(super) fn parse(jvm: &Jvm, text: &str) -> Result<Document, Exception> {
-    json::parse(text).inspect_err(|_| why_refused(text).into_iter().for_each(|why| jvm.note(why)))
+pub(super) fn parse(notes: &dyn Notes, text: &str) -> Result<Document, Exception> {
+    json::parse(text).inspect_err(|_| why_refused(text).into_iter().for_each(|why| notes.add(why)))
 }
 
 /// The partition that an entry names.
-pub(super) fn partition(jvm: &Jvm, entry: Json) -> Result<TopicPartition, Exception> {
+pub(super) fn partition(notes: &dyn Notes, entry: Json) -> Result<TopicPartition, Exception> {
     let topic = entry.field("topic")?.string()?;
-    Ok(TopicPartition::new(topic, PartitionIndex(integer(jvm, entry.field("partition")?)?)))
+    Ok(TopicPartition::new(topic, PartitionIndex(integer(notes, entry.field("partition")?)?)))
 }
 
-pub(super) fn integer(jvm: &Jvm, value: Json) -> Result<i32, Exception> {
+pub(super) fn integer(notes: &dyn Notes, value: Json) -> Result<i32, Exception> {
     if value.string().is_ok_and(|text| text.parse::<i32>().is_ok()) {
-        jvm.note(
+        notes.add(
             "Broker ids and partitions must be numbers, without quotes. In jq, `--arg` makes a \
              string; use `--argjson` or `tonumber`.",
         );

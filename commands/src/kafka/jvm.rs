@@ -27,6 +27,17 @@ pub(super) struct Jvm {
     stdout_is_closed: Cell<bool>,
 }
 
+/// Where hints go that Kafka would not give.
+pub(super) trait Notes {
+    fn add(&self, text: &str);
+}
+
+impl Notes for Jvm {
+    fn add(&self, text: &str) {
+        self.note(text);
+    }
+}
+
 pub(super) async fn launch(tool: &'static Tool, cx: Context) -> Status {
     if !cx.clock_stands() {
         cx.sleep(START_UP).await;

@@ -33,6 +33,7 @@ use self::args::Opt;
 use self::failure::Outcome;
 use self::java::Exception;
 use self::jvm::Jvm;
+pub use self::reassign::launch::{Launch, Refusal, Throttles, launch_plan};
 use self::release::ToolRelease;
 use crate::Command;
 

@@ -7,7 +7,7 @@ use kdrill_sim::{
     throttle,
 };
 
-use super::{Finding, named};
+use super::{Finding, named, trial};
 
 /// A throttle lets a whole fetch through every eleven seconds, however low it is.
 const LEAST_THROTTLED_PACE: ByteRate = ByteRate(100_000);
@@ -51,18 +51,12 @@ pub(super) fn findings(cluster: &Cluster) -> Vec<Finding> {
             partitions.push(partition);
         }
     }
-    let finding =
-        |(id, (missing, partitions)): (_, (_, Vec<_>))| copying(cluster, id, missing, &partitions);
+    let finding = |(id, (missing, partitions)): (_, (_, Vec<_>))| copying(id, missing, &partitions);
     by_follower.into_iter().filter_map(finding).collect()
 }
 
 /// The busiest partition stands for all, since it is the one that needs the most.
-fn copying(
-    cluster: &Cluster,
-    id: BrokerId,
-    missing: Bytes,
-    partitions: &[PartitionView<'_>],
-) -> Option<Finding> {
+fn copying(id: BrokerId, missing: Bytes, partitions: &[PartitionView<'_>]) -> Option<Finding> {
     let busiest = partitions.iter().max_by_key(|it| it.write_rate())?;
     let bottleneck = busiest.bottleneck(id)?;
     let text = format!(
@@ -80,13 +74,7 @@ fn copying(
             "A throttle also holds back a replica that is only recovering. Raise or remove it."
                 .into()
         }
-        (true, true) if is_losing => {
-            let network = cluster.broker(bottleneck.broker)?.incoming().bandwidth;
-            format!(
-                "Execute the plan again with `--additional` and a `--throttle` well above {needed}, \
-                 but low enough to leave clients their part of the network's {network}."
-            )
-        }
+        (true, true) if is_losing => "`why` finds out on a fork whether it will end all the same, or which throttle would end it.".into(),
         (true, true) => "To go faster, execute the plan again with `--additional` and a higher \
                          `--throttle`, in bytes per second."
             .into(),
@@ -97,5 +85,33 @@ fn copying(
     };
     let severity = if is_losing || is_crawling { Severity::Warning } else { Severity::Notice };
     let finding = Finding::new(severity, text, help).about(partitions).on([id, bottleneck.broker]);
-    Some(Finding { is_summary: true, ..finding })
+    let needed_throttle = (is_throttled && is_move && is_losing).then_some(needed);
+    Some(Finding { is_summary: true, needed_throttle, ..finding })
+}
+
+/// A second plan that drops a replica which the first was still adding leaves it in both lists.
+/// The move then waits for it in an ISR that cannot have it
+/// (`PartitionReassignmentReplicas.maybeCompleteReassignment`).
+pub(super) fn deadlocks(cluster: &Cluster) -> Vec<Finding> {
+    let both = |it: &PartitionView<'_>| {
+        it.state().adding.iter().copied().find(|id| it.state().removing.contains(id))
+    };
+    let stuck: Vec<_> = cluster.partitions().filter(|it| both(it).is_some()).collect();
+    let Some(id) = stuck.first().and_then(both) else { return Vec::new() };
+    let text = format!(
+        "The move of {} cannot end: broker {id} is listed as both adding and removing, because a \
+         second plan dropped it while the first was still adding it.",
+        named(&stuck)
+    );
+    let help = match trial::restart_frees(cluster, &stuck) {
+        true => {
+            "Run `--cancel --preserve-throttles` with the second plan, and then execute that plan again."
+        }
+        false => {
+            "Cancelling is refused while too few of the old replicas are in sync. Bring those back first."
+        }
+    };
+    vec![
+        Finding::new(Severity::Warning, text, help).about(&stuck).on(stuck.iter().filter_map(both)),
+    ]
 }

@@ -37,6 +37,9 @@ pub(super) fn partition(cluster: &Cluster, partition: PartitionView<'_>) -> Vec<
 
 fn movement(partition: PartitionView<'_>) -> String {
     let (state, target) = (partition.state(), partition.state().target());
+    if state.adding.iter().any(|id| state.removing.contains(id)) {
+        return format!("It is meant to move to {}.", ids(&target));
+    }
     let shrinks = state.adding.len() < state.removing.len();
     let needed = if shrinks { &target } else { &state.adding };
     let awaited = brokers_named(needed.iter().filter(|id| !state.isr.contains(id)));

@@ -12,11 +12,14 @@ mod leaders;
 pub(crate) mod quorum;
 pub(crate) mod racks;
 pub(crate) mod throttles;
+mod trial;
 mod why;
 
 use std::cmp::Reverse;
 
-use kdrill_sim::{BrokerId, Cause, Cluster, Event, PartitionView, Severity, TopicPartition};
+use kdrill_sim::{
+    BrokerId, ByteRate, Cause, Cluster, Event, PartitionView, Severity, TopicPartition,
+};
 
 pub(crate) use self::why::command;
 use crate::words::{clock, counted, listed, span};
@@ -32,12 +35,22 @@ pub struct Finding {
     partitions: Vec<TopicPartition>,
     /// It sums up copies, of which a partition's own facts say more.
     is_summary: bool,
+    /// A throttle keeps a move from gaining, and would not if it were above this.
+    needed_throttle: Option<ByteRate>,
 }
 
 impl Finding {
     fn new(severity: Severity, text: String, help: impl Into<String>) -> Self {
         let (brokers, partitions) = Default::default();
-        Self { severity, text, help: help.into(), brokers, partitions, is_summary: false }
+        Self {
+            severity,
+            text,
+            help: help.into(),
+            brokers,
+            partitions,
+            is_summary: false,
+            needed_throttle: None,
+        }
     }
 
     fn on(self, brokers: impl IntoIterator<Item = BrokerId>) -> Self {
@@ -57,9 +70,11 @@ pub(crate) fn diagnose(cluster: &Cluster) -> Vec<Finding> {
         boot::findings,
         brokers::out_of_service,
         disks::findings,
+        copies::deadlocks,
         copies::findings,
         clients::findings,
         throttles::findings,
+        throttles::unreadable_lists,
         racks::findings,
         leaders::findings,
     ];

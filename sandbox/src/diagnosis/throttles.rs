@@ -27,6 +27,24 @@ pub(crate) fn in_place(cluster: &Cluster) -> Vec<String> {
     rates.into_iter().chain(lists.map(|names| format!("throttled replicas in {names}"))).collect()
 }
 
+/// Kafka accepts such a list, and the brokers after a space cannot read it.
+pub(super) fn unreadable_lists(cluster: &Cluster) -> Vec<Finding> {
+    let has_space = |topic: &TopicView<'_>| {
+        throttle::REPLICA_LISTS
+            .iter()
+            .any(|name| topic.overrides().get(*name).is_some_and(|list| list.trim().contains(' ')))
+    };
+    let finding = |topic: TopicView<'_>| {
+        let text = format!(
+            "A list of throttled replicas of {} has a space in it. The broker that is named after the space throttles nothing of the topic.",
+            topic.name()
+        );
+        Finding::new(Severity::Warning, text, "Set the list again, with commas alone.")
+            .about(&topic.partitions().collect::<Vec<_>>())
+    };
+    topics(cluster).filter(has_space).map(finding).collect()
+}
+
 pub(super) fn findings(cluster: &Cluster) -> Vec<Finding> {
     let halves = in_place(cluster).join(", and ");
     if halves.is_empty() || cluster.health().moving > 0 {

@@ -1,6 +1,5 @@
 //! The `why` command.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use kdrill_commands::{Command, Context, Failure};
@@ -8,7 +7,7 @@ use kdrill_sim::{
     BrokerId, Cluster, Finish, Forecast, PartitionView, Task, Timestamp, TopicPartition,
 };
 
-use super::{Finding, diagnose, explain};
+use super::{Finding, diagnose, explain, trial};
 use crate::words::{clock, columns, listed, span, wrapped};
 
 const USAGE: &str = "\
@@ -17,11 +16,6 @@ usage: why [PARTITION | BROKER | CONTROLLER | TOPIC | GROUP]...
 Explains the cluster's present state, and says when each copy will end. Alone, it lists what is
 wrong now. Examples: why orders-0, why broker-3, why 3, why controller-1, why orders, why billing.
 ";
-
-/// A forecast's work, in steps times tasks: what is done in no time, so that looking does not fork
-/// a walkthrough, and where it gives up.
-const FREE_EFFORT: u64 = 500_000;
-const MOST_EFFORT: u64 = 20_000_000;
 
 enum Subject {
     Everything,
@@ -116,42 +110,33 @@ async fn answer(cx: &Context, subject: Subject, facts: Vec<String>) {
     let (cluster, width) = (cx.cluster().clone(), columns(cx));
     let mut findings = diagnose(&cluster);
     findings.retain(|finding| subject.covers(&finding.partitions, &finding.brokers));
+    // What is under way is followed on a fork, to see how it ends if nobody steps in.
+    let is_awaited = |task: &Task| subject.awaits(&cluster, task);
+    let (forecast, is_complete) = trial::forecast(cx, &cluster, is_awaited).await;
+    if let Some(needed) = findings.iter().filter_map(|finding| finding.needed_throttle).max() {
+        let mut advice = match trial::has_stalled(&forecast) {
+            true => trial::higher_throttle(cx, &cluster, needed, is_awaited).await,
+            false if is_complete => "It will gain once other copies have ended.".to_owned(),
+            false => String::new(),
+        };
+        let concerned = findings.iter_mut().filter(|finding| finding.needed_throttle.is_some());
+        concerned.for_each(|finding| finding.help = std::mem::take(&mut advice));
+    }
     let mut blocks = vec![facts.iter().map(|fact| wrapped("", fact, width)).collect::<String>()];
     blocks.extend(findings.iter().map(|Finding { text, help, is_summary, .. }| {
         let help = (!help.is_empty()).then(|| wrapped("  > ", help, width));
         let is_told = *is_summary && matches!(subject, Subject::Partition(_));
         (!is_told).then(|| wrapped("* ", text, width)).into_iter().chain(help).collect()
     }));
-    let outlook = outlook(cx, &cluster, &subject).await;
+    let mut outlook = endings(cluster.now(), &forecast);
+    let reached = span(forecast.cluster().now().since(cluster.now()));
+    outlook.extend((!is_complete).then(|| format!("Some copies will take more than {reached}.")));
     blocks.push(outlook.iter().map(|line| wrapped("", line, width)).collect());
     if findings.is_empty() && outlook.is_empty() {
         blocks.push("Nothing is wrong.\n".to_owned());
     }
     blocks.retain(|block| !block.is_empty());
     cx.print(blocks.join("\n")).await;
-}
-
-/// When what is under way will end if nobody steps in, found by letting a fork of the cluster run.
-async fn outlook(cx: &Context, cluster: &Cluster, subject: &Subject) -> Vec<String> {
-    let tasks = Cell::new(0);
-    let mut forecast = cluster.forecast(|task| {
-        let is_wanted = subject.awaits(cluster, task);
-        tasks.update(|count| count + u64::from(is_wanted));
-        is_wanted
-    });
-    let mut effort = 0;
-    while forecast.step() {
-        effort += tasks.get();
-        if effort > MOST_EFFORT {
-            let mut lines = endings(cluster.now(), &forecast);
-            let reached = span(forecast.cluster().now().since(cluster.now()));
-            lines.push(format!("Some copies will take more than {reached}."));
-            return lines;
-        } else if effort > FREE_EFFORT {
-            cx.work(tasks.get()).await;
-        }
-    }
-    endings(cluster.now(), &forecast)
 }
 
 /// A line for each kind of task and each fate.

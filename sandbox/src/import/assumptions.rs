@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::time::Duration;
 
+use kdrill_sim::spec::{BrokerSpec, ClusterSpec, Hardware};
 use kdrill_sim::throttle::lists_replicas;
-use kdrill_sim::{BrokerId, ByteRate, Bytes};
+use kdrill_sim::{BrokerId, ByteRate, Bytes, Cluster, SpecError};
 use serde::{Deserialize, Serialize};
 
 use super::survey::{Partition, Presence, Survey, Topic};
+use crate::data_file::VERSION;
 use crate::words::ids;
 
 const PARTITION_SIZE: Bytes = Bytes(1_000_000_000);
@@ -110,8 +112,19 @@ impl Choices {
         match what {
             Assumption::Size => self.size = text.map(str::parse).transpose()?,
             Assumption::Traffic => self.traffic = text.map(rate).transpose()?,
-            Assumption::Disk => self.disk = text.map(str::parse).transpose()?,
-            Assumption::Network => self.network = text.map(rate).transpose()?,
+            Assumption::Disk => {
+                let disk = text.map(str::parse).transpose()?;
+                disk.map(|disk| check_hardware(Hardware { disk, ..Hardware::default() }))
+                    .transpose()?;
+                self.disk = disk;
+            }
+            Assumption::Network => {
+                let network = text.map(rate).transpose()?;
+                network
+                    .map(|network| check_hardware(Hardware { network, ..Hardware::default() }))
+                    .transpose()?;
+                self.network = network;
+            }
             Assumption::Throttle => self.throttle = text.map(rate).transpose()?,
             Assumption::Down => self.down = text.map(|text| doubtful(text, of)).transpose()?,
         }
@@ -139,9 +152,29 @@ impl Choices {
     }
 }
 
-/// Kafka's own rates are bare numbers of bytes per second.
+/// Kafka's own rates are bare numbers of bytes per second, and networks are sold in bits.
 fn rate(text: &str) -> Result<ByteRate, String> {
-    text.parse().map(ByteRate).or_else(|_| text.parse())
+    let in_bits =
+        ["bit/s", "bits/s", "bit", "bps", "bE"].iter().find_map(|unit| text.strip_suffix(unit));
+    // In `10 Gb/s` only the capital tells that its writer minds the case.
+    let in_bits =
+        in_bits.or_else(|| text.strip_suffix("b/s").filter(|it| it.ends_with(['M', 'G'])));
+    match in_bits.and_then(|amount| format!("{amount}B").parse().ok()) {
+        Some(Bytes(bits)) => Ok(ByteRate(bits / 8)),
+        None => text.parse().map(ByteRate).or_else(|_| text.parse()),
+    }
+}
+
+/// Asks the simulator now, so that a value is refused where it is given.
+fn check_hardware(hardware: Hardware) -> Result<(), String> {
+    let spec = ClusterSpec {
+        version: VERSION,
+        hardware,
+        brokers: vec![BrokerSpec::default()],
+        ..ClusterSpec::default()
+    };
+    let refusal = |error: SpecError| error.to_string().trim_start_matches("broker 0: ").to_owned();
+    Cluster::new(&spec, 0).map(drop).map_err(refusal)
 }
 
 fn doubtful(text: &str, survey: &Survey) -> Result<Vec<BrokerId>, String> {

@@ -4,9 +4,32 @@ use std::collections::BTreeMap;
 
 use kdrill_sim::BrokerId;
 
-use super::findings::{Disks, Line, Log, Logs, Warnings};
+use super::findings::{Disks, Findings, Line, Log, Logs, Row, Warnings};
 use super::survey::{Partition, Stored, Survey, Topic};
 use crate::Error;
+
+/// Takes the partitions from the disks, for want of any other export.
+pub(super) fn infer_topics(findings: &mut Findings) -> Result<(), Error> {
+    let Some(at) = findings.disks.values().next().map(|disks| disks.at) else { return Ok(()) };
+    let mut holders: BTreeMap<(String, usize), Vec<BrokerId>> = BTreeMap::new();
+    for (topic, logs) in &findings.logs {
+        for log in logs.iter().filter(|log| !log.is_future) {
+            holders.entry((topic.clone(), log.partition)).or_default().push(log.broker);
+        }
+    }
+    let mut led: BTreeMap<BrokerId, usize> = BTreeMap::new();
+    for ((topic, index), mut replicas) in holders {
+        replicas.sort_by_key(|id| (led.get(id).copied(), *id));
+        replicas.dedup();
+        *led.entry(replicas[0]).or_default() += 1;
+        findings.topic(at, &topic)?.count = Some(index + 1);
+        findings.add_row(&topic, index as u32, Row::new(at, replicas))?;
+    }
+    let consequence = "They give no leaders, order of replicas or configs, so leaders are spread \
+                       evenly. Add `kafka-topics --describe` before you judge a plan.";
+    findings.warnings.add(at, "the partitions are known from the log dirs alone", consequence);
+    Ok(())
+}
 
 pub(super) fn place(
     disks: &BTreeMap<BrokerId, Disks>,

@@ -91,6 +91,8 @@ pub(super) struct Row<'a> {
     pub(super) leadership: Option<Leadership>,
     pub(super) moving: Option<Box<Move>>,
     pub(super) elr: Option<Box<Elr>>,
+    /// Confluent's replicas that are alive, and outside the ISR on purpose.
+    pub(super) observers: Vec<BrokerId>,
 }
 
 pub(super) struct Broker<'a> {
@@ -129,7 +131,7 @@ pub(super) struct Plan<'a> {
 
 impl<'a> Row<'a> {
     pub(super) fn new(at: Line<'a>, replicas: Vec<BrokerId>) -> Self {
-        Self { at, replicas, leadership: None, moving: None, elr: None }
+        Self { at, replicas, leadership: None, moving: None, elr: None, observers: Vec::new() }
     }
 
     fn check(&self, name: impl Display + Copy) -> Result<(), Error> {

@@ -13,6 +13,9 @@ use crate::words::counted;
 
 pub(super) fn survey(mut findings: Findings) -> Result<(Survey, Vec<String>), Error> {
     if findings.topics.is_empty() {
+        disks::infer_topics(&mut findings)?;
+    }
+    if findings.topics.is_empty() {
         return Err(Error::Import(
             "they list no partitions. Add the output of `kafka-topics --describe`".to_owned(),
         ));
@@ -136,6 +139,7 @@ fn signs<'a>(findings: &Findings<'a>) -> BTreeMap<BrokerId, Signs<'a>> {
                 Some(it) if it.leader.is_some() && it.isr.contains(id) => {
                     signs.in_sync.get_or_insert(row.at);
                 }
+                Some(_) if row.observers.contains(id) => {}
                 Some(_) if row.moving.as_ref().is_none_or(|it| !it.adding.contains(id)) => {
                     signs.is_missed = true;
                 }

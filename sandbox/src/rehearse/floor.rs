@@ -8,10 +8,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use kdrill_commands::Context;
+use kdrill_commands::{Context, Throttles, launch_plan};
 use kdrill_sim::{BrokerId, ByteRate, Cluster, PartitionView, ReplicaStatus};
 
-use super::launch::{self, Throttles};
+use super::cost_of_launch;
 
 /// Long enough for the controller to have handed each partition to its preferred leader.
 const SETTLING_SECONDS: u64 = 310;
@@ -46,10 +46,11 @@ struct Move {
 
 /// `None` if the plan cannot be throttled.
 pub(super) async fn estimate(cx: &Context, before: &Cluster, plan: &[u8]) -> Option<ByteRate> {
-    let stalling = Throttles { between_brokers: Some(ByteRate(1)), between_dirs: None };
-    let mut fork = launch::execute(before, plan, stalling).ok()?;
+    let mut stalling = Throttles::default();
+    stalling.between_brokers = Some(ByteRate(1));
+    let mut fork = launch_plan(before, plan, stalling).ok()?.cluster;
     let moving = fork.health().moving;
-    cx.work(launch::work(&fork)).await;
+    cx.work(cost_of_launch(&fork)).await;
     for _ in 0..SETTLING_SECONDS {
         fork.advance_to(fork.now() + Duration::from_secs(1));
         cx.work(1 + moving).await;

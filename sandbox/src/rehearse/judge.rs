@@ -8,16 +8,24 @@ use kdrill_sim::{
     TopicPartition,
 };
 
-use super::report::{BrokerReport, Change, Concern, Ending, Report, Verdict};
+use super::leadership;
+use super::report::{BrokerReport, Change, Concern, Ending, Report, Verdict, percent};
 use crate::words::{counted, listed, span};
 
 const NEARLY_FULL_PERCENT: u64 = 85;
+/// The forecast is not so exact that a disk this full could be trusted not to fill.
+const BRIMFUL_PERCENT: u64 = 95;
+/// A network that is full for less long has only taken a throttle's bursts.
+const LASTING_SATURATION: Duration = Duration::from_secs(15);
 
 /// What went wrong on the way.
 #[derive(Default)]
 pub(super) struct Incidents {
     pub(super) under_min_isr: BTreeSet<TopicPartition>,
-    pub(super) saturated: BTreeSet<BrokerId>,
+    /// For each broker, the longest that copies have filled its network without a break.
+    pub(super) saturated: BTreeMap<BrokerId, Duration>,
+    /// The brokers that were down when the throttle was set.
+    pub(super) unthrottled: BTreeSet<BrokerId>,
     /// Each log dir that filled, and how long after the start.
     pub(super) full_disks: Vec<(BrokerId, String, Duration)>,
 }
@@ -73,11 +81,14 @@ pub(super) fn concerns(
     report: &Report,
     before: &Cluster,
     forecast: &Forecast,
+    elected: &Cluster,
     incidents: &Incidents,
 ) -> Vec<Concern> {
     let groups = [
         (Verdict::Endless, vec![stall(report, forecast)]),
         (Verdict::Unsafe, dangers(report, before, forecast.cluster(), incidents)),
+        (Verdict::Unsafe, vec![leadership::overload(before, elected)]),
+        (Verdict::Safe, vec![leadership::imbalance(before, elected)]),
         (Verdict::Safe, warnings(report, before, incidents)),
     ];
     let concerns = groups.into_iter().flat_map(|(verdict, texts)| {
@@ -126,6 +137,14 @@ fn cause_of_stall(view: PartitionView) -> String {
     )
 }
 
+/// Whether the plan brings data to a disk that then all but fills.
+fn is_brimful(broker: &BrokerReport, incidents: &Incidents) -> bool {
+    let has_grown = broker.disk_percent() > percent(broker.disk[0].0, broker.disk_capacity.0);
+    has_grown
+        && broker.disk_percent() >= BRIMFUL_PERCENT
+        && incidents.full_disks.iter().all(|(id, ..)| *id != broker.id)
+}
+
 fn dangers(
     report: &Report,
     before: &Cluster,
@@ -159,6 +178,14 @@ fn dangers(
     };
     vec![
         listed(full).map(|dirs| format!("Disks fill and fail: {dirs}.")),
+        listed(
+            report
+                .brokers
+                .iter()
+                .filter(|it| is_brimful(it, incidents))
+                .map(|it| format!("broker {} ({}%)", it.id, it.disk_percent())),
+        )
+        .map(|ids| format!("The plan leaves almost no room on the disks of {ids}.")),
         listed(incidents.under_min_isr.iter().filter(was_fine))
             .map(|names| format!("The ISR falls below min.insync.replicas for {names}.")),
         (failed > 0).then(|| format!("Producers give up on {}.", counted(failed, "record"))),
@@ -180,13 +207,20 @@ fn warnings(report: &Report, before: &Cluster, incidents: &Incidents) -> Vec<Opt
     let has_failed = |id| incidents.full_disks.iter().any(|(failed, ..)| *failed == id);
     let lowered = report.factor_changes.iter().filter(|change| change.count[1] < change.count[0]);
     let health = before.health();
-    let is_near_floor = (report.throttle.zip(report.throttle_floor))
+    let is_near_floor = (report.throttle.or(report.standing_throttle).zip(report.throttle_floor))
         .is_some_and(|(rate, floor)| rate.0 / 3 < floor.0 / 2 && report.ending != Ending::Never);
     vec![
-        brokers(&|it| it.disk_percent() >= NEARLY_FULL_PERCENT && !has_failed(it.id))
+        brokers(&|it| it.disk_percent() >= NEARLY_FULL_PERCENT && !has_failed(it.id) && !is_brimful(it, incidents))
             .map(|ids| format!("Disks get at least {NEARLY_FULL_PERCENT}% full on {ids}.")),
-        brokers(&|it| incidents.saturated.contains(&it.id)).map(|ids| {
+        brokers(&|it| incidents.saturated.get(&it.id) >= Some(&LASTING_SATURATION)).map(|ids| {
             format!("Copies fill the network of {ids}, which slows clients. Use a lower throttle.")
+        }),
+        brokers(&|it| incidents.unthrottled.contains(&it.id)).map(|ids| {
+            format!(
+                "`--execute --throttle` will fail, because it cannot reach {ids}. It starts nothing, \
+                 but does throttle the live brokers. Run `--execute` again without `--throttle`: that \
+                 is what was rehearsed."
+            )
         }),
         is_near_floor.then(|| {
             "The throttle is near the least: a little more traffic would stall the move.".into()

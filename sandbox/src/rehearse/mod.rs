@@ -2,7 +2,7 @@
 
 mod floor;
 mod judge;
-mod launch;
+mod leadership;
 mod print;
 mod report;
 mod watch;
@@ -11,11 +11,10 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use kdrill_commands::{Command, Context, Failure};
+use kdrill_commands::{Command, Context, Failure, Launch, Refusal, Throttles, launch_plan};
 use kdrill_shell::Status;
-use kdrill_sim::{ByteRate, Bytes};
+use kdrill_sim::{ByteRate, Bytes, Cluster};
 
-use self::launch::Throttles;
 pub use self::report::{BrokerReport, Concern, Ending, Moment, Report, Verdict};
 use self::watch::Watch;
 use crate::words::span;
@@ -104,11 +103,17 @@ async fn run(cx: Context, latest: Latest) -> Result<Status, Failure> {
     let plan = input.map_err(|error| refusal(format!("{name}: {error}")))?.read_to_end().await;
 
     let before = cx.cluster().clone();
-    let started = launch::execute(&before, &plan, throttles)
-        .map_err(|reason| refusal(format!("Kafka would refuse {name}:\n{reason}")))?;
-    cx.work(launch::work(&started)).await;
+    let Launch { cluster: started, unreached, .. } = launch_plan(&before, &plan, throttles)
+        .map_err(|Refusal { message, notes, .. }| {
+            let lines = message.lines().chain(notes.iter().map(String::as_str));
+            refusal(format!(
+                "Kafka would refuse {name}:\n  {}",
+                lines.collect::<Vec<_>>().join("\n  ")
+            ))
+        })?;
+    cx.work(cost_of_launch(&started)).await;
     let mut meter = Meter { cx: &cx, latest: &latest, shown: None };
-    let mut watch = Watch::new(&before, started);
+    let mut watch = Watch::new(&before, started, unreached);
     while let Some(work) = watch.step() {
         meter.show(&watch).await;
         cx.work(work).await;
@@ -121,6 +126,11 @@ async fn run(cx: Context, latest: Latest) -> Result<Status, Failure> {
     let is_safe = report.verdict() == Verdict::Safe;
     latest.replace(Some(Rehearsal::Done(Rc::new(report))));
     Ok(if is_safe { Status::SUCCESS } else { Status::FAILURE })
+}
+
+/// The work of starting a plan, which cannot be done in slices.
+fn cost_of_launch(fork: &Cluster) -> u64 {
+    10 * fork.health().partitions
 }
 
 /// Shows progress once a run is long enough to have given way to other work.

@@ -84,6 +84,7 @@ pub(super) fn json(report: &Report) -> String {
         "partitions": report.partitions,
         "bytes_moved": report.moved.0,
         "throttle": report.throttle.map(|rate| rate.0),
+        "standing_throttle": report.standing_throttle.map(|rate| rate.0),
         "least_throttle": report.throttle_floor.map(|rate| rate.0),
         "under_min_isr_seconds": report.under_min_isr.as_secs_f64(),
         "replication_factor_changes": changes(&report.factor_changes),

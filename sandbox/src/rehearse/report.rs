@@ -13,6 +13,8 @@ pub struct Report {
     /// The name of the plan's file.
     pub plan: String,
     pub(super) throttle: Option<ByteRate>,
+    /// If none was given, the lowest that the cluster's configs already set for the move.
+    pub(super) standing_throttle: Option<ByteRate>,
     pub ending: Ending,
     /// The partitions that change, with any that were already being moved.
     pub(super) partitions: u64,
@@ -99,7 +101,7 @@ impl Report {
     /// The main figures in words, each with its name.
     pub fn figures(&self) -> [(&'static str, String); 7] {
         let floor = match self.throttle_floor {
-            None => "unknown: no throttle can be set while a broker of the plan is down".to_owned(),
+            None => "unknown: the plan cannot be throttled".to_owned(),
             Some(ByteRate(0)) => "none: steady traffic does not hold these copies back".to_owned(),
             Some(rate) => format!("never ends below about {rate} (--throttle {})", rate.0),
         };
@@ -107,10 +109,15 @@ impl Report {
             Duration::ZERO => "at no time".to_owned(),
             time => format!("for {}", span(time.max(Duration::from_secs(1)))),
         };
+        let throttle = match (self.throttle, self.standing_throttle) {
+            (Some(rate), _) => rate.to_string(),
+            (None, Some(rate)) => format!("{rate}, by configs that are already set"),
+            (None, None) => "none given".to_owned(),
+        };
         [
             ("Duration", self.ending.to_string()),
             ("Moved", format!("{} for {}", self.moved, counted(self.partitions, "partition"))),
-            ("Throttle", self.throttle.map_or("none given".to_owned(), |rate| rate.to_string())),
+            ("Throttle", throttle),
             ("Least throttle", floor),
             ("Under min ISR", under_min_isr),
             ("Replication factor", changes(&self.factor_changes, "replica")),

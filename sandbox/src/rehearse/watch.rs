@@ -10,6 +10,7 @@ use kdrill_sim::{
 };
 
 use super::judge::{self, Incidents};
+use super::leadership;
 use super::report::{BrokerReport, Ending, Moment, Report, percent};
 
 /// Looking at the disks visits every partition, so looks grow rarer as the run grows longer.
@@ -35,13 +36,16 @@ pub(super) struct Watch {
     has_move_ended: bool,
     under_min_isr: BTreeSet<TopicPartition>,
     time_under_min_isr: Duration,
+    /// Since when each network that is full has been.
+    saturated_since: BTreeMap<BrokerId, Timestamp>,
+    standing_throttle: Option<ByteRate>,
     incidents: Incidents,
     work: u64,
     is_over: bool,
 }
 
 impl Watch {
-    pub(super) fn new(before: &Cluster, started: Cluster) -> Self {
+    pub(super) fn new(before: &Cluster, started: Cluster, unthrottled: BTreeSet<BrokerId>) -> Self {
         let names = |wanted: fn(kdrill_sim::PartitionView) -> bool| -> BTreeSet<_> {
             started.partitions().filter(|it| wanted(*it)).map(|it| it.name()).collect()
         };
@@ -67,7 +71,9 @@ impl Watch {
             has_move_ended: false,
             under_min_isr: names(|it| it.is_under_min_isr()),
             time_under_min_isr: Duration::ZERO,
-            incidents: Incidents::default(),
+            saturated_since: BTreeMap::new(),
+            standing_throttle: lowest_throttle(&started),
+            incidents: Incidents { unthrottled, ..Incidents::default() },
             work: 0,
             is_over: false,
         };
@@ -116,10 +122,18 @@ impl Watch {
 
     fn read_events(&mut self, seen: u64) {
         let fork = self.forecast.cluster();
-        for event in fork.events().newer_than(seen) {
+        for (id, since) in &self.saturated_since {
+            let longest = self.incidents.saturated.entry(*id).or_default();
+            *longest = fork.now().since(*since).max(*longest);
+        }
+        let newest_first: Vec<_> = fork.events().newer_than(seen).collect();
+        for event in newest_first.into_iter().rev() {
             match &event.kind {
                 EventKind::Broker(id, BrokerEvent::NetworkSaturated) => {
-                    self.incidents.saturated.insert(*id);
+                    self.saturated_since.insert(*id, event.at);
+                }
+                EventKind::Broker(id, BrokerEvent::NetworkRelieved) => {
+                    self.saturated_since.remove(id);
                 }
                 EventKind::Broker(id, BrokerEvent::LogDirFailed { path }) => {
                     let after = event.at.since(self.began);
@@ -201,6 +215,7 @@ impl Watch {
     ) -> Report {
         let (ending, after) = (self.ending(), self.forecast.cluster());
         let mut later = after.clone();
+        leadership::elect_preferred(&mut later);
         later.advance_to(after.now() + AFTERMATH);
         for (side, cluster) in [before, &later].into_iter().enumerate() {
             for (used, broker) in cluster.disk_use().into_values().zip(self.brokers.values_mut()) {
@@ -212,6 +227,7 @@ impl Watch {
         let mut report = Report {
             plan,
             throttle,
+            standing_throttle: self.standing_throttle.filter(|_| throttle.is_none()),
             ending,
             partitions: moves.partitions,
             moved: self.progress().0.moved,
@@ -223,7 +239,22 @@ impl Watch {
             concerns: Vec::new(),
             course: self.course,
         };
-        report.concerns = judge::concerns(&report, before, &self.forecast, &self.incidents);
+        report.concerns = judge::concerns(&report, before, &self.forecast, &later, &self.incidents);
         report
     }
+}
+
+/// The lowest rate that configs set for any of the copies between brokers.
+fn lowest_throttle(cluster: &Cluster) -> Option<ByteRate> {
+    let moving = cluster.partitions().filter(|it| it.state().is_moving());
+    let rates = moving.flat_map(|view| {
+        view.replicas().filter(|it| it.throttle_listed).filter_map(move |replica| {
+            let broker = cluster.broker(replica.broker)?;
+            match view.state().leader == Some(replica.broker) {
+                true => broker.outgoing().throttle,
+                false => broker.incoming().throttle.filter(|_| replica.adding),
+            }
+        })
+    });
+    rates.min()
 }

@@ -157,3 +157,54 @@ fn a_warning_gives_a_partition_of_the_users_as_its_example() {
     let mut batch = Batch::new(&Start::cluster("playground")).unwrap();
     assert_has(&run(&mut batch, "lab kill broker-3; sleep 20; why", 0), "(audit-0, ...)");
 }
+
+#[test]
+fn the_throttle_that_it_advises_ends_the_move_when_it_says() {
+    let mut batch = playground();
+    let answer = run(
+        &mut batch,
+        &format!("{}; sleep 5; why", execute("clicks", "2,3,1", "--throttle 400000")),
+        0,
+    );
+    let advice = answer
+        .split_once("again with `")
+        .and_then(|(_, rest)| rest.split_once('`'))
+        .expect(&answer)
+        .0;
+    assert_has(&answer, "On a fork, that ends it in ");
+    run(&mut batch, &execute("clicks", "2,3,1", advice), 0);
+    assert!(last(&batch, 6, is_completion).is_some());
+}
+
+#[test]
+fn it_finds_the_way_out_of_a_replica_that_is_both_added_and_removed() {
+    let mut batch = playground();
+    let second = |options| execute("orders", "1,2,5", options);
+    let script = format!(
+        "{}; {}; sleep 600; why orders-0",
+        execute("orders", "1,2,6", "--throttle 20000000"),
+        second("--additional")
+    );
+    let answer = run(&mut batch, &script, 0);
+    assert_has(&answer, "broker 6 is listed as both adding and removing");
+    assert_has(&answer, "`--cancel --preserve-throttles` with the second plan, and then execute");
+    let cancel = second("--preserve-throttles").replace("--execute", "--cancel");
+    run(&mut batch, &format!("{cancel}; {}", second("")), 0);
+    assert!(last(&batch, 1, is_completion).is_some());
+}
+
+#[test]
+fn a_throttle_list_with_a_space_holds_back_nothing_and_it_says_so() {
+    for (list, is_held_back) in [("0:4,1:4", true), ("0:4, 1:4", false)] {
+        let mut batch = playground();
+        let script = format!(
+            "kafka-configs --alter --broker 4 --add-config follower.replication.throttled.rate=1000000
+             kafka-configs --alter --topic audit --add-config 'follower.replication.throttled.replicas=[{list}]'
+             {}; sleep 60; why audit",
+            execute("audit", "4,2,3", "")
+        );
+        let answer = run(&mut batch, &script, 0);
+        assert_eq!(batch.cluster().health().moving > 0, is_held_back, "{answer}");
+        assert_eq!(answer.contains("has a space in it"), !is_held_back, "{answer}");
+    }
+}

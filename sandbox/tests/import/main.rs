@@ -1,6 +1,7 @@
 //! Importing clusters, and rehearsing plans on them.
 
 mod formats;
+mod pastes;
 mod refusals;
 mod rehearse;
 mod round_trips;

@@ -41,7 +41,7 @@ fn faults_are_refused_at_their_line() {
         ),
         (with(&log_dirs(&[(1, &["a-2"])])), "line 4: a-2 is on disk, but"),
         (with(&log_dirs(&[(1, &["b-0"])])), "line 4: none of these logs"),
-        (dirs, "list no partitions"),
+        ("k1:9092 (id: 1 rack: a) -> (\n".to_owned(), "list no partitions"),
     ];
     for (text, expected) in cases {
         let message = read(&text).map(drop).expect_err(&text).to_string();

@@ -128,3 +128,68 @@ fn what_kafka_would_refuse_is_refused_in_its_words() {
         assert!(output.status == 2 && complaint.contains(words), "{command}: {complaint}");
     }
 }
+
+fn concerns(report: &Value) -> String {
+    report["concerns"].to_string()
+}
+
+#[test]
+fn the_replacement_of_a_dead_broker_is_rehearsed_with_a_throttle_and_runs_as_told() {
+    let mut batch = with_plan(&Start::default(), &[("orders", 0, &[1, 2, 6])]);
+    stdout(&mut batch, "lab rm broker-3; sleep 20");
+    let (status, report) = rehearse(&mut batch, "--throttle 20000000");
+    assert!(status == 0 && concerns(&report).contains("cannot reach broker 3"), "{report:#}");
+    assert!(report["least_throttle"].is_u64());
+
+    let execute = "kafka-reassign-partitions --execute --reassignment-json-file plan.json";
+    assert_eq!(batch.run(&format!("{execute} --throttle 20000000")).status, 1);
+    let standing = rehearse(&mut batch, "").1;
+    assert_eq!(
+        (&standing["throttle"], &standing["standing_throttle"]),
+        (&json!(null), &json!(20_000_000))
+    );
+    let run = format!(
+        "{execute} >&2; s=$SECONDS; until kafka-reassign-partitions --list | grep -q No; do :; done; echo $((SECONDS - s))"
+    );
+    let seconds: f64 = stdout(&mut batch, &run).trim().parse().unwrap();
+    assert!(
+        (seconds - report["duration_seconds"].as_f64().unwrap()).abs() < 5.0,
+        "{seconds} {report:#}"
+    );
+}
+
+#[test]
+fn the_load_after_the_elections_is_judged() {
+    let lists = ["[1, 2, 3]", "[2, 3, 1]", "[3, 1, 2]"].repeat(4).join(", ");
+    let to_one: Vec<(_, _, &[u32])> = (0..12).map(|index| ("t", index, &[1, 2, 3][..])).collect();
+    for (traffic, expected) in [("3 MB/s", 0), ("90 MB/s", 1)] {
+        let start = small("", &format!("traffic = '{traffic}'\nreplicas = [{lists}]"));
+        let (status, report) = rehearse(&mut with_plan(&start, &to_one), "");
+        assert_eq!(status, expected, "{report:#}");
+        assert!(
+            concerns(&report).contains("makes broker 1 the preferred leader of 12 of 12"),
+            "{report:#}"
+        );
+        assert_eq!(
+            concerns(&report).contains("steady traffic fills the network of broker 1"),
+            status == 1
+        );
+    }
+}
+
+#[test]
+fn a_disk_that_all_but_fills_is_unsafe() {
+    let start = small("disk = '20.4 GB'", "size = '20 GB'\nreplicas = [[1], [2]]");
+    let (status, report) =
+        rehearse(&mut with_plan(&start, &[("t", 0, &[2])]), "--throttle 50000000");
+    assert!(status == 1 && concerns(&report).contains("broker 2 (98%)"), "{report:#}");
+}
+
+#[test]
+fn a_network_is_called_full_only_if_it_stays_so() {
+    for (options, is_full) in [("", true), ("--throttle 100000000", false)] {
+        let start = small("", "size = '20 GB'\nreplicas = [[1]]");
+        let (_, report) = rehearse(&mut with_plan(&start, &[("t", 0, &[2])]), options);
+        assert_eq!(concerns(&report).contains("Copies fill the network"), is_full, "{report:#}");
+    }
+}

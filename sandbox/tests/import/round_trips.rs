@@ -96,7 +96,11 @@ fn real_kafkas_other_exports_are_read() {
     exports.retain(|(_, text)| marks.iter().any(|mark| text.contains(mark)));
     assert!(!exports.is_empty());
     for (command, real) in exports {
-        let message = read(&real).map(drop).unwrap_err().to_string();
-        assert!(message.contains("they list no partitions"), "{command}: {message}");
+        let message =
+            read(&real).map_or_else(|error| error.to_string(), |it| it.warnings().concat());
+        let is_understood =
+            ["they list no partitions", "from the log dirs alone", "is missing. Is it cut off?"];
+        assert!(is_understood.iter().any(|it| message.contains(it)), "{command}: {message}");
+        assert!(!message.contains("was not read"), "{command}: {message}");
     }
 }

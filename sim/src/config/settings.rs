@@ -127,15 +127,28 @@ pub(crate) enum ThrottleList {
 }
 
 impl ThrottleList {
-    fn parse(text: &str) -> Self {
-        if list_items(text).any(|item| item == "*") {
-            return Self::All;
-        }
-        let pair = |item: &str| {
-            let (partition, broker) = item.split_once(':')?;
-            Some((partition.parse().ok()?, broker.parse().ok()?))
-        };
-        Self::Only(list_items(text).filter_map(pair).collect())
+    /// The lists for leaders and for followers. The check of a list trims its items, but a broker
+    /// does not, and gives up on both lists at a number with a space
+    /// (`TopicConfigHandler.parseThrottledPartitions`).
+    fn parse_both(texts: [&str; 2]) -> [Self; 2] {
+        let (mut baffled, mut baffles_all) = (BTreeSet::new(), false);
+        texts.map(|text| {
+            if list_items(text).any(|item| item == "*") {
+                return Self::All;
+            }
+            let mut replicas = BTreeSet::new();
+            for (partition, broker) in
+                text.trim().split(',').filter_map(|item| item.split_once(':'))
+            {
+                match (partition.parse(), broker.parse::<BrokerId>()) {
+                    (Ok(partition), Ok(broker)) => drop(replicas.insert((partition, broker))),
+                    (Err(_), Ok(broker)) => drop(baffled.insert(broker)),
+                    (_, Err(_)) => baffles_all = true,
+                }
+            }
+            replicas.retain(|(_, broker)| !baffles_all && !baffled.contains(broker));
+            Self::Only(replicas)
+        })
     }
 
     pub(crate) fn names(&self, partition: PartitionIndex, broker: BrokerId) -> bool {
@@ -206,8 +219,9 @@ impl Levels<'_> {
     pub(crate) fn topic_settings(self, overrides: &Properties) -> TopicSettings {
         let value = |name| self.topic_value(catalogue::topic(name)?, overrides);
         let is_set = |name| overrides.contains_key(name);
-        let [throttled_leaders, throttled_followers] = throttle::REPLICA_LISTS
-            .map(|name| ThrottleList::parse(&value(name).unwrap_or_default()));
+        let lists = throttle::REPLICA_LISTS.map(|name| value(name).unwrap_or_default());
+        let [throttled_leaders, throttled_followers] =
+            ThrottleList::parse_both(lists.each_ref().map(|list| &**list));
         TopicSettings {
             log: self.log_config(overrides),
             overridden: Overridden {

@@ -20,7 +20,7 @@ impl ReassignCall<'_> {
         let (throttle, dir_throttle) =
             (self.rate(THROTTLE)?, self.rate(REPLICA_ALTER_LOG_DIRS_THROTTLE)?);
         let timeout = self.dir_move_timeout()?;
-        let plan = Plan::parse(self.jvm, &text)?;
+        let plan = self.parse_plan(&text)?;
         plan.check(self.jvm)?;
         let moves = self.moves().await?;
         if !moves.is_empty() && !self.args.has(ADDITIONAL) {
@@ -66,7 +66,7 @@ impl ReassignCall<'_> {
     pub(super) async fn cancel(&self) -> Outcome {
         let text = self.plan_text().await?;
         let timeout = self.dir_move_timeout()?;
-        let plan = Plan::parse(self.jvm, &text)?;
+        let plan = self.parse_plan(&text)?;
         let (targets, moves) = (plan.assignment(), self.moves().await?);
         let active: Vec<_> =
             moves.keys().filter(|partition| targets.contains_key(partition)).collect();

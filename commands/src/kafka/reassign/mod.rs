@@ -3,6 +3,7 @@
 mod dir_moves;
 mod execute;
 mod generate;
+pub(crate) mod launch;
 mod options;
 mod plan;
 mod throttles;
@@ -16,13 +17,14 @@ use kdrill_sim::{
 };
 
 use self::options::{CANCEL, EXECUTE, GENERATE, REASSIGNMENT_JSON, REASSIGNMENT_JSON_FILE, VERIFY};
-use self::plan::Assignment;
+use self::plan::{Assignment, Plan};
 use super::args::{Args, Opt};
 use super::client::{AdminClient, Settings};
 use super::failure::{self, Outcome};
 use super::java::{Exception, class, hash_set, joined};
 use super::jvm::Jvm;
 use super::{Tool, json_file};
+use crate::Reading;
 
 pub(super) const TOOL: Tool = Tool {
     name: "kafka-reassign-partitions",
@@ -89,6 +91,11 @@ impl ReassignCall<'_> {
 
     async fn moves(&self) -> Result<Moves, Exception> {
         Ok(self.admin.reassignments().await?.into_iter().collect())
+    }
+
+    fn parse_plan(&self, text: &str) -> Result<Plan, Exception> {
+        Plan::parse(self.jvm, text)
+            .inspect(|plan| self.jvm.has_read(|| Reading::Plan(plan.targets.clone())))
     }
 
     async fn plan_text(&self) -> Result<String, Exception> {

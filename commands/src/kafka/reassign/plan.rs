@@ -6,11 +6,10 @@ use std::fmt;
 use kdrill_sim::{BrokerId, TopicPartition};
 use serde::Serialize;
 
-use crate::Reading;
 use crate::kafka::java::json::Json;
 use crate::kafka::java::{Exception, duplicates, jackson, joined, listed};
 use crate::kafka::json_file;
-use crate::kafka::jvm::Jvm;
+use crate::kafka::jvm::Notes;
 
 const ANY_DIR: &str = "any";
 
@@ -39,35 +38,34 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn parse(jvm: &Jvm, text: &str) -> Result<Self, Exception> {
+    pub(super) fn parse(notes: &dyn Notes, text: &str) -> Result<Self, Exception> {
         let document =
-            json_file::parse(jvm, text).map_err(|error| match jackson::refused(&error) {
+            json_file::parse(notes, text).map_err(|error| match jackson::refused(&error) {
                 true => Exception::operation_failed(error.message()).caused_by(error),
                 false => error,
             })?;
         let root = versioned(document.root()?)?;
         let mut plan = Self::default();
         for entry in root.get("partitions")?.map(Json::items).transpose()?.into_iter().flatten() {
-            plan.add(jvm, entry)?;
+            plan.add(notes, entry)?;
         }
         if plan.targets.is_empty() && root.get("topics")?.is_some() {
-            jvm.note(
+            notes.add(
                 "This is the list of topics that `--generate` reads, not the plan that it prints.",
             );
         }
-        jvm.has_read(|| Reading::Plan(plan.targets.clone()));
         Ok(plan)
     }
 
-    fn add(&mut self, jvm: &Jvm, entry: Json) -> Result<(), Exception> {
-        let partition = json_file::partition(jvm, entry)?;
+    fn add(&mut self, notes: &dyn Notes, entry: Json) -> Result<(), Exception> {
+        let partition = json_file::partition(notes, entry)?;
         let replicas =
-            entry.field("replicas")?.list(|id| json_file::integer(jvm, id).map(BrokerId))?;
+            entry.field("replicas")?.list(|id| json_file::integer(notes, id).map(BrokerId))?;
         if let Some(dirs) =
             entry.get("log_dirs")?.map(|dirs| dirs.list(Json::string)).transpose()?
         {
             if dirs.len() != replicas.len() {
-                jvm.note(
+                notes.add(
                     "`log_dirs` needs one entry for each replica. After changing the number of \
                      replicas, it is simplest to delete `log_dirs` from the plan.",
                 );
@@ -87,7 +85,7 @@ impl Plan {
     }
 
     /// The checks that only `--execute` makes.
-    pub(super) fn check(&self, jvm: &Jvm) -> Result<(), Exception> {
+    pub(super) fn check(&self, notes: &dyn Notes) -> Result<(), Exception> {
         let repeated_partitions = joined(duplicates(self.targets.iter().map(|it| &it.0)), ",");
         let repeated_brokers = self.targets.iter().filter_map(|(partition, replicas)| {
             let repeated = joined(duplicates(replicas), ",");
@@ -104,7 +102,7 @@ impl Plan {
                 "Partition reassignment contains duplicate topic partitions: {repeated_partitions}"
             )
         } else if !repeated_brokers.is_empty() {
-            jvm.note(
+            notes.add(
                 "A broker can hold only one replica of a partition. This often comes from \
                  replacing one id with another that was already in the list.",
             );

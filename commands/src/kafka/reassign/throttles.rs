@@ -10,6 +10,8 @@ use super::plan::{Assignment, Plan};
 use super::{Moves, ReassignCall, plural, traps};
 use crate::kafka::java::{Exception, hash_set, joined};
 
+type Changes = Vec<(ConfigResource, Vec<ConfigChange>)>;
+
 impl ReassignCall<'_> {
     /// Throttles the plan's moves together with those already in flight.
     pub(super) async fn throttle_moves(
@@ -19,30 +21,8 @@ impl ReassignCall<'_> {
         targets: &Assignment,
         rate: u64,
     ) -> Result<(), Exception> {
-        let mut brokers = BTreeSet::new();
-        let mut lists: BTreeMap<&str, [BTreeSet<String>; 2]> = BTreeMap::new();
-        for partition in moves.keys().chain(targets.keys()) {
-            let (replicas, adding) = match moves.get(partition) {
-                Some(state) => (&state.replicas, &state.adding[..]),
-                None => (&current[partition], &[][..]),
-            };
-            let sources: Vec<_> = replicas.iter().filter(|id| !adding.contains(id)).collect();
-            let wanted = targets.get(partition).map_or(adding, Vec::as_slice);
-            let destinations = wanted.iter().filter(|id| !sources.contains(id)).collect();
-            let topic_lists = lists.entry(&partition.topic).or_default();
-            for (list, ids) in topic_lists.iter_mut().zip([sources, destinations]) {
-                list.extend(ids.iter().map(|id| format!("{}:{id}", partition.partition)));
-                brokers.extend(ids);
-            }
-        }
-        let topic_changes = lists.into_iter().map(|(topic, lists)| {
-            let changes = REPLICA_LISTS
-                .iter()
-                .zip(lists)
-                .map(|(name, list)| change(name, Some(joined(list, ","))));
-            (ConfigResource::Topic(topic.to_owned()), changes.collect())
-        });
-        self.alter(topic_changes.collect()).await?;
+        let (topic_changes, brokers) = throttled_replicas(moves, current, targets);
+        self.alter(topic_changes).await?;
         (self.alter_brokers(brokers.iter().copied(), &REPLICATION_RATES, Some(rate)).await)
             .inspect_err(|_| traps::throttle_on_dead_broker(self.jvm, &brokers))?;
         self.jvm.println(format_args!("The inter-broker throttle limit was set to {rate} B/s"));
@@ -80,18 +60,14 @@ impl ReassignCall<'_> {
         names: &[&str],
         rate: Option<u64>,
     ) -> Result<(), Exception> {
-        let changes: Vec<_> =
-            names.iter().map(|name| change(name, rate.map(|it| it.to_string()))).collect();
+        let changes = rate_changes(names, rate);
         self.alter(
             brokers.into_iter().map(|id| (ConfigResource::Broker(id), changes.clone())).collect(),
         )
         .await
     }
 
-    async fn alter(
-        &self,
-        changes: Vec<(ConfigResource, Vec<ConfigChange>)>,
-    ) -> Result<(), Exception> {
+    async fn alter(&self, changes: Changes) -> Result<(), Exception> {
         let alter =
             self.admin.all("incrementalAlterConfigs", &changes, |admin, (resource, changes)| {
                 admin.alter_configs(resource, changes)
@@ -102,4 +78,41 @@ impl ReassignCall<'_> {
 
 fn change(name: &str, value: Option<String>) -> ConfigChange {
     ConfigChange { name: name.to_owned(), value }
+}
+
+/// Sets each of these rates or, with none, deletes them.
+pub(super) fn rate_changes(names: &[&str], rate: Option<u64>) -> Vec<ConfigChange> {
+    names.iter().map(|name| change(name, rate.map(|it| it.to_string()))).collect()
+}
+
+/// The topics' lists for a plan and the moves in flight, and the brokers that those name.
+pub(super) fn throttled_replicas(
+    moves: &Moves,
+    current: &Assignment,
+    targets: &Assignment,
+) -> (Changes, BTreeSet<BrokerId>) {
+    let mut brokers = BTreeSet::new();
+    let mut lists: BTreeMap<&str, [BTreeSet<String>; 2]> = BTreeMap::new();
+    for partition in moves.keys().chain(targets.keys()) {
+        let (replicas, adding) = match moves.get(partition) {
+            Some(state) => (&state.replicas, &state.adding[..]),
+            None => (&current[partition], &[][..]),
+        };
+        let sources: Vec<_> = replicas.iter().filter(|id| !adding.contains(id)).collect();
+        let wanted = targets.get(partition).map_or(adding, Vec::as_slice);
+        let destinations = wanted.iter().filter(|id| !sources.contains(id)).collect();
+        let topic_lists = lists.entry(&partition.topic).or_default();
+        for (list, ids) in topic_lists.iter_mut().zip([sources, destinations]) {
+            list.extend(ids.iter().map(|id| format!("{}:{id}", partition.partition)));
+            brokers.extend(ids);
+        }
+    }
+    let topic_changes = lists.into_iter().map(|(topic, lists)| {
+        let changes = REPLICA_LISTS
+            .iter()
+            .zip(lists)
+            .map(|(name, list)| change(name, Some(joined(list, ","))));
+        (ConfigResource::Topic(topic.to_owned()), changes.collect())
+    });
+    (topic_changes.collect(), brokers)
 }

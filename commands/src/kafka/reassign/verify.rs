@@ -6,14 +6,14 @@ use kdrill_sim::{BrokerId, ErrorKind, PartitionState, TopicPartition};
 
 use super::dir_moves::ReplicaDirs;
 use super::options::PRESERVE_THROTTLES;
-use super::plan::{Plan, Replica};
+use super::plan::Replica;
 use super::{ReassignCall, traps};
 use crate::kafka::failure::Outcome;
 use crate::kafka::java::{Exception, hash_set, joined};
 
 impl ReassignCall<'_> {
     pub(super) async fn verify(&self) -> Outcome {
-        let plan = Plan::parse(self.jvm, &self.plan_text().await?)?;
+        let plan = self.parse_plan(&self.plan_text().await?)?;
         let (targets, moves) = (plan.assignment(), self.moves().await?);
         let names = hash_set(plan.topics());
         let mut topics = BTreeMap::new();

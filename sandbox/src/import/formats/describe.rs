@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use kdrill_sim::Uuid;
+use kdrill_sim::{BrokerId, Uuid};
 
 use super::{Reader, broker_ids, excerpt, leader, number};
 use crate::Error;
@@ -230,10 +230,17 @@ fn row<'a>(reader: &mut Reader<'_, 'a>, fields: &Fields<'_, 'a>) -> Result<(), E
     if follows_elr || fields.get("Elr").is_some() {
         fields.need("LastKnownElr")?;
         reader.topic_with_elr.get_or_insert_with(|| topic.to_owned());
-    } else if reader.rest.is_empty() && row.moving.is_none() && isr.len() < row.replicas.len() {
+    } else if reader.rest.is_empty()
+        && reader.ends_abruptly
+        && row.moving.is_none()
+        && is_alone_in_lacking(reader, &row, &isr)
+    {
         let case = format_args!("the text ends in the short ISR of {}-{index}", excerpt(topic));
         reader.findings.warnings.add(at, case, "Check that it is not cut off.");
     }
+    let offline = list("Offline")?;
+    row.observers = list("Observers")?;
+    row.observers.retain(|id| !offline.contains(id));
     if !list("Observers")?.is_empty() {
         let case = format_args!("{}-{index} has observers", excerpt(topic));
         let consequence = "Apache Kafka has none, so they become replicas like the others.";
@@ -241,4 +248,17 @@ fn row<'a>(reader: &mut Reader<'_, 'a>, fields: &Fields<'_, 'a>) -> Result<(), E
     }
     row.leadership = Some(Leadership { leader, isr });
     reader.findings.add_row(topic, index, row)
+}
+
+/// Whether this ISR lacks a broker that the rows so far have only in sync. One that is really in
+/// trouble is missing from others too.
+fn is_alone_in_lacking(reader: &Reader, row: &Row, isr: &[BrokerId]) -> bool {
+    let rows = || reader.findings.topics.values().flat_map(|topic| topic.rows.values());
+    row.replicas.iter().filter(|id| !isr.contains(id)).any(|id| {
+        let of_broker = rows().filter(|other| other.replicas.contains(id));
+        let mut in_sync = of_broker
+            .filter_map(|other| Some(other.leadership.as_ref()?.isr.contains(id)))
+            .peekable();
+        in_sync.peek().is_some() && in_sync.all(|it| it)
+    })
 }

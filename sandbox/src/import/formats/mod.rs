@@ -1,13 +1,14 @@
 //! Finding the tools' output in a paste, among prompts, warnings and whatever else is there.
 
 mod brokers;
+mod cleaning;
 mod describe;
 mod json;
 mod kcat;
 mod log_dirs;
 mod plans;
+mod unread;
 
-use std::borrow::Cow;
 use std::str::FromStr;
 
 use kdrill_sim::BrokerId;
@@ -44,6 +45,8 @@ struct Reader<'r, 'a> {
     /// The topic of the last row of `--describe`, if that row ended in the ELR's columns.
     topic_with_elr: Option<String>,
     json_documents: usize,
+    /// Whether the last line has no line end, and so may not be whole.
+    ends_abruptly: bool,
 }
 
 pub(super) fn read<'a>(export: &'a Export, findings: &mut Findings<'a>) -> Result<(), Error> {
@@ -51,8 +54,16 @@ pub(super) fn read<'a>(export: &'a Export, findings: &mut Findings<'a>) -> Resul
     at.require(!export.text.contains('\0'), || {
         "this is not UTF-8 text. If PowerShell wrote it as UTF-16, save it as UTF-8".to_owned()
     })?;
-    let text = plain(&export.text);
-    let mut reader = Reader { rest: &text, at, findings, topic_with_elr: None, json_documents: 0 };
+    let text = cleaning::plain(&export.text);
+    let ends_abruptly = !text.ends_with(char::is_whitespace);
+    let mut reader = Reader {
+        rest: &text,
+        at,
+        findings,
+        topic_with_elr: None,
+        json_documents: 0,
+        ends_abruptly,
+    };
     let mut has_found = false;
     'text: while !reader.rest.is_empty() {
         for format in FORMATS {
@@ -61,26 +72,13 @@ pub(super) fn read<'a>(export: &'a Export, findings: &mut Findings<'a>) -> Resul
                 continue 'text;
             }
         }
-        reader.take_line();
+        unread::skip_line(&mut reader)?;
     }
     at.require(has_found, || {
         "nothing here is output of kafka-topics --describe, kafka-log-dirs, \
          kafka-broker-api-versions, kafka-cluster, kafka-reassign-partitions or kcat -L"
             .to_owned()
     })
-}
-
-/// Web pages turn spaces into no-break ones, and old Macs end a line with a lone CR. Any other CR
-/// is white space, which is trimmed.
-fn plain(text: &str) -> Cow<'_, str> {
-    let mut text = Cow::Borrowed(text);
-    if text.contains('\u{a0}') {
-        text = text.replace('\u{a0}', " ").into();
-    }
-    if !text.contains('\n') && text.contains('\r') {
-        text = text.replace('\r', "\n").into();
-    }
-    text
 }
 
 impl<'r> Reader<'r, '_> {
