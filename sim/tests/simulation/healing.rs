@@ -106,11 +106,10 @@ fn remedies(cluster: &Cluster) -> Vec<Action> {
         let repairs = cluster.partitions().flat_map(|partition| repair(cluster, partition));
         return survivors(cluster).flat_map(lift_throttles).chain(repairs).collect();
     }
-    let mut actions: Vec<Action> = survivors(cluster).flat_map(restart).collect();
-    if survivors(cluster).any(has_full_disk) {
-        actions.extend(cluster.topics().flat_map(purge));
-    }
-    actions
+    // Configs come first, since restarting combined nodes can take the controller away.
+    let needs_room = survivors(cluster).any(has_full_disk);
+    let purges = cluster.topics().filter(|_| needs_room).flat_map(purge);
+    purges.chain(survivors(cluster).flat_map(restart)).collect()
 }
 
 fn restart(broker: BrokerView<'_>) -> Vec<Action> {

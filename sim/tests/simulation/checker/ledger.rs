@@ -103,7 +103,9 @@ impl Ledger {
         cluster: &mut Cluster,
         name: &TopicPartition,
     ) {
-        for entry in self.0.iter_mut().filter(|entry| entry.offset < start) {
+        // What the leader has dropped at the same instant is judged by the leader's limits.
+        let dropped = cluster.partition(name).unwrap().start_offset()..start;
+        for entry in self.0.iter_mut().filter(|entry| dropped.contains(&entry.offset)) {
             let is_allowed = entry.status != Status::Committed
                 || entry.may_be_trimmed
                 || entry.may_expire(id, cluster, name);
