@@ -129,7 +129,7 @@ async fn refuse_second_process(
 /// Prints the log for as long as the process lives, and passes signals on to it.
 async fn attend(call: &Call, service: Service<'_>, mut tail: Tail<'_>) -> Outcome {
     let mut tether = Tether(Some(call));
-    let holds_terminal = call.stdout().is_console() && !call.is_in_background();
+    let holds_terminal = !call.is_in_background();
     let gives_way = holds_terminal && !call.is_strict();
     let mut signal = None;
     loop {

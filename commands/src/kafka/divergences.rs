@@ -141,7 +141,7 @@ pub const ALL: &[Divergence] = &[
     row(
         "nodes",
         &["kafka-storage"],
-        "A host runs one Kafka process, which advertises the host's own name. Only the hosts of \
+        "A host runs one Kafka process, which advertises the host's own name and ports. Only the hosts of \
          brokers and controllers can be formatted.",
     ),
     row(

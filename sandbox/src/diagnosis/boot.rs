@@ -56,13 +56,17 @@ pub(super) fn findings(cluster: &Cluster) -> Vec<Finding> {
 /// What follows the node's name in a sentence, and what would help.
 fn trouble(cluster: &Cluster, node: NodeView<'_>) -> Option<(String, String)> {
     let (host, is_down) = (node.host(), node.process().is_down());
-    let quoted = |error: &ServerError| format!("“{}”", error.message.trim_end_matches('.'));
     if let Some(error) = node.boot_failure().filter(|_| is_down) {
         let text =
             format!("exited as it started, at {}: {}.", clock(node.process_since()), quoted(error));
         let help = match node.check_launch() {
+            _ if error.class.is_none() => {
+                "Kafka might run with this, but kdrill cannot. Go back to what it ran with."
+                    .to_owned()
+            }
             Ok(()) => format!(
-                "Its `server.properties` and disks are in order now. Start it with `lab start {host}`."
+                "Its own `server.properties` and disks are in order now. Start it with `lab start {host}`. \
+                 If that start named another file or an `--override`, the fault is there."
             ),
             Err(_) if obstacle(cluster, node).is_none() => format!(
                 "A dir of its config is not formatted. If the path is right, format it on {host} with \
@@ -95,9 +99,18 @@ fn trouble(cluster: &Cluster, node: NodeView<'_>) -> Option<(String, String)> {
     Some((format!("{verdict}: {}.", quoted(&obstacle(cluster, node)?)), mending(host)))
 }
 
+/// The message of a missing file is only its path.
+fn quoted(error: &ServerError) -> String {
+    let class = error.class.and_then(|class| class.strip_prefix("java.nio.file."));
+    format!(
+        "“{}{}”",
+        class.map(|class| format!("{class}: ")).unwrap_or_default(),
+        error.message.trim_end_matches('.')
+    )
+}
+
 fn mending(host: &str) -> String {
     format!(
-        "Correct `{CONFIG_PATH}` on {host}, or the `meta.properties` that the message names. \
-         `kafka-storage info -c` checks a config without starting anything."
+        "On {host}, correct `{CONFIG_PATH}`, or else the `meta.properties` of the dirs that it names."
     )
 }

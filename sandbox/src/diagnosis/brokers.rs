@@ -16,10 +16,16 @@ pub(super) fn has_lost_its_data(broker: BrokerView<'_>) -> bool {
     broker.log_dirs().all(|dir| dir.id().is_none())
 }
 
+/// Why a node that has crashed did.
+pub(super) fn cause_of_crash(cluster: &Cluster, id: BrokerId) -> Option<Cause> {
+    let crashes = [EventKind::Broker, EventKind::Controller].map(|of| of(id, BrokerEvent::Crashed));
+    let last = cluster.events().iter().rfind(|event| crashes.contains(&event.kind));
+    last.map(|event| event.cause)
+        .filter(|_| cluster.machine(id).is_some_and(|it| it.process() == Process::Crashed))
+}
+
 fn ran_out_of_disk(cluster: &Cluster, id: BrokerId) -> bool {
-    let crash = EventKind::Broker(id, BrokerEvent::Crashed);
-    let last = cluster.events().iter().rfind(|event| event.kind == crash);
-    last.is_some_and(|event| event.cause == Cause::DiskFull(id))
+    cause_of_crash(cluster, id) == Some(Cause::DiskFull(id))
 }
 
 /// What follows the name of a broker or a controller in a sentence.
@@ -38,6 +44,11 @@ pub(super) fn process_condition(cluster: &Cluster, broker: BrokerView<'_>) -> St
         }
         Process::Crashed if ran_out_of_disk(cluster, broker.id()) => {
             format!("halted at {since}, because its disk is full")
+        }
+        Process::Crashed
+            if matches!(cause_of_crash(cluster, broker.id()), Some(Cause::FilesMissing(_))) =>
+        {
+            format!("halted at {since}, because files that it had open were deleted")
         }
         Process::Crashed => format!("crashed at {since}"),
         Process::Stopped => format!("was stopped at {since}"),

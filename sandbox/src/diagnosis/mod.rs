@@ -65,6 +65,7 @@ impl Finding {
 /// The worst first, and causes before their effects.
 pub(crate) fn diagnose(cluster: &Cluster) -> Vec<Finding> {
     let checks = [
+        quorum::lost_metadata,
         quorum::findings,
         leaders::offline,
         boot::findings,

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use kdrill_sim::spec::QuorumKind;
-use kdrill_sim::{Cluster, NodeView, Process, QuorumRole, Severity, Voter};
+use kdrill_sim::{Cause, Cluster, NodeView, Process, QuorumRole, Severity, Voter};
 
 use super::{Finding, boot, brokers};
-use crate::words::{counted, listed, node_named};
+use crate::words::{brokers_named, counted, listed, node_named};
 
 /// Long enough for a controller to start and for an election.
 const TRIAL: Duration = Duration::from_secs(15);
@@ -21,6 +21,39 @@ fn has_lost_its_vote(node: NodeView<'_>, voter: &Voter) -> bool {
     voter.directory_id.is_some_and(|id| !node.disks().any(|disk| disk.id() == Some(id)))
 }
 
+/// What there is to say before the first election.
+fn founding(cluster: &Cluster) -> Finding {
+    let idle =
+        listed(cluster.controllers().filter(|it| it.process().is_down()).map(|it| it.host()));
+    let idle = idle.map(|hosts| format!(" Nothing runs on {hosts}.")).unwrap_or_default();
+    let help = match cluster.controllers().any(|it| it.config().has_static_voters()) {
+        true => {
+            "Format every controller with `kafka-storage format` and one cluster id, and start more than half of them."
+        }
+        false => {
+            "Format one controller with `kafka-storage format --standalone`, and start it. Or format \
+             each with one cluster id and the same `--initial-controllers`, and start more than half of them."
+        }
+    };
+    let text = format!("There is no cluster yet: the controllers have never had a leader.{idle}");
+    Finding::new(Severity::Notice, text, help).on(cluster.machines().map(|node| node.id()))
+}
+
+/// It is told for as long as a broker that halted over it is down.
+pub(super) fn lost_metadata(cluster: &Cluster) -> Vec<Finding> {
+    let halted = cluster.brokers().filter(|it| it.process() == Process::Crashed).map(|it| it.id());
+    let halted: Vec<_> = halted
+        .filter(|&id| brokers::cause_of_crash(cluster, id) == Some(Cause::MetadataLost))
+        .collect();
+    let Some(brokers) = brokers_named(&halted) else { return Vec::new() };
+    let text = format!(
+        "The metadata is lost: a controller with an empty disk was elected, and knows of no topic. That halted {brokers}."
+    );
+    let help = "The records are still on the brokers' disks, but a broker that starts now sets them \
+                all aside as `-stray`. Only going back in time mends this.";
+    vec![Finding::new(Severity::Alarm, text, help).on(cluster.machines().map(|node| node.id()))]
+}
+
 pub(super) fn findings(cluster: &Cluster) -> Vec<Finding> {
     let quorum = cluster.controller_quorum();
     let (absent, voters) = (absent_voters(cluster), quorum.voters().len());
@@ -29,11 +62,7 @@ pub(super) fn findings(cluster: &Cluster) -> Vec<Finding> {
     let count =
         format!("{present} of {} up, and it needs {}", counted(voters, "voter"), quorum.majority());
     let (severity, text, help) = match quorum.leader() {
-        None if voters == 0 => (
-            Severity::Notice,
-            "There is no cluster yet: no formatted controller has started.".to_owned(),
-            "Format one with `kafka-storage format --standalone`, and start it.".to_owned(),
-        ),
+        None if quorum.epoch().0 == 0 => return vec![founding(cluster)],
         None if present < quorum.majority() => (
             Severity::Alarm,
             format!(

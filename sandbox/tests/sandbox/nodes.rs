@@ -217,6 +217,67 @@ fn what_why_advises_for_a_lost_quorum_brings_it_back() {
 }
 
 #[test]
+fn why_tells_of_every_halt_and_of_a_cluster_that_has_not_begun() {
+    for (cluster, script, finding, last_line) in [
+        (
+            "playground",
+            "lab rm controller; lab start controller",
+            "The metadata is lost",
+            "fatal fault",
+        ),
+        (
+            "playground",
+            "ssh broker-1 rm -rf orders-0",
+            "files that it had open were deleted",
+            "metadata log dir /var/lib/kafka/data has failed",
+        ),
+        (
+            "bare",
+            "ssh broker-1 'rm -rf /opt/kafka/config; systemctl restart kafka'",
+            "NoSuchFileException: /opt",
+            "NoSuchFileException",
+        ),
+        (
+            "bare",
+            "ssh broker-1 'echo listeners=PLAINTEXT://:9095 >> /etc/kafka/server.properties; systemctl restart kafka'",
+            "kdrill cannot",
+            "where nothing listens",
+        ),
+    ] {
+        let mut cluster = on(cluster);
+        assert_has(&stdout(&mut cluster, &format!("{script}; sleep 30; why")), finding);
+        assert_has(
+            &stdout(&mut cluster, "ssh broker-1 tail -n 1 /opt/kafka/logs/server.log"),
+            last_line,
+        );
+    }
+    let file = "version = 1\nfresh = true\nquorum = 'static'\nbroker = [{ id = 1 }]\ncontroller = [{ id = 7 }, { id = 8 }]";
+    let mut fresh = Batch::new(&Setting::Cluster(Source::File(file.to_owned())).into()).unwrap();
+    let advice = stdout(&mut fresh, "lab start controller-7; sleep 10; why");
+    assert_has(
+        &advice,
+        "There is no cluster yet: the controllers have never had a leader. Nothing runs on controller-8.",
+    );
+    assert_lacks(&advice, "--standalone");
+}
+
+#[test]
+fn the_disk_of_an_earlier_cluster_is_refused_by_name_and_left_alone() {
+    let run = |file| format!("bin/kafka-server-start.sh {file} | tail -n 1");
+    let script = format!(
+        "{FORMAT}; {}; kafka-topics --create --topic a; lab stop admin
+        sed s/kraft-combined-logs/new/ config/server.properties > new; kafka-storage format -s -t other -c new
+        {}; lab stop admin; {}; ls /tmp/kraft-combined-logs",
+        run("config/server.properties"),
+        run("new"),
+        run("config/server.properties"),
+    );
+    let shown = stdout(&mut on("laptop"), &script);
+    assert_has(&shown, "going back to the disk of an earlier cluster is not simulated");
+    assert_has(&shown, "\na-0\n");
+}
+
+#[test]
 fn a_mistake_about_controllers_is_reported_at_its_line() {
     for (lines, line) in
         [("formatted_for = \"2.8\"", 3), ("controller = [{ id = 5 }, { id = 5 }]", 3)]

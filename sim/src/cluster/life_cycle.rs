@@ -21,7 +21,8 @@ impl Cluster {
     /// The JVM is up. It checks its config against its disks, joins the quorum and, as a broker,
     /// registers (`KafkaRaftServer.startup`).
     fn boot(&mut self, id: BrokerId) {
-        let config = match self.nodes[id].take_launch_config() {
+        let config = self.nodes[id].take_launch_config();
+        let config = match config.and_then(|it| self.check_not_superseded(id, &it).map(|()| it)) {
             Ok(config) => config,
             Err(error) => {
                 self.nodes[id].report_boot_failure(error, &mut self.env);

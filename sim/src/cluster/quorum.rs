@@ -7,7 +7,7 @@ use crate::quorum::{Departure, ReplicaKey};
 use crate::spec::QuorumKind;
 use crate::{
     Address, ApiError, BrokerId, Cause, Estrangement, EventKind, Feature, FeatureLevel,
-    FeatureUpdate, Listener, Process, QuorumEvent, Uuid, Voter,
+    FeatureUpdate, Listener, NodeConfig, Process, QuorumEvent, ServerError, Uuid, Voter,
 };
 
 impl Cluster {
@@ -30,6 +30,28 @@ impl Cluster {
     pub(super) fn metadata_survives_without(&self, id: BrokerId) -> bool {
         let mut others = self.nodes.values().filter(|node| node.id() != id);
         others.any(|node| node.roles().has_controller() && self.has_metadata_log(node))
+    }
+
+    /// The model has one cluster's metadata, and so cannot bring back that of the one before.
+    pub(super) fn check_not_superseded(
+        &self,
+        id: BrokerId,
+        config: &NodeConfig,
+    ) -> Result<(), ServerError> {
+        let node = &self.nodes[id];
+        let dir = node.find_dir(config.metadata_dir()).map(|index| node.dir(index));
+        let is_of_earlier_cluster = dir.is_some_and(|dir| {
+            let meta = dir.meta_properties().and_then(Result::ok);
+            dir.metadata_files().log.is_some_and(|log| log != self.quorum.log_id())
+                && meta.is_some_and(|it| it.cluster_id != *self.quorum.cluster_id())
+        });
+        match is_of_earlier_cluster
+            && config.roles().has_controller()
+            && !self.metadata_survives_without(id)
+        {
+            true => Err(ServerError::not_simulated("going back to the disk of an earlier cluster")),
+            false => Ok(()),
+        }
     }
 
     /// The voters that a controller with no log believes in: its config's, or else its disk's.

@@ -6,7 +6,9 @@ use super::{DirIndex, Node};
 use crate::config::parse_properties;
 use crate::env::Env;
 use crate::quorum::ReplicaKey;
-use crate::{BrokerEvent, Cause, ClusterId, Estrangement, NodeConfig, ServerError, Timestamp};
+use crate::{
+    BrokerEvent, Cause, ClusterId, Estrangement, Listener, NodeConfig, ServerError, Timestamp,
+};
 
 /// Where the service finds its config.
 pub const CONFIG_PATH: &str = "/opt/kafka/config/server.properties";
@@ -78,13 +80,31 @@ impl Node {
                 listeners.advertised.iter().filter(|it| !(may_be_local && it.address.is_local())),
             )
             .find(|it| !it.address.host.is_empty() && it.address.host != self.host);
-        match stray {
-            None => Ok(()),
-            Some(listener) => Err(ServerError::not_simulated(format_args!(
-                "the listener {listener}, whose host is not {},",
-                self.host
-            ))),
-        }
+        // Nodes reach one another by id, and would not notice that nothing listens where they are sent.
+        let is_unbound = |it: &&Listener| {
+            listeners.broker.iter().all(|bound| bound.address.port != it.address.port)
+        };
+        let known_port = self
+            .installed
+            .listeners
+            .controller
+            .first()
+            .filter(|_| !may_be_local)
+            .map(|it| it.address.port);
+        let has_moved = |it: &&Listener| known_port.is_some_and(|port| port != it.address.port);
+        let what = match (
+            stray,
+            listeners.advertised.iter().find(is_unbound),
+            listeners.controller.first().filter(has_moved),
+        ) {
+            (Some(listener), ..) => {
+                format!("the listener {listener}, whose host is not {},", self.host)
+            }
+            (_, Some(listener), _) => format!("advertising {listener}, where nothing listens,"),
+            (.., Some(listener)) => format!("moving a controller to {listener}"),
+            _ => return Ok(()),
+        };
+        Err(ServerError::not_simulated(what))
     }
 
     /// What it was launched with, if it can go on with that.

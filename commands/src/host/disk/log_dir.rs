@@ -102,7 +102,11 @@ impl Disk<'_> {
             ".lock" if has_run && broker.process() != Process::Stopped => {
                 Node::binary(name, 0, self.formatted(dir))
             }
-            _ if !broker.roles().has_broker() => return None,
+            _ if !broker.roles().has_broker()
+                || broker.log_dirs().all(|it| it.path() != dir.path()) =>
+            {
+                return None;
+            }
             CLEAN_SHUTDOWN => rewritten(format!(
                 r#"{{"version":0,"brokerEpoch":{}}}"#,
                 broker.clean_shutdown_epoch()?

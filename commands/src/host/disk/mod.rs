@@ -113,6 +113,11 @@ impl<'a> Disk<'a> {
         self.node.disks().filter(move |dir| below(dir.path(), path).is_some()).filter(is_used)
     }
 
+    fn has_config_under(self, path: &str) -> bool {
+        config_files(self.node).iter().any(|file| below(file, path).is_some())
+            && self.node.config_file().is_some()
+    }
+
     fn find(self, path: &str) -> Option<Node> {
         let name = base_name(path);
         if config_files(self.node).contains(&path) {
@@ -126,7 +131,7 @@ impl<'a> Disk<'a> {
                 lines.iter().map(|it| format!("{it}\n")).collect::<String>(),
                 modified,
             ));
-        } else if self.used_dirs_under(path).next().is_some() {
+        } else if self.used_dirs_under(path).next().is_some() || self.has_config_under(path) {
             return Some(Node::directory(name, installed(self.cluster)));
         }
         let (dir, inner) = self.locate(path)?;
@@ -187,13 +192,15 @@ impl Mount for World {
         let mut cluster = self.cluster().borrow_mut();
         let disk = Disk::of(&cluster, host).ok_or(FsError::NotFound)?;
         let id = disk.node.id();
-        if config_files(disk.node).contains(&path) {
-            return cluster.write_config_file(id, None).map_err(as_file_error);
+        let has_config = disk.has_config_under(path);
+        let doomed = disk
+            .doomed(path)
+            .or_else(|error| if has_config { Ok(Vec::new()) } else { Err(error) })?;
+        if has_config {
+            cluster.write_config_file(id, None).map_err(as_file_error)?;
         }
         // Kafka's bookkeeping is not part of the model. It goes when `meta.properties` does.
-        for (dir, name) in
-            disk.doomed(path)?.iter().filter(|(_, name)| !log_dir::is_bookkeeping(name))
-        {
+        for (dir, name) in doomed.iter().filter(|(_, name)| !log_dir::is_bookkeeping(name)) {
             cluster.delete_from_disk(id, dir, name).map_err(as_file_error)?;
         }
         Ok(())

@@ -58,7 +58,14 @@ impl<'a> Reader<'a> {
                     BrokerEvent::Stopped | BrokerEvent::Crashed => self.is_up = true,
                     _ => {}
                 }
-                return process::entries(self.id, self.roles, change);
+                let last_words = self
+                    .cluster
+                    .machine(*id)
+                    .and_then(|node| process::halt(node, change, event.cause));
+                return process::entries(self.id, self.roles, change)
+                    .into_iter()
+                    .chain(last_words)
+                    .collect();
             }
             EventKind::Quorum(QuorumEvent::LeaderElected { leader, epoch }) => {
                 let state = match *leader == self.id {

@@ -1,6 +1,6 @@
-//! What a node logs of its own start and end. A crash and a pause leave no line.
+//! What a node logs of its own start and end. A kill and a pause leave no line.
 
-use kdrill_sim::{BrokerEvent, BrokerId, Estrangement, Roles, ServerError};
+use kdrill_sim::{BrokerEvent, BrokerId, Cause, Estrangement, NodeView, Roles, ServerError};
 
 use super::LOG_MANAGER;
 use super::line::{Entry, error, fatal, info, warn};
@@ -25,6 +25,26 @@ pub(super) fn entries(id: BrokerId, roles: Roles, change: &BrokerEvent) -> Vec<E
         _ => None,
     });
     entries
+}
+
+/// What a process says that ends itself while it runs.
+pub(super) fn halt(node: NodeView<'_>, change: &BrokerEvent, cause: Cause) -> Option<Entry> {
+    match cause {
+        _ if *change != BrokerEvent::Crashed => None,
+        Cause::DiskFull(_) | Cause::FilesMissing(_) if node.roles().has_broker() => Some(error(
+            format!(
+                "[ReplicaManager broker={}] Shutdown broker because the metadata log dir {} has failed",
+                node.id(),
+                node.config().metadata_dir()
+            ),
+            "kafka.server.ReplicaManager",
+        )),
+        Cause::DiskFull(_) | Cause::FilesMissing(_) | Cause::MetadataLost => Some(error(
+            "Encountered fatal fault: Unexpected error in raft IO thread".to_owned(),
+            "org.apache.kafka.server.fault.ProcessTerminatingFaultHandler",
+        )),
+        _ => None,
+    }
 }
 
 fn of_controller(id: BrokerId, change: &BrokerEvent) -> Vec<Entry> {
