@@ -68,7 +68,7 @@ impl Ledger {
         for event in step.events_of(name) {
             match *event {
                 PartitionEvent::SegmentsExpired { new_start } => {
-                    self.expire_before(new_start, cluster, name, tally);
+                    self.expire_before(new_start, cluster, name, step, tally);
                 }
                 PartitionEvent::FollowerSegmentsExpired { broker, new_start } => {
                     self.expire_on_follower(broker, new_start, cluster, name);
@@ -84,9 +84,16 @@ impl Ledger {
         start: Offset,
         cluster: &mut Cluster,
         name: &TopicPartition,
+        step: &Step<'_>,
         tally: &mut Tally,
     ) {
-        let leaders = Vec::from_iter(cluster.partition(name).unwrap().state().leader);
+        // The leader that made the check may have lost its place at the same instant.
+        let deposed = step.events_of(name).filter_map(|event| match event {
+            PartitionEvent::LeaderChanged { from, .. } => *from,
+            _ => None,
+        });
+        let leaders: Vec<_> =
+            deposed.chain(cluster.partition(name).unwrap().state().leader).collect();
         for entry in self.0.extract_if(.., |entry| entry.offset < start) {
             if entry.status == Status::Committed {
                 let may_expire = leaders.iter().any(|&id| entry.may_expire(id, cluster, name));
