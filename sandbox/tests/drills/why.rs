@@ -179,7 +179,7 @@ fn the_throttle_that_it_advises_ends_the_move_when_it_says() {
 #[test]
 fn it_finds_the_way_out_of_a_replica_that_is_both_added_and_removed() {
     let mut batch = playground();
-    let second = |options| execute("orders", "1,2,5", options);
+    let second = |options| execute("orders", "1,2,3", options);
     let script = format!(
         "{}; {}; sleep 600; why orders-0",
         execute("orders", "1,2,6", "--throttle 20000000"),
@@ -190,7 +190,7 @@ fn it_finds_the_way_out_of_a_replica_that_is_both_added_and_removed() {
     assert_has(&answer, "`--cancel --preserve-throttles` with the second plan, and then execute");
     let cancel = second("--preserve-throttles").replace("--execute", "--cancel");
     run(&mut batch, &format!("{cancel}; {}", second("")), 0);
-    assert!(last(&batch, 1, is_completion).is_some());
+    assert_eq!(batch.cluster().health().moving, 0);
 }
 
 #[test]

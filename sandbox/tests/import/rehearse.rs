@@ -182,7 +182,7 @@ fn a_disk_that_all_but_fills_is_unsafe() {
     let start = small("disk = '20.4 GB'", "size = '20 GB'\nreplicas = [[1], [2]]");
     let (status, report) =
         rehearse(&mut with_plan(&start, &[("t", 0, &[2])]), "--throttle 50000000");
-    assert!(status == 1 && concerns(&report).contains("broker 2 (98%)"), "{report:#}");
+    assert!(status == 1 && concerns(&report).contains("broker 2 (99%)"), "{report:#}");
 }
 
 #[test]

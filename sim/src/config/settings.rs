@@ -219,9 +219,9 @@ impl Levels<'_> {
     pub(crate) fn topic_settings(self, overrides: &Properties) -> TopicSettings {
         let value = |name| self.topic_value(catalogue::topic(name)?, overrides);
         let is_set = |name| overrides.contains_key(name);
-        let lists = throttle::REPLICA_LISTS.map(|name| value(name).unwrap_or_default());
-        let [throttled_leaders, throttled_followers] =
-            ThrottleList::parse_both(lists.each_ref().map(|list| &**list));
+        let lists =
+            throttle::REPLICA_LISTS.map(|name| overrides.get(name).map_or("", String::as_str));
+        let [throttled_leaders, throttled_followers] = ThrottleList::parse_both(lists);
         TopicSettings {
             log: self.log_config(overrides),
             overridden: Overridden {

@@ -238,10 +238,10 @@ fn row<'a>(reader: &mut Reader<'_, 'a>, fields: &Fields<'_, 'a>) -> Result<(), E
         let case = format_args!("the text ends in the short ISR of {}-{index}", excerpt(topic));
         reader.findings.warnings.add(at, case, "Check that it is not cut off.");
     }
-    let offline = list("Offline")?;
     row.observers = list("Observers")?;
-    row.observers.retain(|id| !offline.contains(id));
-    if !list("Observers")?.is_empty() {
+    if !row.observers.is_empty() {
+        let offline = list("Offline").unwrap_or_default();
+        row.observers.retain(|id| !offline.contains(id));
         let case = format_args!("{}-{index} has observers", excerpt(topic));
         let consequence = "Apache Kafka has none, so they become replicas like the others.";
         reader.findings.warnings.add(at, case, consequence);
