@@ -58,6 +58,7 @@ pub(crate) fn build(options: &Build) -> Result<()> {
     step("Cutting the worker into parts");
     let worker = split(&fs::read(generated.join("worker_bg.wasm"))?, run_trial)?;
     fs::write(dist.join("assets/worker.wasm"), worker.first)?;
+    fs::write(generated.join("parts.tsv"), worker.map)?;
     let mut addresses = Vec::new();
     for (name, wasm) in worker.later {
         fs::write(dist.join(format!("assets/parts/{name}.wasm")), wasm)?;

@@ -15,8 +15,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use anyhow::Result;
 
 use self::emit::Linker;
-use self::module::Module;
-use self::plan::Plan;
+use self::module::{Function, Module};
+use self::plan::{Part, Plan};
 
 pub(crate) struct Parts {
     pub(crate) first: Vec<u8>,
@@ -25,6 +25,8 @@ pub(crate) struct Parts {
     pub(crate) later: Vec<(String, Vec<u8>)>,
     /// Tells this build from others. Parts of different builds do not link.
     pub(crate) build: String,
+    /// A line for each function: its part, its bytes and its name, with tabs between.
+    pub(crate) map: String,
 }
 
 /// A copy of the module in which each function, when it runs, sets a byte of memory: its mark.
@@ -50,5 +52,10 @@ pub(crate) fn split(
     let build = format!("{:016x}", hasher.finish());
     let linker = Linker::new(&module, &plan, &build);
     let later = plan.later_parts().map(|(part, name)| (name.to_owned(), linker.later_part(part)));
-    Ok(Parts { first: linker.first_part()?, later: later.collect(), build })
+    let line = |(function, part): (&Function, &Part)| {
+        let name = plan.later_parts().find(|(it, _)| it == part).map_or("first", |(_, name)| name);
+        format!("{name}\t{}\t{}\n", function.body.len(), function.name)
+    };
+    let map = module.functions.iter().zip(&plan.parts).map(line).collect();
+    Ok(Parts { first: linker.first_part()?, later: later.collect(), build, map })
 }

@@ -14,21 +14,44 @@ use super::module::Function;
 
 /// Each module in one of these is a command, or a folder of small ones. A command is a future, so
 /// it is entered through the function table. The modules that commands share are called directly.
-const COMMAND_FAMILIES: &[&str] = &["kafka", "unix", "host"];
+const COMMAND_FAMILIES: &[&str] = &["kafka", "unix"];
 
 /// What else is large and seldom used. Each row is the start of a Rust path, and its part.
 const FEATURES: &[(&str, &str)] = &[
     ("jaq_", "unix-jq"),
+    ("kdrill::console::Sandbox>::export_runbook", "runbook"),
     ("kdrill::diagnosis::why::", "why"),
     ("kdrill::drill::", "scenario"),
     ("kdrill::import::", "import"),
     ("kdrill::rehearse::", "rehearse"),
     ("kdrill::runbook::", "runbook"),
     ("kdrill::scenario::", "scenario"),
+    ("kdrill_commands::host::", "host"),
+    ("kdrill_commands::kafka::client::consumer::", "clients"),
+    ("kdrill_commands::kafka::client::outbox::", "clients"),
+    ("kdrill_commands::kafka::client::producer::", "clients"),
+    ("kdrill_commands::kafka::reassign::", "kafka-reassign"),
     ("kdrill_commands::lab::", "lab"),
+    ("kdrill_commands::world::World as kdrill_shell::fs::Mount>::remove", "host"),
+    ("kdrill_commands::world::World as kdrill_shell::fs::Mount>::write", "host"),
+    ("kdrill_shell::interpreter::builtins::declare::", "scripts"),
+    ("kdrill_shell::interpreter::builtins::input::", "scripts"),
+    ("kdrill_shell::interpreter::programs::", "scripts"),
+    ("kdrill_shell::regex::", "shared"),
+    ("kdrill_sim::cluster::Cluster>::forecast", "forecast"),
+    ("kdrill_sim::config::node_config::NodeConfig>::read", "properties"),
+    ("kdrill_sim::config::properties::", "properties"),
+    ("kdrill_sim::forecast::", "forecast"),
+    ("kdrill_worker::importing::", "import"),
+    ("kdrill_worker::opening::Opening>::link", "links"),
     ("kdrill_worker::site::", "site"),
     ("kdrill_worker::views::dialogs::", "dialogs"),
+    ("kdrill_worker::views::markdown::", "scenario"),
+    ("miniz_oxide::", "links"),
     ("pulldown_cmark::", "scenario"),
+    ("regex_automata::", "unix-jq"),
+    ("toml", "toml"),
+    ("write_site", "site"),
 ];
 
 /// Less code than this, in bytes, is not worth a request of its own, and joins the shared part.
@@ -112,7 +135,7 @@ impl Plan {
         let mut plan = Self { parts: (0..functions.len()).map(part).collect(), names };
         for (name, mut own) in reaches {
             own.retain(|&id| users[id] == 1);
-            if size(&own) >= SMALLEST_PART {
+            if size(&own) >= SMALLEST_PART && !plan.names.contains(&name) {
                 own.into_iter().for_each(|id| plan.parts[id] = Part::Later(plan.names.len()));
                 plan.names.push(name);
             }
