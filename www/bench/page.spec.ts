@@ -8,7 +8,7 @@ import { Drill } from "../tests/drill.ts";
 
 const WWW = `${import.meta.dirname}/..`;
 /** Every part of the worker that a working shell and the picture can do without. */
-const TOOLS = /\/assets\/parts\/(?!common\.wasm)/;
+const TOOLS = /\/assets\/parts\/(?!(?:model|common)\.wasm)/;
 const ROUNDS = 31;
 const ANSWER_ROUNDS = 7;
 

@@ -3,7 +3,8 @@
 /** Defined by the build: the parts' addresses, by their numbers. */
 declare const PARTS: string[];
 
-const [COMMON, SHARED, COLLECTIONS] = [0, 1, 2];
+/** As `Part` in xtask/src/split/plan.rs numbers them. */
+const [MODEL, COMMON, SHARED, COLLECTIONS] = [0, 2, 3, 4];
 /** Milliseconds in which the prompt gets drawn. */
 const HEAD_START = 300;
 
@@ -21,7 +22,7 @@ function link(part: number, module: WebAssembly.Module): void {
 }
 
 async function fetchAhead(): Promise<void> {
-  for (const part of [COMMON, SHARED, COLLECTIONS]) {
+  for (const part of [MODEL, COMMON, SHARED, COLLECTIONS]) {
     if (!loaded.has(part)) link(part, await WebAssembly.compileStreaming(fetch(address(part))));
   }
 }
@@ -35,7 +36,8 @@ export function loadCommonPartsSoon(firstPart: object): void {
 /** For a part's first use. Its caller cannot wait for a promise, but a worker may block. */
 export function loadPartNow(part: number): void {
   if (loaded.has(part)) return;
-  if (part !== COMMON) loadPartNow(COMMON);
+  // A part calls those of these two that come before it with no stub between.
+  [MODEL, COMMON].filter((earlier) => earlier < part).forEach(loadPartNow);
   try {
     const request = new XMLHttpRequest();
     request.open("GET", address(part), false);

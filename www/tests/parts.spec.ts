@@ -22,6 +22,23 @@ test("the prompt, the picture and typing need only the first part", async ({ dri
   await drill.shows(/\)\)\s*42/);
 });
 
+test("another cluster's prompt needs only the code that builds it", async ({ drill, context }) => {
+  await withhold(context, /(?!model|setup)/);
+  await drill.open("?cluster=alpha");
+  await expect(drill.broker(101)).toBeVisible();
+});
+
+test("the prebuilt sandbox is the one that a reload builds", async ({ drill, context }) => {
+  const release = await withhold(context, /setup/);
+  await (await drill.open()).run(`${DESCRIBE}; kafka-get-offsets; echo "drew $RANDOM"`);
+  await drill.shows(/drew \d+/);
+  await drill.prompt();
+  const before = await drill.screen();
+  release();
+  await drill.reload();
+  await expect.poll(() => drill.screen()).toBe(before);
+});
+
 test("a shell does not wait for the tools' code, and a tool does", async ({ drill, context }) => {
   const release = await withhold(context, /(kafka|unix)-/);
   for (const address of ["?scenario=move-a-partition", "?cluster=alpha", ""]) {
@@ -36,7 +53,7 @@ test("a shell does not wait for the tools' code, and a tool does", async ({ dril
 
 test("a part is fetched once, on first use", async ({ drill, context }) => {
   const fetched: string[] = [];
-  context.on("request", (request) => fetched.push(...(/(?<=\/parts\/)(?!common|shared|collections)[\w-]+/.exec(request.url()) ?? [])));
+  context.on("request", (request) => fetched.push(...(/(?<=\/parts\/)(?!model|common|shared|collections)[\w-]+/.exec(request.url()) ?? [])));
   await drill.open();
   for (const [command, output, parts] of [
     [DESCRIBE, "PartitionCount: 6", ["kafka-topics"]],

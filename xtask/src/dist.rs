@@ -56,7 +56,9 @@ pub(crate) fn build(options: &Build) -> Result<()> {
     fs::copy(generated.join("window_bg.wasm"), dist.join("assets/window.wasm"))?;
 
     step("Cutting the worker into parts");
-    let worker = split(&fs::read(generated.join("worker_bg.wasm"))?, &late_files()?, run_trial)?;
+    node_script("prebuild")?.run()?;
+    let (whole, memory) = (generated.join("worker_bg.wasm"), generated.join("worker.memory"));
+    let worker = split(&fs::read(whole)?, &fs::read(memory)?, &late_files()?, run_trial)?;
     fs::write(dist.join("assets/worker.wasm"), worker.first)?;
     fs::write(generated.join("parts.tsv"), worker.map)?;
     let mut addresses = Vec::new();

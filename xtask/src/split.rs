@@ -18,12 +18,11 @@ use anyhow::Result;
 pub(crate) use self::data::LateFile;
 use self::emit::Linker;
 use self::module::{Function, Module};
-use self::plan::{Part, Plan};
+use self::plan::{Part, Plan, Ran};
 
 pub(crate) struct Parts {
     pub(crate) first: Vec<u8>,
-    /// With their names, in the order by which the stubs number them. The common, the
-    /// shared and the collections part lead.
+    /// With their names, in the order by which the stubs number them.
     pub(crate) later: Vec<(String, Vec<u8>)>,
     /// Tells this build from others. Parts of different builds do not link.
     pub(crate) build: String,
@@ -38,20 +37,25 @@ pub(crate) struct Trial {
     pub(crate) marks: (u32, usize),
 }
 
-/// `wasm` must have its functions' names; the parts have none. `run_trial` plays the start of a
-/// visit, and gives the marks that it left.
+/// `wasm` must have its functions' names; the parts have none. They start with `memory`, which an
+/// instance of it has left. `run_trial` plays the start of a visit and then builds a sandbox, and
+/// gives the marks as they stood after each.
 pub(crate) fn split(
     wasm: &[u8],
+    memory: &[u8],
     late_files: &[LateFile],
     run_trial: impl FnOnce(Trial) -> Result<Vec<u8>>,
 ) -> Result<Parts> {
-    let module = Module::parse(wasm)?;
+    let module = Module::parse(wasm)?.starting_with(memory)?;
     let marks = run_trial(emit::trial(&module))?;
-    let ran: BTreeSet<_> = (0..marks.len()).filter(|&function| marks[function] != 0).collect();
+    let marked = |marks: &[u8]| BTreeSet::from_iter((0..marks.len()).filter(|&id| marks[id] != 0));
+    let (after_visit, after_building) = marks.split_at(module.functions.len());
+    let in_first_visit = marked(after_visit);
+    let ran = Ran { in_building: &marked(after_building) - &in_first_visit, in_first_visit };
     let plan = Plan::new(&module.functions, &module.entry_points()?, &ran);
 
     let mut hasher = DefaultHasher::new();
-    (wasm, &plan).hash(&mut hasher);
+    (wasm, memory, &plan).hash(&mut hasher);
     let build = format!("{:016x}", hasher.finish());
     let data = data::distribute(&module, &plan, late_files)?;
     let linker = Linker::new(&module, &plan, &data, &build);

@@ -8,6 +8,7 @@ mod importing;
 mod keeping;
 mod opening;
 mod planning;
+mod prebuilt;
 mod site;
 mod trial;
 mod ui;
@@ -75,6 +76,12 @@ extern "C" {
 #[wasm_bindgen]
 pub fn require_part(number: u32) {
     load_part_now(number);
+}
+
+/// For the build, which keeps the memory as this leaves it. So it must touch no JavaScript value.
+#[wasm_bindgen]
+pub fn prebuild() {
+    prebuilt::build().expect("the default cluster is built in");
 }
 
 /// For the build: the JSON of the requests with which a visit starts.

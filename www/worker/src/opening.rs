@@ -4,6 +4,7 @@ use kdrill::{Error, Sandbox, Setting, Source, Start};
 use kdrill_wire::{Address, Arrival, Home, OtherWork, Visit};
 
 use crate::keeping::{Provenance, usual_name};
+use crate::prebuilt;
 use crate::ui::Notice;
 
 pub(crate) struct Opening {
@@ -107,5 +108,5 @@ fn fresh(address: &Address) -> Result<Sandbox, Problem> {
     if let Some(seed) = &address.seed {
         start.seed = seed.parse().map_err(|_| format!("The seed “{seed}” is not a number."))?;
     }
-    Ok(Sandbox::new(start)?)
+    Ok(prebuilt::take_or_build(start)?)
 }

@@ -14,12 +14,11 @@ use wasmparser::ExternalKind;
 
 use super::Trial;
 use super::data::{self, Segment};
-use super::module::Module;
+use super::module::{Module, PAGE_SIZE};
 use super::plan::{Part, Plan};
 
 /// The name under which a later part imports from the first.
 const FIRST_PART: &str = "worker";
-const PAGE_SIZE: u64 = 65_536;
 
 /// The marks lie in pages of their own, past the memory that the module knows of.
 pub(super) fn trial(module: &Module) -> Trial {
@@ -40,6 +39,10 @@ pub(super) fn trial(module: &Module) -> Trial {
         match id {
             _ if id == SectionId::Memory as u8 => wasm.section(MemorySection::new().memory(memory)),
             _ if id == SectionId::Code as u8 => wasm.section(&code),
+            _ if id == SectionId::Data as u8 => {
+                wasm.section(&data::section(&module.data, Part::First))
+            }
+            _ if id == SectionId::DataCount as u8 => continue,
             _ => wasm.section(&RawSection { id, data }),
         };
     }
@@ -76,8 +79,7 @@ impl<'a> Linker<'a> {
         for (function, &part) in module.functions.iter().zip(parts) {
             for callee in function.callees().filter(|&callee| parts[callee] != part) {
                 needs_slot.insert(callee);
-                // The common part is loaded before any other.
-                if part == Part::First || parts[callee] != Part::COMMON {
+                if !part.follows(parts[callee]) {
                     stubbed.insert(callee);
                 }
             }
@@ -121,6 +123,9 @@ impl<'a> Linker<'a> {
             match (id, self.module.start) {
                 _ if id == SectionId::Function as u8 => wasm.section(&types),
                 _ if id == SectionId::Table as u8 => wasm.section(&tables),
+                _ if id == SectionId::Memory as u8 => {
+                    wasm.section(MemorySection::new().memory(self.module.memories[0].into()))
+                }
                 _ if id == SectionId::Export as u8 => wasm.section(&exports),
                 (_, Some(start)) if id == SectionId::Start as u8 => {
                     wasm.section(&StartSection { function_index: own_or_stub[&start] })

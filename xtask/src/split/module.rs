@@ -13,6 +13,7 @@ use super::plan::{EntryPoints, Part};
 
 /// The export through which a stub has a part loaded.
 const LOADER: &str = "require_part";
+pub(super) const PAGE_SIZE: u64 = 65_536;
 
 #[derive(Default)]
 pub(super) struct Module<'a> {
@@ -143,6 +144,17 @@ impl<'a> Module<'a> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Replaces the module's data with all that a run has left in its memory. The stack lies below
+    /// the data and is empty between calls, so it is left out.
+    pub(super) fn starting_with(mut self, memory: &'a [u8]) -> Result<Self> {
+        let address = self.data.iter().map(|it| it.address).min().context("there is no data")?;
+        let end = memory.iter().rposition(|&byte| byte != 0).context("the memory is empty")? + 1;
+        let bytes = &memory[address as usize..end];
+        self.data = vec![Segment { part: Part::First, address, bytes }];
+        self.memories[0].initial = memory.len() as u64 / PAGE_SIZE;
+        Ok(self)
     }
 
     pub(super) fn loader(&self) -> Result<usize> {

@@ -7,8 +7,11 @@
 //! 4. The **common** part is the rest: the shell, time travel and so on.
 //! 5. The **collections** part is taken out of those two. It is the standard library's code for
 //!    long lists and for large maps, of which each type has a copy of its own.
+//! 6. What ran when the trial built a sandbox is taken out of all of these, since a visit that
+//!    cannot use the prebuilt one needs it for its prompt. The **setup** part is what only reading
+//!    and building a cluster calls, and the **model** part is the rest.
 //!
-//! The last three are fetched just after the prompt.
+//! The model, common, shared and collections parts are fetched just after the prompt.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,6 +21,9 @@ use super::module::Function;
 /// it is entered through the function table. The modules that commands share are called directly.
 const COMMAND_FAMILIES: &[&str] = &["kafka", "unix"];
 
+/// The part that reads cluster files, and builds what they describe.
+const FILES: &str = "cluster-files";
+
 /// What else is large and seldom used. Each row is the start of a Rust path, and its part.
 const FEATURES: &[(&str, &str)] = &[
     ("base64::", "shared"),
@@ -25,6 +31,7 @@ const FEATURES: &[(&str, &str)] = &[
     ("kdrill::console::Sandbox>::export_runbook", "runbook"),
     ("kdrill::diagnosis::why::", "why"),
     ("kdrill::drill::", "scenario"),
+    ("kdrill::engine::setup::Setup>::", FILES),
     ("kdrill::import::", "import"),
     ("kdrill::journal::Journal>::open", "saved"),
     ("kdrill::journal::saved::read", "saved"),
@@ -99,8 +106,8 @@ const FEATURES: &[(&str, &str)] = &[
     ("kdrill_sim::quorum::", "nodes"),
     ("kdrill_sim::replication::flows::", "copying"),
     ("kdrill_sim::replication::least_throttle::", "forecast"),
-    ("kdrill_sim::spec::ProducerSpec as serde_core::de::", "toml"),
-    ("kdrill_sim::spec::workload::Workload as serde_core::de::", "toml"),
+    ("kdrill_sim::spec::ProducerSpec as serde_core::de::", FILES),
+    ("kdrill_sim::spec::workload::Workload as serde_core::de::", FILES),
     ("kdrill_sim::view::group::GroupView>::members", "groups"),
     ("kdrill_sim::view::partition::PartitionView>::bottleneck", "copying"),
     ("kdrill_worker::importing::", "import"),
@@ -117,7 +124,8 @@ const FEATURES: &[(&str, &str)] = &[
     ("miniz_oxide::", "links"),
     ("pulldown_cmark::", "scenario"),
     ("regex_automata::", "unix-jq"),
-    ("toml", "toml"),
+    ("prebuild", FILES),
+    ("toml", FILES),
     ("write_site", "site"),
 ];
 
@@ -146,6 +154,13 @@ pub(super) struct EntryPoints {
     pub(super) in_table: BTreeSet<usize>,
 }
 
+/// The functions that ran in the trial.
+pub(super) struct Ran {
+    pub(super) in_first_visit: BTreeSet<usize>,
+    /// The others that building a sandbox took.
+    pub(super) in_building: BTreeSet<usize>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Part {
     First,
@@ -154,9 +169,18 @@ pub(super) enum Part {
 }
 
 impl Part {
-    pub(super) const COMMON: Self = Self::Later(0);
-    const SHARED: Self = Self::Later(1);
-    const COLLECTIONS: Self = Self::Later(2);
+    /// `www/glue/parts.ts` has the same numbers.
+    const STANDING: [&str; 5] = ["model", "setup", "common", "shared", "collections"];
+    const MODEL: Self = Self::Later(0);
+    const SETUP: Self = Self::Later(1);
+    const COMMON: Self = Self::Later(2);
+    const SHARED: Self = Self::Later(3);
+    const COLLECTIONS: Self = Self::Later(4);
+
+    /// Whether `other` is always loaded before this part is.
+    pub(super) fn follows(self, other: Self) -> bool {
+        [Self::First, Self::MODEL, Self::COMMON].contains(&other) && other < self
+    }
 }
 
 #[derive(Hash)]
@@ -167,14 +191,10 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(
-        functions: &[Function],
-        entries: &EntryPoints,
-        ran: &BTreeSet<usize>,
-    ) -> Self {
+    pub(super) fn new(functions: &[Function], entries: &EntryPoints, ran: &Ran) -> Self {
         let imported = (0..functions.len()).filter(|&id| functions[id].is_imported());
         let mut first = reachable(functions, [entries.loader], |_| true);
-        first.extend(imported.chain(ran.iter().copied()));
+        first.extend(imported.chain(ran.in_first_visit.iter().copied()));
 
         let size =
             |ids: &BTreeSet<usize>| ids.iter().map(|&id| functions[id].body.len()).sum::<usize>();
@@ -211,7 +231,7 @@ impl Plan {
             0 => Part::COMMON,
             _ => Part::SHARED,
         };
-        let names = ["common", "shared", "collections"].map(String::from).into();
+        let names = Part::STANDING.map(String::from).into();
         let mut plan = Self { parts: (0..functions.len()).map(part).collect(), names };
         for (name, mut own) in reaches {
             own.retain(|&id| users[id] == 1);
@@ -221,7 +241,19 @@ impl Plan {
             }
         }
         plan.set_collections_apart(functions);
+        plan.set_building_apart(&ran.in_building);
         plan
+    }
+
+    fn set_building_apart(&mut self, ran: &BTreeSet<usize>) {
+        let files = self.names.iter().position(|name| name == FILES).map(Part::Later);
+        for &id in ran {
+            self.parts[id] = match self.parts[id] {
+                Part::First => Part::First,
+                part if Some(part) == files => Part::SETUP,
+                _ => Part::MODEL,
+            };
+        }
     }
 
     fn set_collections_apart(&mut self, functions: &[Function]) {
@@ -281,9 +313,9 @@ mod tests {
 
     #[test]
     fn a_function_goes_to_the_one_part_that_needs_it() {
-        let rows: [(&str, &[u8], &[usize], &str); 15] = [
+        let rows: [(&str, &[u8], &[usize], &str); 18] = [
             ("require_part", SMALL, &[], "first"),
-            ("receive", SMALL, &[2, 3, 13], "first"),
+            ("receive", SMALL, &[2, 3, 13, 15, 17], "first"),
             ("kdrill_shell::complete", LARGE, &[14], "common"),
             ("kdrill::import::read", SMALL, &[4, 2], "import"),
             ("serde_json::parse", LARGE, &[], "import"),
@@ -297,6 +329,9 @@ mod tests {
             ("drop_in_place::<kdrill::import::Import>", TRIFLE, &[], "common"),
             ("<BTreeMap<kdrill::import::Key>>::insert", LARGE, &[], "common"),
             ("core::slice::sort::stable::driftsort_main::<u8>", LARGE, &[], "collections"),
+            ("<kdrill::engine::setup::Setup>::build", LARGE, &[16, 17], "setup"),
+            ("toml::de::Error::custom", LARGE, &[], FILES),
+            ("<kdrill_sim::controller::Controller>::commit", LARGE, &[], "model"),
         ];
         let functions = rows.map(|(name, body, callees, _)| Function {
             name: name.to_owned(),
@@ -306,7 +341,8 @@ mod tests {
         });
         let entries =
             EntryPoints { loader: 0, exported: [0, 1].into(), in_table: [5, 6, 9, 10, 12].into() };
-        let plan = Plan::new(&functions, &entries, &[1, 11].into());
+        let ran = Ran { in_first_visit: [1, 11].into(), in_building: [15, 17].into() };
+        let plan = Plan::new(&functions, &entries, &ran);
         for ((name, .., expected), part) in rows.iter().zip(&plan.parts) {
             let found = plan.later_parts().find(|(it, _)| it == part);
             assert_eq!(found.map_or("first", |(_, name)| name), *expected, "{name}");
