@@ -4,8 +4,6 @@ import { drawSurprise } from "./work/address.ts";
 import { Tab } from "./work/tab.ts";
 
 const OFFLINE_COPY_DELAY = 2_000;
-/** The worker echoes a number. */
-const PING = 0;
 
 const asset = (name: string) => new URL(name, import.meta.url);
 const spawn = () => new Worker(asset("worker.js"), { type: "module" });
@@ -13,13 +11,12 @@ const spawn = () => new Worker(asset("worker.js"), { type: "module" });
 const windowModule = WebAssembly.compileStreaming(fetch(asset("window.wasm")));
 
 // Chromium holds messages for a new worker until this thread has seen it start. Opening the terminal
-// sooner would keep this thread busy, and the worker idle.
+// before the worker's greeting would keep this thread busy, and the worker idle.
 const worker = spawn();
 const hasStarted = new Promise<boolean>((resolve) => {
   worker.onmessage = worker.onerror = (event: Event) => {
     resolve(event.type === "message");
   };
-  worker.postMessage(PING);
 });
 drawSurprise();
 const tab = Tab.open();

@@ -1,4 +1,5 @@
-// Answers each request: with its reply, the text of a trap, or null if the module did not load.
+// Greets the page with a number. Then answers each request: with its reply, the text of a trap, or
+// null if the module did not load.
 
 import init, { receive, work_on } from "../build/worker.js";
 import { loadCommonPartsSoon, PartNotLoaded } from "./parts.ts";
@@ -8,10 +9,16 @@ type Reply = [json: string, output: Uint8Array, saved: string | undefined, isBla
 
 /** The most milliseconds for which a blank reply is held back. The page's ticks tell the real time. */
 const LONGEST_HOLD = 100;
+const GREETING = 0;
 
 // Fetched here, since the main thread is what the prompt waits for.
 const loaded = init({ module_or_path: new URL("worker.wasm", import.meta.url) }).catch(() => null);
 let [healthy, isFirstRequest] = [true, true];
+
+// After this script, so that the page hears of it only once the browser lets its messages through.
+setTimeout(() => {
+  postMessage(GREETING);
+});
 
 // A trip to the page and back after each slice would take nearly as long as the slice. So the worker
 // holds a blank reply back and works on, until it has news, a request comes, or the time is up.
@@ -40,11 +47,7 @@ function answer(work: () => unknown[], until: number): void {
   }
 }
 
-onmessage = async ({ data }: MessageEvent<string | number>) => {
-  if (typeof data === "number") {
-    postMessage(data);
-    return;
-  }
+onmessage = async ({ data }: MessageEvent<string>) => {
   const instance = await loaded;
   if (!instance) {
     postMessage(null);

@@ -11,6 +11,7 @@ interface Journal {
 /** Runs in the page: what a worker of its own sends to the terminal for each saved session. */
 async function replayAll(sessions: string[]): Promise<string[]> {
   const worker = new Worker("../assets/worker.js", { type: "module" });
+  await new Promise((greeted) => (worker.onmessage = greeted));
   const ask = (request: object) =>
     new Promise<[string, Uint8Array]>((resolve, reject) => {
       worker.onmessage = ({ data }: MessageEvent<[string, Uint8Array] | string>) => {

@@ -48,11 +48,17 @@ export function newId(): string {
 }
 
 export class Shelf {
-  private constructor(private readonly database: IDBPDatabase<Schema>) {}
+  private constructor(
+    private readonly database: IDBPDatabase<Schema>,
+    /** It was made just now and has not been written to, so a first visit need not search it. */
+    private isBlank: boolean,
+  ) {}
 
   static async open(): Promise<Shelf> {
+    let isBlank = false;
     const database: IDBPDatabase<Schema> = await openDB<Schema>("kdrill", 1, {
       upgrade(empty) {
+        isBlank = true;
         empty.createObjectStore("entries", { keyPath: "id" });
         empty.createObjectStore("texts");
       },
@@ -61,7 +67,7 @@ export class Shelf {
         database.close();
       },
     });
-    return new Shelf(database);
+    return new Shelf(database, isBlank);
   }
 
   list(): Promise<Entry[]> {
@@ -74,6 +80,7 @@ export class Shelf {
 
   /** The entry that `choose` picks, which `tab` now has open, and its texts. */
   take(tab: string, choose: (entries: Entry[]) => Entry | undefined): Promise<[Entry, Texts] | undefined> {
+    if (this.isBlank) return Promise.resolve(undefined);
     return this.change(async (change) => {
       const entry = choose(await change.objectStore("entries").getAll());
       if (!entry) return undefined;
@@ -134,6 +141,7 @@ export class Shelf {
 
   /** Does all of `act` or none of it. */
   private async change<T>(act: (change: Change) => Promise<T>): Promise<T> {
+    this.isBlank = false;
     const change = this.database.transaction(["entries", "texts"], "readwrite");
     const undoing = async (error: unknown) => {
       // A request that failed has aborted it already, but one that could not be made has not.

@@ -76,7 +76,9 @@ export class Tab {
         if (tab.#saving === "Failed" && tab.#all().some((work) => work.unsaved === "Input")) event.preventDefault();
       });
     }
-    remember(tab.#work.stored.body === undefined ? undefined : tab.id);
+    const stored = tab.#work.stored.body === undefined ? undefined : tab.id;
+    // A first visit has nothing to remember yet, and a change of history would hold up its prompt.
+    if (stored !== undefined || tab.#embedKey || mark()) remember(stored);
     tab.#isOpen = true;
     return tab;
   }

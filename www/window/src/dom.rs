@@ -1,7 +1,13 @@
 //! Short ways to say what this crate keeps asking of the DOM.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use wasm_bindgen::prelude::*;
 use web_sys::{Document, Element, Event, EventTarget, HtmlElement, Window};
+
+/// Milliseconds to wait for a frame. A page that is out of sight gets none.
+const FRAME_PATIENCE: u32 = 200;
 
 pub(crate) fn window() -> Window {
     web_sys::window().unwrap_throw()
@@ -48,6 +54,15 @@ pub(crate) fn after(milliseconds: u32, then: impl FnOnce() + 'static) {
             milliseconds as i32,
         )
         .unwrap_throw();
+}
+
+/// Calls `then` once the next frame has been drawn.
+pub(crate) fn after_frame(then: impl FnOnce() + 'static) {
+    let then = Rc::new(Cell::new(Some(then)));
+    let once = move || then.take().into_iter().for_each(|then| then());
+    after(FRAME_PATIENCE, once.clone());
+    let in_frame = Closure::once_into_js(move || after(0, once));
+    window().request_animation_frame(in_frame.unchecked_ref()).unwrap_throw();
 }
 
 /// Whether the event's target is, or lies in, an element that matches `selector`.

@@ -32,7 +32,8 @@ pub(crate) struct Page {
     pub(crate) tab: Tab,
     /// Replies that are not shown yet, in order. The first waits for its work to be stored.
     held: RefCell<VecDeque<Held>>,
-    /// The newest value of a slider or field that changed while the worker was busy.
+    /// The newest value of a slider or field that changed while the worker was busy, or the
+    /// terminal's first size.
     latest_input: Cell<Option<Request>>,
     /// Counts replies, so that only the newest one's timer ticks.
     turn: Cell<u64>,
@@ -68,9 +69,11 @@ impl Page {
         }));
         page.connect(worker, arrival);
         page.terminal.on_keys(|keys| page.type_in(keys));
-        page.terminal.on_resize(|| page.send(Request::Resize(page.terminal.size())));
-        // Last, so that the worker builds its sandbox meanwhile.
+        // Last, so that the worker opens its sandbox meanwhile.
         page.terminal.mount();
+        // The next request has the worker draw the views, so this one waits for the prompt.
+        page.latest_input.set(Some(Request::Resize(page.terminal.size())));
+        page.terminal.on_resize(|| page.send(Request::Resize(page.terminal.size())));
         page
     }
 
@@ -194,16 +197,27 @@ impl Page {
         for effect in reply.effects {
             self.apply(effect);
         }
-        // Waiting for the terminal keeps a command that prints without end from flooding it.
-        self.terminal.write(output, move || {
-            self.regions.release_after_frame();
-            match reply.tick_in {
-                Some(0) => self.tick(turn),
-                Some(delay) => after(delay, move || self.tick(turn)),
-                None => {}
-            }
-        });
+        let go_on = move || match reply.tick_in {
+            Some(0) => self.tick(turn),
+            Some(delay) => after(delay, move || self.tick(turn)),
+            None => {}
+        };
         self.regions.show(reply.regions);
+        if turn == 1 {
+            // The views take long to draw and to lay out, so the prompt gets a frame to itself.
+            let after_prompt = move || {
+                self.regions.release();
+                self.send_held_input();
+                go_on();
+            };
+            return self.terminal.write(output, move || dom::after_frame(after_prompt));
+        }
+        // Waiting for the terminal keeps a command that prints without end from flooding it.
+        self.terminal.write(output, go_on);
+        self.send_held_input();
+    }
+
+    fn send_held_input(&self) {
         if let Some(request) = self.latest_input.take() {
             self.send_latest(request);
         }

@@ -5,15 +5,12 @@ use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, HtmlDialogElement, HtmlElement};
 
-use crate::dom::{after, document, part, window};
+use crate::dom::{after, document, part, root};
 
 #[wasm_bindgen(raw_module = "../glue/libraries.ts")]
 extern "C" {
     fn morph(region: &Element, html: &str);
 }
-
-/// Milliseconds to wait for a frame. A page that is out of sight gets none.
-const FRAME_PATIENCE: u32 = 200;
 
 /// In pixels, as in `styles/picture.css`.
 const ARROW_HEIGHT: f64 = 28.0;
@@ -38,18 +35,10 @@ impl Regions {
         changes.iter().for_each(|(id, html)| patch(id, html));
     }
 
-    pub(crate) fn release_after_frame(&'static self) {
-        if self.held.borrow().is_none() {
-            return;
-        }
-        let release = || {
-            // Until now `styles/layout.css` has kept all but the terminal from being drawn.
-            crate::dom::root().set_attribute("data-prompted", "").unwrap_throw();
-            self.show(self.held.take().unwrap_or_default());
-        };
-        let in_frame = Closure::once_into_js(move || after(0, release));
-        window().request_animation_frame(in_frame.unchecked_ref()).unwrap_throw();
-        after(FRAME_PATIENCE, release);
+    pub(crate) fn release(&self) {
+        // Until now `styles/layout.css` has kept all but the terminal from being drawn.
+        root().set_attribute("data-prompted", "").unwrap_throw();
+        self.show(self.held.take().unwrap_or_default());
     }
 }
 

@@ -18,6 +18,8 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn write(this: &Newer, bytes: &JsValue, done: &JsValue);
     #[wasm_bindgen(method)]
+    fn input(this: &Newer, keys: &str);
+    #[wasm_bindgen(method)]
     fn paste(this: &Newer, text: &str);
     #[wasm_bindgen(method, js_name = clearSelection)]
     fn clear_selection(this: &Newer);
@@ -53,8 +55,8 @@ const COLOURS: [(&str, &str); 21] = [
     ("brightCyan", "#98e3ea"),
     ("brightWhite", "#ffffff"),
 ];
-const FONT: &str =
-    "ui-monospace, 'SF Mono', 'Cascadia Mono', Menlo, Consolas, 'DejaVu Sans Mono', monospace";
+/// The system's own. On Linux, each named font that is missing holds up the prompt by a lookup.
+const FONT: &str = "ui-monospace, monospace";
 
 /// Where the terminal is a sheet over the page; `styles/layout.css` has the same width.
 const PHONE: &str = "(max-width: 699px)";
@@ -79,7 +81,11 @@ impl Terminal {
         options.set_scrollback(10_000);
         set(options.unchecked_ref(), "lineHeight", 1.25.into());
 
-        Self { xterm: xterm_js_rs::Terminal::new(&options) }
+        let xterm = xterm_js_rs::Terminal::new(&options);
+        // xterm.js takes in the first write after an input at once, and others after a timer, by
+        // when the prompt would have missed a frame.
+        xterm.unchecked_ref::<Newer>().input("");
+        Self { xterm }
     }
 
     /// Puts it in its pane, and keeps it at that pane's size.

@@ -24,7 +24,12 @@ pub(crate) struct Wire {
 
 impl Wire {
     pub(crate) fn new(worker: Worker, receive: impl Fn(Message) + Copy + 'static) -> Self {
-        listen(&worker, "message", move |event: MessageEvent| receive(decode(event.data())));
+        listen(&worker, "message", move |event: MessageEvent| {
+            // A number is the greeting of a new worker, and answers no request.
+            if event.data().as_f64().is_none() {
+                receive(decode(event.data()));
+            }
+        });
         listen(&worker, "error", move |_: JsValue| receive(Message::NotLoaded));
         Self { worker, asked: Cell::new(0), answered: Cell::new(0) }
     }

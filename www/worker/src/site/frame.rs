@@ -24,7 +24,8 @@ pub(super) fn page(scenarios: &[Scenario], place: Place) -> Markup {
     let head = html! {
         script type="module" async src=(asset("start.js")) {}
         link rel="stylesheet" href=(asset("app.css"));
-        link rel="modulepreload" href=(asset("window.js"));
+        // Unlike a preload, this holds back the load event, and so the icon's download.
+        script type="module" async src=(asset("window.js")) {}
         link rel="preload" href=(asset("window.wasm")) as="fetch" crossorigin;
         // Inside another site, a link must not replace the frame.
         @if embedded { base target="_blank"; }
