@@ -96,25 +96,27 @@ impl Log {
         })
     }
 
-    /// Becomes a copy of the segments of `source` before `end`, or of the oldest `most` of them.
-    /// It is for files that await their deletion, and so holds on to no real client's records.
-    pub(crate) fn copy_first_segments(
-        &mut self,
-        source: &Self,
-        end: Point,
-        most: usize,
-        now: Timestamp,
-    ) {
-        let last_kept = source.segment_ends(now).take_while(|&it| it < end).nth(most - 1);
+    /// A copy of the segments before `end`, or of the oldest `most` of them. It is for files that
+    /// await their deletion, and so holds on to no real client's records.
+    pub(crate) fn first_segments(&self, end: Point, most: usize, now: Timestamp) -> Self {
+        let last_kept = self.segment_ends(now).take_while(|&it| it < end).nth(most - 1);
         let cut = last_kept.unwrap_or(end);
-        self.runs.clear();
-        self.runs
-            .extend_from_slice(&source.runs[..source.runs.partition_point(|run| run.base < cut)]);
-        self.runs.iter_mut().for_each(|run| run.batch.release_encoded());
-        (self.start, self.epoch_before_start) = (source.start, source.epoch_before_start);
-        self.removals.clone_from(&source.removals);
-        self.truncate(cut, now);
-        self.trim_removals(now);
+        let mut runs = self.runs[..self.runs.partition_point(|run| run.base < cut)].to_vec();
+        runs.iter_mut().for_each(|run| run.batch.release_encoded());
+        let mut copy =
+            Self { start: self.start, runs, removals: self.removals.clone(), ..Self::default() };
+        copy.truncate(cut, now);
+        copy
+    }
+
+    /// Whether the first run alone will still describe all that a cut at `start` takes away.
+    pub(crate) fn first_run_outlasts(&self, start: Point, now: Timestamp) -> bool {
+        self.removals.is_none() && self.runs.first().is_some_and(|run| start < run.end(now))
+    }
+
+    /// The first run alone, from a point in it that may lie before the log's start.
+    pub(crate) fn first_run_from(&self, start: Point) -> Self {
+        Self { start, runs: Vec::from_iter(self.runs.first().cloned()), ..Self::default() }
     }
 
     fn segment(&self, base: Point, end: Point, now: Timestamp) -> Segment {
@@ -164,12 +166,13 @@ impl Log {
     }
 
     /// Where the log would start once the segments beyond the limits were deleted. Only committed
-    /// records go, and the active segment only if all of it may.
+    /// records go, and the active segment only if all of it may. `committed_up_to` gives the high
+    /// watermark, or the offset that it is asked about if that is committed.
     pub(crate) fn retained_start(
         &self,
         max_age: Option<Duration>,
         max_size: Option<Bytes>,
-        high_watermark: Offset,
+        committed_up_to: impl FnOnce(Offset) -> Offset,
         now: Timestamp,
     ) -> Point {
         let end = self.end(now);
@@ -181,8 +184,11 @@ impl Log {
                     .unwrap_or(self.start)
             }
         });
-        let needed =
-            by_age.max(by_size).unwrap_or(self.start).min(self.point_of(high_watermark, now));
+        let wanted = by_age.max(by_size).unwrap_or(self.start);
+        let needed = match committed_up_to(wanted.offset) {
+            committed if committed < wanted.offset => self.point_of(committed, now),
+            _ => wanted,
+        };
         let kept = if needed < end { self.segment_start(needed, now) } else { needed };
         kept.max(self.first_live_segment(now))
     }

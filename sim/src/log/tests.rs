@@ -80,7 +80,7 @@ proptest! {
         while files.len() > 1 && files[1..].iter().map(|file| file.1).sum::<u64>() > keep {
             files.remove(0);
         }
-        log.advance_start(log.retained_start(None, Some(Bytes(keep + 1)), Offset(offset), NOW), NOW);
+        log.advance_start(log.retained_start(None, Some(Bytes(keep + 1)), |_| Offset(offset), NOW), NOW);
         prop_assert_eq!(listed(&log), files);
     }
 

@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::deleted_segments::DeletedSegments;
 use super::replica::{Progress, Replica};
-use super::retention::DeletedSegments;
 use super::{Context, Replication};
 use crate::controller::Metadata;
 use crate::log::{Log, Point};

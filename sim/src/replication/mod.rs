@@ -13,6 +13,7 @@ mod allowance;
 mod bottleneck;
 mod calendar;
 mod cleaner;
+mod deleted_segments;
 mod dir_moves;
 mod disk_check;
 mod fetch;
@@ -218,6 +219,7 @@ impl Replication {
         self.leave_queues(key, env);
         let partition = self.partition_mut(key);
         partition.committed = partition.high_watermark(now);
+        partition.copy_deleted_segments(now);
         Withdrawn { key, leadership: partition.working_leadership() }
     }
 

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use super::deleted_segments::DeletedSegments;
 use super::replica::{Lag, Progress, Replica};
-use super::retention::{DeletedSegments, Enforcer};
+use super::retention::Enforcer;
 use crate::log::Log;
 use crate::{BrokerId, ByteRate, Bytes, Offset, PartitionState, Timestamp};
 
@@ -25,7 +26,7 @@ pub(crate) struct Partition {
     /// The copies on disk, at most one for each broker, and each known to its node's log dir. A
     /// broker that is out of service may lack one that `state` gives it, or keep one that it does not.
     pub(super) replicas: Vec<Replica>,
-    /// The high watermark as of the last edit. It is within the log, and falls only when a new
+    /// The high watermark as of the last edit, or later. It is within the log, and falls only when a new
     /// leader lacks committed records.
     pub(super) committed: Offset,
     /// The minimum in force, which is never more than the number of replicas
@@ -34,7 +35,7 @@ pub(crate) struct Partition {
     /// What steady consumers take from the working leader, all groups together.
     pub(super) consumed: ByteRate,
     /// What retention last took out of `log`.
-    pub(super) deleted_segments: Option<Rc<DeletedSegments>>,
+    pub(super) deleted_segments: Option<DeletedSegments>,
     /// The page that it is on, and in whose calendar.
     pub(super) expiry: Option<(Timestamp, Enforcer)>,
     /// The size to which the cleaner keeps it while its topic is only compacted, if that is known.

@@ -3,9 +3,9 @@
 
 use std::rc::Rc;
 
+use super::deleted_segments::DeletedSegments;
 use super::fetcher::Listed;
 use super::replica::{Lag, Progress, Replica};
-use super::retention::DeletedSegments;
 use super::{Context, Network, Partition, Replication, Withdrawn};
 use crate::log::{Log, Point};
 use crate::node::Nodes;

@@ -1,44 +1,19 @@
 //! Deleting old segments (`LogManager.cleanupLogs`).
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 use std::time::Duration;
 
 use super::calendar::Calendar;
+use super::deleted_segments::DeletedSegments;
 use super::replica::{Progress, Replica};
 use super::{Context, Partition, Replication};
 use crate::config::LogConfig;
 use crate::env::Env;
-use crate::limits::MOST_LINGERING_SEGMENTS;
-use crate::log::{Log, Point};
+use crate::log::Point;
 use crate::node::{DirIndex, Node, Nodes};
 use crate::timers::{Timer, is_turn};
 use crate::topic::PartitionKey;
-use crate::{BrokerId, Bytes, Cause, PartitionEvent, Timestamp};
-
-/// Segments that are out of the log, but whose files stand until `file.delete.delay.ms` is over.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct DeletedSegments {
-    log: Log,
-    until: Timestamp,
-}
-
-impl DeletedSegments {
-    /// What a follower that comes back has from before its leader's `start`. It goes at the
-    /// broker's next check, unless all of it does at once (`UnifiedLog.truncateFullyAndStartAt`).
-    pub(super) fn outdated(
-        own: &Log,
-        start: Point,
-        node: &Node,
-        delay: Duration,
-        now: Timestamp,
-    ) -> Self {
-        let (mut log, end) = (Log::default(), own.end(now));
-        log.copy_first_segments(own, start.min(end), MOST_LINGERING_SEGMENTS, now);
-        let deleted = if end < start { now } else { node.first_retention_check().max(now) };
-        Self { log, until: deleted + delay }
-    }
-}
+use crate::{BrokerId, Bytes, Cause, Offset, PartitionEvent, Timestamp};
 
 /// Sets the timer for the next check that any broker makes. Those with the same interval make
 /// theirs at the same moments.
@@ -102,17 +77,6 @@ pub(crate) struct Expiry {
 }
 
 impl Partition {
-    /// The segments whose files a replica still has, with the suffix `.deleted`.
-    pub(crate) fn deleted_segments_on<'a>(
-        &'a self,
-        replica: &'a Replica,
-        now: Timestamp,
-    ) -> Option<&'a Log> {
-        let shared = self.deleted_segments.as_deref().filter(|_| replica.has_deleted_segments);
-        let own = replica.missing.as_ref().and_then(|it| it.outdated.as_ref());
-        own.into_iter().chain(shared).find(|it| now < it.until).map(|it| &it.log)
-    }
-
     /// The greatest age and size that a broker leaves its log.
     pub(super) fn limits(&self, config: &LogConfig) -> (Option<Duration>, Option<Bytes>) {
         match config.retention() {
@@ -132,10 +96,14 @@ impl Partition {
 
     /// Where a replica's retention would have its log start, if that is later than it does.
     fn later_start(&self, replica: &Replica, config: &LogConfig, now: Timestamp) -> Option<Point> {
-        let ((age, size), committed) = (self.limits(config), self.high_watermark_of(replica, now));
+        let ((age, size), end) = (self.limits(config), replica.end(&self.log, now));
         // The limit on size is on what this replica has, which may be less than the whole.
-        let lag = || self.log.end(now).position - replica.end(&self.log, now).position;
-        let start = self.log.retained_start(age, size.map(|size| size + lag()), committed, now);
+        let size = size.map(|size| size + (self.log.end(now).position - end.position));
+        let committed_up_to = |wanted: Offset| match wanted <= self.committed {
+            true => wanted.min(end.offset),
+            false => self.high_watermark(now).min(end.offset),
+        };
+        let start = self.log.retained_start(age, size, committed_up_to, now);
         (start > replica.start(&self.log)).then_some(start)
     }
 
@@ -210,14 +178,12 @@ impl Replication {
         now: Timestamp,
     ) -> Vec<PartitionKey> {
         let mut due = Vec::new();
-        while let Some((page, keys)) = self.calendar_of(enforcer).take_due(now) {
-            for &key in keys.iter() {
-                if self.topics.contains(key.topic)
-                    && self.partition(key).expiry == Some((page, enforcer))
-                {
-                    self.partition_mut(key).expiry = None;
-                    due.push(key);
-                }
+        for (page, key) in self.calendar_of(enforcer).take_due(now) {
+            if self.topics.contains(key.topic)
+                && self.partition(key).expiry == Some((page, enforcer))
+            {
+                self.partition_mut(key).expiry = None;
+                due.push(key);
             }
         }
         due
@@ -265,7 +231,12 @@ impl Replication {
         if expiry.start >= partition.log.end(now) {
             return None;
         }
-        partition.committed = partition.high_watermark(now);
+        // The log may not start beyond what is written down as committed. And how far a detached
+        // replica agrees with the log may depend on what is about to be deleted.
+        let is_detached = |it: &Replica| matches!(it.progress, Progress::Detached { .. });
+        if partition.committed < expiry.start.offset || partition.replicas.iter().any(is_detached) {
+            partition.committed = partition.high_watermark(now);
+        }
         let needs_no_queue = |replica: &Replica| match &replica.progress {
             Progress::Behind(lag) => lag.in_flow.is_some() && replica.future.is_none(),
             Progress::CaughtUp | Progress::Detached { .. } => true,
@@ -304,10 +275,9 @@ impl Replication {
         }
         let new_start = start.offset;
         let event = if leads {
-            // The last deletion's room is used again, unless a fork shares it.
-            let deleted = Rc::make_mut(partition.deleted_segments.get_or_insert_default());
-            deleted.log.copy_first_segments(&partition.log, start, MOST_LINGERING_SEGMENTS, now);
-            deleted.until = now + cx.log_config(key, Some(broker)).file_delete_delay;
+            let delay = cx.log_config(key, Some(broker)).file_delete_delay;
+            partition.deleted_segments =
+                Some(DeletedSegments::before(start, &partition.log, delay, now));
             partition.advance_start(start, now);
             PartitionEvent::SegmentsExpired { new_start }
         } else {
@@ -326,7 +296,10 @@ impl Replication {
             } else {
                 replica.set_start(start);
             }
-            if replica.is_in_service(cx.nodes) && replica.fails_to_delete_before(new_start) {
+            if replica.missing.is_some()
+                && replica.is_in_service(cx.nodes)
+                && replica.fails_to_delete_before(new_start)
+            {
                 failed.push((replica.broker, replica.dir));
             }
         }

@@ -156,3 +156,19 @@ fn a_move_to_another_disk_does_not_bring_back_what_a_follower_has_deleted() {
     lab.wait(100);
     assert_eq!((lab.bases(2), &*lab.listing(2)), (kept, ";orders-0;"));
 }
+
+#[test]
+fn the_files_of_expired_segments_stay_as_they_were_whatever_then_happens_to_the_log() {
+    let mut lab = four_segments("1, 2, 3");
+    let before = Vec::from_iter(lab.replica_dir(2).segments());
+    lab.configure_topic("retention.bytes", "1200000");
+    lab.wait(35);
+    assert_eq!(lab.bases(2), [2, 3]);
+    assert_eq!(lab.replica_dir(2).expired_segments, before[..2]);
+
+    lab.configure_topic("retention.bytes", "-1");
+    lab.write_large().unwrap();
+    assert_eq!(lab.replica_dir(2).expired_segments, before[..2]);
+    lab.wait(60);
+    assert_eq!(lab.replica_dir(2).expired_segments, []);
+}

@@ -99,7 +99,7 @@ const FEATURES: &[(&str, &str)] = &[
     ("kdrill_sim::controller::Controller>::report_offline_replicas", "nodes"),
     ("kdrill_sim::forecast::", "forecast"),
     ("kdrill_sim::log::Log>::advance_start", "copying"),
-    ("kdrill_sim::log::Log>::copy_first_segments", "copying"),
+    ("kdrill_sim::log::Log>::first_segments", "copying"),
     ("kdrill_sim::log::Log>::producers", "transactions"),
     ("kdrill_sim::node::Node>::set_cut", "nodes"),
     ("kdrill_sim::node::meta_properties::", "nodes"),

@@ -14,12 +14,17 @@ fn seconds(from: Timestamp, to: Timestamp) -> f64 {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Copy {
+    key: PartitionKey,
     /// The reading of the odometer at which it would have arrived, as of `as_of`.
     goal: f64,
     as_of: Timestamp,
     /// How fast the goal moves away, in bytes a second.
     write_rate: f64,
 }
+
+/// Where a copy is among those of its flow. The last takes the seat of one that leaves.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Seat(usize);
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::replication) struct Flow {
@@ -31,8 +36,6 @@ pub(in crate::replication) struct Flow {
     response_size: Bytes,
     pub(super) is_live: bool,
     copies: Vec<Copy>,
-    /// In the order of `copies`, but apart from them, so that one is quickly found.
-    keys: Vec<PartitionKey>,
     /// For all of its copies together. It has none until the rates are next worked out.
     grant: Option<Grant>,
     /// As of `since`: what a copy that had been here all along would have got, and what all have.
@@ -53,7 +56,6 @@ impl Flow {
             response_size,
             is_live: false,
             copies,
-            keys: Vec::new(),
             grant,
             odometer,
             carried,
@@ -62,7 +64,7 @@ impl Flow {
     }
 
     pub(in crate::replication) fn keys(&self) -> impl ExactSizeIterator<Item = PartitionKey> {
-        self.keys.iter().copied()
+        self.copies.iter().map(|copy| copy.key)
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -110,30 +112,37 @@ impl Flow {
     ///
     /// Its last fetch takes whatever is left, up to the fetch size. On average that spares it half
     /// of one.
-    pub(super) fn add(&mut self, key: PartitionKey, gap: Bytes, rate: ByteRate, now: Timestamp) {
+    pub(super) fn add(
+        &mut self,
+        key: PartitionKey,
+        gap: Bytes,
+        rate: ByteRate,
+        now: Timestamp,
+    ) -> Seat {
         self.settle(now);
         let goal = self.odometer + gap.0 as f64 - self.fetch_size.0 as f64 / 2.0;
-        self.keys.push(key);
-        self.copies.push(Copy { goal, as_of: now, write_rate: rate.0 as f64 });
+        self.copies.push(Copy { key, goal, as_of: now, write_rate: rate.0 as f64 });
+        Seat(self.copies.len() - 1)
     }
 
-    fn place_of(&self, key: PartitionKey) -> usize {
-        let place = self.keys.iter().position(|&it| it == key);
-        place.expect("a copy is in the flow that its lag names")
+    /// Where a copy is now, given where it last was.
+    pub(super) fn find(&self, key: PartitionKey, last: Seat) -> Seat {
+        if self.copies.get(last.0).is_some_and(|copy| copy.key == key) {
+            return last;
+        }
+        let found = self.copies.iter().position(|copy| copy.key == key);
+        Seat(found.expect("a copy is in the flow that its lag names"))
     }
 
-    pub(super) fn remove(&mut self, key: PartitionKey, now: Timestamp) {
+    pub(super) fn remove(&mut self, Seat(seat): Seat, now: Timestamp) {
         self.settle(now);
-        let place = self.place_of(key);
-        self.keys.swap_remove(place);
-        self.copies.swap_remove(place);
+        self.copies.swap_remove(seat);
     }
 
     /// Spares a copy some of its way, and returns when it then arrives.
-    pub(super) fn shorten(&mut self, key: PartitionKey, by: Bytes) -> Option<Timestamp> {
-        let place = self.place_of(key);
-        self.copies[place].goal -= by.0 as f64;
-        self.arrival_of(&self.copies[place], self.share())
+    pub(super) fn shorten(&mut self, Seat(seat): Seat, by: Bytes) -> Option<Timestamp> {
+        self.copies[seat].goal -= by.0 as f64;
+        self.arrival_of(&self.copies[seat], self.share())
     }
 
     /// `None` unless it gains on its source.
@@ -150,8 +159,7 @@ impl Flow {
     /// When each copy that gains on its source arrives, if nothing changes.
     pub(super) fn arrivals(&self) -> impl Iterator<Item = (Timestamp, PartitionKey)> {
         let share = self.share();
-        let copies = self.copies.iter().zip(&self.keys);
-        copies.filter_map(move |(copy, &key)| Some((self.arrival_of(copy, share)?, key)))
+        self.copies.iter().filter_map(move |copy| Some((self.arrival_of(copy, share)?, copy.key)))
     }
 
     pub(super) fn next_arrival(&self) -> Option<Timestamp> {

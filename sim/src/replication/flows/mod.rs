@@ -16,6 +16,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) use flow::Flow;
+use flow::Seat;
 pub(super) use rates::budgets_for;
 
 use super::fetch::Arrival;
@@ -49,6 +50,8 @@ pub(super) struct Flows {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct InFlow {
     place: usize,
+    /// Where in that flow it was last found.
+    seat: Seat,
     /// The reading of that flow's odometer at which the copy had what its [`Lag`] says.
     mark: f64,
 }
@@ -77,7 +80,7 @@ impl Flows {
 
     /// Where a copy has come to, and what it has of the batch after that.
     fn reach(&self, lag: &Lag, log: &Log, now: Timestamp) -> Option<(Point, Bytes)> {
-        let InFlow { place, mark } = lag.in_flow?;
+        let InFlow { place, mark, .. } = lag.in_flow?;
         let position = lag.end.position + Bytes((self.all[place].odometer(now) - mark) as u64);
         let end = log.point_at(position, now);
         Some((end, position.min(log.end(now).position) - end.position))
@@ -93,9 +96,10 @@ impl Flows {
 
     /// Takes a copy out of its flow, if it is in one.
     pub(super) fn leave(&mut self, key: PartitionKey, lag: &mut Lag, log: &Log, env: &mut Env) {
-        let Some(InFlow { place, .. }) = lag.in_flow else { return };
+        let Some(InFlow { place, seat, .. }) = lag.in_flow else { return };
         self.write_down(lag, log, env.now());
-        self.all[place].remove(key, env.now());
+        let flow = &mut self.all[place];
+        flow.remove(flow.find(key, seat), env.now());
         self.copies -= 1;
         self.expect_arrival(place, env);
     }
@@ -123,8 +127,8 @@ impl Flows {
         if !std::mem::replace(&mut flow.is_live, true) {
             self.live.push(place);
         }
-        flow.add(key, goal.position - lag.end.position - lag.partial, write_rate, now);
-        lag.in_flow = Some(InFlow { place, mark: flow.odometer(now) - lag.partial.0 as f64 });
+        let seat = flow.add(key, goal.position - lag.end.position - lag.partial, write_rate, now);
+        lag.in_flow = Some(InFlow { place, seat, mark: flow.odometer(now) - lag.partial.0 as f64 });
         self.copies += 1;
         self.expect_arrival(place, cx.env);
     }
@@ -142,14 +146,16 @@ impl Flows {
             return;
         }
         let now = env.now();
-        let Some((InFlow { place, .. }, reach)) = lag.in_flow.zip(self.reach(lag, log, now)) else {
+        let Some((InFlow { place, seat, .. }, reach)) = lag.in_flow.zip(self.reach(lag, log, now))
+        else {
             return;
         };
         (lag.end, lag.partial) = reach.max((start, Bytes(0)));
         let flow = &mut self.all[place];
-        lag.in_flow = Some(InFlow { place, mark: flow.odometer(now) - lag.partial.0 as f64 });
+        let seat = if reach.0 < start { flow.find(key, seat) } else { seat };
+        lag.in_flow = Some(InFlow { place, seat, mark: flow.odometer(now) - lag.partial.0 as f64 });
         if reach.0 < start {
-            let arrival = flow.shorten(key, start.position - reach.0.position - reach.1);
+            let arrival = flow.shorten(seat, start.position - reach.0.position - reach.1);
             self.expect(arrival, place, env);
         }
     }
