@@ -1,4 +1,4 @@
-// The worker's module comes in parts: the first for the prompt, a common one, and others on first use.
+// The worker's module comes in parts: the first for the prompt, a few that follow it, and others on first use.
 
 import { type BrowserContext, test as withErrors } from "@playwright/test";
 import { DESCRIBE, Drill, expect, test } from "./drill.ts";
