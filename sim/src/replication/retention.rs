@@ -101,7 +101,7 @@ impl Partition {
         let size = size.map(|size| size + (self.log.end(now).position - end.position));
         let committed_up_to = |wanted: Offset| match wanted <= self.committed {
             true => wanted.min(end.offset),
-            false => self.high_watermark(now).min(end.offset),
+            false => self.high_watermark_of(replica, now),
         };
         let start = self.log.retained_start(age, size, committed_up_to, now);
         (start > replica.start(&self.log)).then_some(start)
