@@ -1,7 +1,7 @@
 //! The sandbox of a first visit, which the build makes and leaves in the module's memory.
 //!
 //! Building a cluster takes a few milliseconds, but compiling the code that does it takes a browser
-//! twenty times as long. A visit that can take this one neither compiles nor downloads that code.
+//! twenty times as long. A visit that can take this one needs none of that code for its prompt.
 
 use std::cell::RefCell;
 
