@@ -12,6 +12,7 @@ mod diagnosis;
 mod drill;
 mod engine;
 mod error;
+mod forks;
 mod import;
 mod journal;
 mod monitoring;

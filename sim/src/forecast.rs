@@ -93,6 +93,12 @@ impl Cluster {
         }
     }
 
+    /// Begins a forecast of the reassignments, supposing that no disk can fill. It tells only when
+    /// they end: its fork does not keep the other partitions to their retention.
+    pub fn forecast_moves_alone(&self) -> Forecast {
+        self.fork_with_boundless_disks().forecast(|task| matches!(task, Task::Reassignment(_)))
+    }
+
     /// Begins to look for the least throttle that lets the copies in progress end. It keeps the
     /// topics' throttle lists as they are, and reckons with a whole day's traffic.
     pub fn search_least_throttle(&self) -> ThrottleSearch {

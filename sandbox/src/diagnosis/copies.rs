@@ -91,8 +91,9 @@ fn copying(id: BrokerId, missing: Bytes, partitions: &[PartitionView<'_>]) -> Op
     };
     let severity = if is_losing || is_crawling { Severity::Warning } else { Severity::Notice };
     let finding = Finding::new(severity, text, help).about(partitions).on([id, bottleneck.broker]);
-    let needed_throttle = (is_throttled && is_move && is_losing).then_some(needed);
-    Some(Finding { is_summary: true, needed_throttle, ..finding })
+    let is_throttled_move = is_throttled && is_move;
+    let needed_throttle = (is_throttled_move && is_losing).then_some(needed);
+    Some(Finding { is_summary: true, is_throttled_move, needed_throttle, ..finding })
 }
 
 /// A second plan that drops a replica which the first was still adding leaves it in both lists.

@@ -94,16 +94,22 @@ fn foreseen(cluster: &Cluster, horizon: Duration) -> Option<Vec<Filling>> {
         timers = timers.checked_sub(1)?;
         fork.advance_to(at);
     }
+    let filling = |(broker, at)| Filling { broker, when: When::At(at) };
+    Some(filled_on(&fork, cluster).into_iter().map(filling).collect())
+}
+
+/// Whose disks have filled on a fork since it left the `cluster`, and when. The earliest comes first.
+pub(super) fn filled_on(fork: &Cluster, cluster: &Cluster) -> Vec<(BrokerId, Timestamp)> {
     let events = fork.events().newer_than(cluster.events().count());
     let failures = events.filter_map(|event| match (&event.kind, event.cause) {
         (EventKind::Broker(_, BrokerEvent::LogDirFailed { .. }), Cause::DiskFull(broker)) => {
-            Some(Filling { broker, when: When::At(event.at) })
+            Some((broker, event.at))
         }
         _ => None,
     });
     let mut failures: Vec<_> = failures.collect();
     failures.reverse();
-    Some(failures)
+    failures
 }
 
 pub(super) fn findings(cluster: &Cluster) -> Vec<Finding> {

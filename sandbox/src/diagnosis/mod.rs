@@ -37,6 +37,8 @@ pub struct Finding {
     partitions: Vec<TopicPartition>,
     /// It sums up copies, of which a partition's own facts say more.
     is_summary: bool,
+    /// A throttle sets the pace of a move.
+    is_throttled_move: bool,
     /// A throttle keeps a move from gaining, and would not if it were above this.
     needed_throttle: Option<ByteRate>,
 }
@@ -51,6 +53,7 @@ impl Finding {
             brokers,
             partitions,
             is_summary: false,
+            is_throttled_move: false,
             needed_throttle: None,
         }
     }

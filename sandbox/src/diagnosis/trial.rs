@@ -3,18 +3,18 @@
 use std::collections::BTreeSet;
 
 use kdrill_commands::Context;
-use kdrill_sim::throttle::REPLICATION_RATES;
 use kdrill_sim::{
-    ByteRate, Cluster, ConfigChange, ConfigResource, Endpoint, Finish, Forecast, PartitionView,
-    Resource, Task,
+    BrokerId, ByteRate, Cluster, Endpoint, Forecast, PartitionView, Resource, Task, Timestamp,
 };
 
+use super::disks;
+use crate::forks::{advance, has_stalled, throttled_to, work_out};
 use crate::words::span;
 
-/// Two amounts of a forecast's effort: what is done in no time, so that looking does not fork
-/// a walkthrough, and where it gives up.
+/// So much of a forecast's effort is made in no time, so that looking does not fork a walkthrough.
 const FREE_EFFORT: u64 = 500_000;
-const MOST_EFFORT: u64 = 20_000_000;
+/// The throttles that are tried, as multiples of the least that would let the copies gain.
+const FACTORS: [u64; 4] = [2, 4, 16, u64::MAX];
 
 /// The forecast of the `wanted` tasks, and whether it is complete.
 pub(super) async fn forecast(
@@ -22,20 +22,9 @@ pub(super) async fn forecast(
     cluster: &Cluster,
     wanted: impl Fn(&Task) -> bool,
 ) -> (Forecast, bool) {
-    let (mut forecast, mut paid) = (cluster.forecast(wanted), FREE_EFFORT);
-    while forecast.step() {
-        let effort = forecast.effort();
-        if effort > MOST_EFFORT {
-            return (forecast, false);
-        } else if effort > paid {
-            cx.work(effort - std::mem::replace(&mut paid, effort)).await;
-        }
-    }
-    (forecast, true)
-}
-
-pub(super) fn has_stalled(forecast: &Forecast) -> bool {
-    forecast.finishes().any(|(_, finish)| !matches!(finish, Finish::At(_)))
+    let mut forecast = cluster.forecast(wanted);
+    let is_complete = work_out(cx, &mut forecast, FREE_EFFORT).await;
+    (forecast, is_complete)
 }
 
 /// The highest of the throttles that are what limits some move.
@@ -58,13 +47,16 @@ pub(super) async fn higher_throttle(
     let needed = needed.max(search.least());
     let network = cluster.brokers().map(|it| it.incoming().bandwidth).min().unwrap_or_default();
     // Clients need their part of the network, so the throttle stays well below it.
-    let rates =
-        [2, 4].map(|factor| (needed.0 * factor).next_multiple_of(1_000_000).min(network.0 / 5 * 4));
+    let most = network.0 / 5 * 4;
+    let rates = FACTORS.map(|factor| {
+        needed.0.saturating_mul(factor).min(most).next_multiple_of(1_000_000).min(most)
+    });
     for rate in BTreeSet::from(rates).into_iter().filter(|rate| *rate > needed.0) {
-        let (forecast, is_complete) = forecast(cx, &throttled_to(cluster, rate), |task| {
-            matches!(task, Task::Reassignment(_)) && wanted(task)
-        })
-        .await;
+        let (forecast, is_complete) =
+            forecast(cx, &throttled_to(cluster, ByteRate(rate)), |task| {
+                matches!(task, Task::Reassignment(_)) && wanted(task)
+            })
+            .await;
         if is_complete && !has_stalled(&forecast) {
             let time = span(forecast.cluster().now().since(cluster.now()));
             return Some(format!(
@@ -75,15 +67,21 @@ pub(super) async fn higher_throttle(
     None
 }
 
-fn throttled_to(cluster: &Cluster, rate: u64) -> Cluster {
-    let changes = REPLICATION_RATES
-        .map(|name| ConfigChange { name: name.to_owned(), value: Some(rate.to_string()) });
+/// Whether a broker's disks still have room at `time`, if the `wanted` moves are cancelled now.
+pub(super) async fn cancelling_spares(
+    cx: &Context,
+    cluster: &Cluster,
+    (broker, time): (BrokerId, Timestamp),
+    wanted: impl Fn(&Task) -> bool,
+) -> bool {
     let mut fork = cluster.clone();
-    for id in cluster.brokers().map(|broker| broker.id()) {
-        // A broker that is down keeps its rate, as it would.
-        _ = fork.admin(Endpoint::Broker(id)).alter_configs(&ConfigResource::Broker(id), &changes);
-    }
-    fork
+    let moves = cluster.partitions().filter(|it| it.state().is_moving()).map(|it| it.name());
+    let is_accepted = moves
+        .filter(|name| wanted(&Task::Reassignment(name.clone())))
+        .all(|name| fork.admin(Endpoint::Broker(broker)).cancel_reassignment(&name).is_ok());
+    is_accepted
+        && advance(cx, &mut fork, time, FREE_EFFORT).await
+        && disks::filled_on(&fork, cluster).iter().all(|&(id, _)| id != broker)
 }
 
 /// Whether cancelling these moves and starting them again leaves no replica in both lists.

@@ -7,7 +7,8 @@ use kdrill_sim::{
     BrokerId, ByteRate, Cluster, Finish, Forecast, PartitionView, Task, Timestamp, TopicPartition,
 };
 
-use super::{Finding, diagnose, explain, trial};
+use super::{Finding, diagnose, disks, explain, trial};
+use crate::forks::has_stalled;
 use crate::words::{clock, columns, listed, span, wrapped};
 
 const USAGE: &str = "\
@@ -121,8 +122,11 @@ async fn answer(cx: &Context, subject: Subject, facts: Vec<String>) {
     let (forecast, is_complete) = trial::forecast(cx, &cluster, is_awaited).await;
     let needed = findings.iter().filter_map(|finding| finding.needed_throttle).max();
     let mut advice =
-        throttle_advice(cx, &cluster, (&forecast, is_complete), needed, is_awaited).await;
-    let concerned = findings.iter_mut().filter(|finding| finding.needed_throttle.is_some());
+        advice_on_moves(cx, &cluster, (&forecast, is_complete), needed, is_awaited).await;
+    // A move that will stall needs more than a word on how to go faster.
+    let will_stall = has_stalled(&forecast) && advice.is_some();
+    let concerned = (findings.iter_mut())
+        .filter(|it| it.needed_throttle.is_some() || will_stall && it.is_throttled_move);
     concerned.for_each(|finding| finding.help = advice.take().unwrap_or_default());
     let mut blocks = vec![facts.iter().map(|fact| wrapped("", fact, width)).collect::<String>()];
     blocks.extend(findings.iter().map(|Finding { text, help, is_summary, .. }| {
@@ -143,21 +147,37 @@ async fn answer(cx: &Context, subject: Subject, facts: Vec<String>) {
 }
 
 /// `needed` is the throttle above which the copies that now lose ground would gain.
-async fn throttle_advice(
+async fn advice_on_moves(
     cx: &Context,
     cluster: &Cluster,
     (forecast, is_complete): (&Forecast, bool),
     needed: Option<ByteRate>,
     is_awaited: impl Fn(&Task) -> bool,
 ) -> Option<String> {
-    let has_stalled = trial::has_stalled(forecast);
+    let has_stalled = has_stalled(forecast);
     if is_complete && !has_stalled {
         return needed.map(|_| "It will gain once other copies have ended.".to_owned());
     }
     // Copies that gain now may stall once others have ended, and take their part of the throttle.
-    let needed = needed.max(trial::binding_throttle(forecast.cluster()))?;
-    let higher = trial::higher_throttle(cx, cluster, needed, is_awaited).await;
-    higher.or(has_stalled.then(|| NO_THROTTLE_HELPS.to_owned()))
+    let needed = needed.max(trial::binding_throttle(forecast.cluster()));
+    // A slow move may also lose a race with the growth of the logs.
+    let filled =
+        disks::filled_on(forecast.cluster(), cluster).first().copied().filter(|_| has_stalled);
+    let needed = needed.or_else(|| filled.and(trial::binding_throttle(cluster)));
+    if let Some(needed) = needed
+        && let Some(higher) = trial::higher_throttle(cx, cluster, needed, &is_awaited).await
+    {
+        return Some(higher);
+    }
+    if let Some((id, at)) = filled
+        && trial::cancelling_spares(cx, cluster, (id, at), is_awaited).await
+    {
+        return Some(format!(
+            "The move fills a disk of broker {id} at {}. Run `--cancel`: on a fork, that disk then still has room.",
+            clock(at)
+        ));
+    }
+    needed.filter(|_| has_stalled).map(|_| NO_THROTTLE_HELPS.to_owned())
 }
 
 /// A healthy cluster may still be one broker away from an outage.

@@ -14,6 +14,7 @@ use kdrill::Batch;
 use kdrill_sim::{BrokerEvent, Cluster, EventKind, PartitionEvent, Timestamp};
 use serde_json::Value;
 
+const TOOL: &str = "kafka-reassign-partitions --reassignment-json-file plan.json";
 const DAY: Duration = Duration::from_secs(86_400);
 /// A forecast looks this far.
 const HORIZON: Duration = Duration::from_secs(90 * 86_400);
@@ -32,8 +33,7 @@ fn run(batch: &mut Batch, script: &str) -> String {
 }
 
 fn execute(mut batch: Batch, options: &str, patience: Duration) -> Execution {
-    let tool = "kafka-reassign-partitions --reassignment-json-file plan.json --execute";
-    let printed = run(&mut batch, &format!("{tool} {options}"));
+    let printed = run(&mut batch, &format!("{TOOL} --execute {options}"));
     assert!(printed.contains("Successfully started"), "{printed}");
     let mut end = batch.cluster().clone();
     let began = last_time_of(&end, |it| matches!(it, PartitionEvent::ReassignmentStarted { .. }));
@@ -52,6 +52,11 @@ fn last_time_of(cluster: &Cluster, is_meant: impl Fn(&PartitionEvent) -> bool) -
     last.map_or(cluster.now(), |event| event.at)
 }
 
+fn has_failed_dir(cluster: &Cluster) -> bool {
+    let mut events = cluster.events().iter();
+    events.any(|it| matches!(it.kind, EventKind::Broker(_, BrokerEvent::LogDirFailed { .. })))
+}
+
 fn throttle_option(rate: Option<u64>) -> String {
     rate.map_or(String::new(), |rate| format!("--throttle {rate}"))
 }
@@ -64,11 +69,7 @@ fn check_verdict(report: &Value, execution: &Execution) -> Result<(), String> {
         (None, None) if report["verdict"] == "endless" => return Ok(()),
         _ => return Err(format!("duration: forecast {forecast:?}, executed {actual:?}")),
     }
-    let has_failed_dir = |event: &kdrill_sim::Event| {
-        matches!(event.kind, EventKind::Broker(_, BrokerEvent::LogDirFailed { .. }))
-    };
-    let did_harm =
-        execution.end.harm().failed_writes > 0 || execution.end.events().iter().any(has_failed_dir);
+    let did_harm = execution.end.harm().failed_writes > 0 || has_failed_dir(&execution.end);
     let concerns = report["concerns"].to_string();
     let foresaw_harm = concerns.contains("Producers give up") || concerns.contains("Disks fill");
     match did_harm == foresaw_harm && !(did_harm && report["verdict"] == "safe") {
@@ -95,9 +96,12 @@ fn check_least_throttle(case: &Case, report: &Value) -> Result<(), String> {
     }
 }
 
-/// `why` must name a throttle that ends an endless move.
-fn check_advice(mut batch: Batch) -> Result<(), String> {
+/// `why` must name a throttle that ends an endless move, unless the move has no room.
+fn check_advice(case: &Case, mut batch: Batch) -> Result<(), String> {
     let said = run(&mut batch, "sleep 3600; why").split_whitespace().collect::<Vec<_>>().join(" ");
+    if said.contains("Run `--cancel`: on a fork") {
+        return check_cancelling(case, batch);
+    }
     let Some((_, advice)) = said.split_once("`--additional --throttle ") else {
         return Err(format!("advice: none in: {said}"));
     };
@@ -105,6 +109,18 @@ fn check_advice(mut batch: Batch) -> Result<(), String> {
     match execute(batch, &options, HORIZON + DAY).duration {
         Some(_) => Ok(()),
         None => Err(format!("advice: {options} does not end it")),
+    }
+}
+
+/// Cancelling is right only if it spares the disks, and if the plan fills one even at full speed.
+fn check_cancelling(case: &Case, mut batch: Batch) -> Result<(), String> {
+    run(&mut batch, &format!("{TOOL} --cancel; sleep 86400"));
+    let is_spared = batch.cluster().health().moving == 0 && !has_failed_dir(&batch.cluster());
+    match (is_spared, has_failed_dir(&execute(case.batch(), "", HORIZON).end)) {
+        (true, true) => Ok(()),
+        (_, fills) => {
+            Err(format!("advice: cancelling spares {is_spared}, full speed fills {fills}"))
+        }
     }
 }
 
@@ -123,7 +139,7 @@ fn what_is_forecast_comes_true() {
             vec![check_verdict(&report, &execution), check_least_throttle(&case, &report)];
         if execution.duration.is_none() {
             endless += 1;
-            results.push(check_advice(execution.batch));
+            results.push(check_advice(&case, execution.batch));
         }
         faults.extend(
             results.into_iter().filter_map(Result::err).map(|it| format!("seed {seed}: {it}")),

@@ -22,6 +22,15 @@ impl Cluster {
         Ok(())
     }
 
+    /// A fork whose disks cannot fill. So only a copy can tell whether retention has run, and the
+    /// other partitions cost no work.
+    pub(crate) fn fork_with_boundless_disks(&self) -> Self {
+        let mut fork = self.clone();
+        fork.nodes.iter_mut().for_each(|(_, node)| node.lift_disk_limits());
+        fork.replication.confine_retention_to_copies();
+        fork
+    }
+
     #[inline(never)]
     pub(super) fn run_fetchers(&mut self) {
         let Parts { replication, cx, .. } = self.parts();

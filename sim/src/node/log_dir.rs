@@ -134,6 +134,11 @@ impl Node {
         &self.dirs[index.0]
     }
 
+    /// Makes its disks too large to fill.
+    pub(crate) fn lift_disk_limits(&mut self) {
+        self.dirs.iter_mut().for_each(|dir| dir.capacity = Bytes(u64::MAX));
+    }
+
     pub(crate) fn metadata_dir(&self) -> &LogDir {
         self.dir(self.metadata_dir)
     }

@@ -164,6 +164,17 @@ impl Replication {
         }
     }
 
+    /// Has retention come back only to the partitions that are being copied. The others then grow
+    /// without limit.
+    pub(crate) fn confine_retention_to_copies(&mut self) {
+        (self.retention, self.cleaner_retention) = Default::default();
+        for key in self.copying() {
+            if let Some((page, enforcer)) = self.partition(key).expiry {
+                self.calendar_of(enforcer).add(page, key);
+            }
+        }
+    }
+
     fn calendar_of(&mut self, enforcer: Enforcer) -> &mut Calendar {
         match enforcer {
             Enforcer::Scheduler => &mut self.retention,
