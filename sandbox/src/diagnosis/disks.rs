@@ -22,8 +22,12 @@ pub(crate) struct Filling {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum When {
-    BeforeCopiesEnd { missing: Bytes },
+    BeforeCopiesEnd {
+        missing: Bytes,
+    },
     At(Timestamp),
+    /// If the copies were to land at once.
+    AtEarliest(Timestamp),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -38,13 +42,13 @@ impl Filling {
         let id = self.broker;
         let capacity = cluster.broker(id).map(|it| it.disk_capacity()).unwrap_or_default();
         let state = format!("Broker {id} has used {} of {capacity}", cluster.disk_use()[&id]);
+        let time = |at: Timestamp| format!("{}, in {}", clock(at), span(at.since(cluster.now())));
         match self.when {
             When::BeforeCopiesEnd { missing } => format!("{state}, and has {missing} yet to copy"),
-            When::At(at) => format!(
-                "{state}, and a disk will be full at {}, in {}",
-                clock(at),
-                span(at.since(cluster.now()))
-            ),
+            When::At(at) => format!("{state}, and a disk will be full at {}", time(at)),
+            When::AtEarliest(at) => {
+                format!("{state}, and with its copies a disk may be full as early as {}", time(at))
+            }
         }
     }
 }
@@ -75,7 +79,8 @@ pub(crate) fn filling(cluster: &Cluster, horizon: Duration) -> Vec<Filling> {
         let when = if missing > free {
             When::BeforeCopiesEnd { missing }
         } else if coming > free {
-            When::At(cluster.now() + Duration::from_secs((free - missing).0 / written.0))
+            let at = cluster.now() + Duration::from_secs((free - missing).0 / written.0);
+            if missing > Bytes(0) { When::AtEarliest(at) } else { When::At(at) }
         } else {
             continue;
         };
@@ -117,7 +122,7 @@ pub(super) fn findings(cluster: &Cluster) -> Vec<Finding> {
         let text = format!("{}. Kafka gives no warning of a full disk.", filling.sentence(cluster));
         let help = match filling.when {
             When::BeforeCopiesEnd { .. } => "Cancel the move, and choose a broker with more room.",
-            When::At(_) => {
+            When::At(_) | When::AtEarliest(_) => {
                 "Move partitions to brokers with room (`df` on each shows it), or keep less data. \
                  Space comes back only after a move has ended."
             }

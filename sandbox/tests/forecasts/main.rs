@@ -100,6 +100,8 @@ fn check_least_throttle(case: &Case, report: &Value) -> Result<(), String> {
 fn check_advice(case: &Case, mut batch: Batch) -> Result<(), String> {
     let said = run(&mut batch, "sleep 3600; why").split_whitespace().collect::<Vec<_>>().join(" ");
     if said.contains("Run `--cancel`: on a fork") {
+        // The fork's time is the only one that may be given as certain.
+        assert!(!said.contains("will be full at"), "{said}");
         return check_cancelling(case, batch);
     }
     let Some((_, advice)) = said.split_once("`--additional --throttle ") else {
@@ -112,11 +114,14 @@ fn check_advice(case: &Case, mut batch: Batch) -> Result<(), String> {
     }
 }
 
-/// Cancelling is right only if it spares the disks, and if the plan fills one even at full speed.
+/// Cancelling is right only if it spares the disks, and if going on at full speed would not.
 fn check_cancelling(case: &Case, mut batch: Batch) -> Result<(), String> {
     run(&mut batch, &format!("{TOOL} --cancel; sleep 86400"));
     let is_spared = batch.cluster().health().moving == 0 && !has_failed_dir(&batch.cluster());
-    match (is_spared, has_failed_dir(&execute(case.batch(), "", HORIZON).end)) {
+    let mut other = execute(case.batch(), &throttle_option(case.throttle), Duration::ZERO).batch;
+    run(&mut other, "sleep 3600");
+    let hurried = execute(other, "--additional --throttle 1000000000000", HORIZON);
+    match (is_spared, has_failed_dir(&hurried.end)) {
         (true, true) => Ok(()),
         (_, fills) => {
             Err(format!("advice: cancelling spares {is_spared}, full speed fills {fills}"))
@@ -124,12 +129,10 @@ fn check_cancelling(case: &Case, mut batch: Batch) -> Result<(), String> {
     }
 }
 
-#[test]
-fn what_is_forecast_comes_true() {
-    let seeds = std::env::var("KDRILL_SEEDS").unwrap_or("0..8".into());
-    let (first, end) = seeds.split_once("..").unwrap();
+/// Returns how many of the moves were endless.
+fn check_seeds(seeds: impl IntoIterator<Item = u64>) -> usize {
     let (mut faults, mut endless) = (Vec::new(), 0);
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
+    for seed in seeds {
         let case = Case::draw(seed);
         let option = throttle_option(case.throttle);
         let report = run(&mut case.batch(), &format!("rehearse plan.json --json {option}"));
@@ -145,6 +148,31 @@ fn what_is_forecast_comes_true() {
             results.into_iter().filter_map(Result::err).map(|it| format!("seed {seed}: {it}")),
         );
     }
-    println!("{seeds}: {endless} endless");
-    assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
+    let count = faults.len();
+    assert!(count == 0, "{count} faults, with {endless} endless:\n{}", faults.join("\n"));
+    endless
+}
+
+#[test]
+fn what_is_forecast_comes_true() {
+    let seeds = std::env::var("KDRILL_SEEDS").unwrap_or("0..8".into());
+    let (first, end) = seeds.split_once("..").unwrap();
+    println!("{seeds}: {} endless", check_seeds(first.parse().unwrap()..end.parse().unwrap()));
+}
+
+/// The sketch alone is 15% too low for the first, and far too high for the second.
+#[test]
+fn a_low_least_throttle_depends_on_the_order_in_which_copies_end() {
+    check_seeds([1140, 1067]);
+}
+
+/// In the first a throttle starves the copies as well, and in the second it does not.
+#[test]
+fn a_move_that_has_no_room_is_to_be_cancelled() {
+    assert_eq!(check_seeds([1133, 1417]), 2);
+}
+
+#[test]
+fn a_move_may_need_many_times_the_throttle_at_which_it_gains() {
+    assert_eq!(check_seeds([1450]), 1);
 }
