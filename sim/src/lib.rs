@@ -39,6 +39,7 @@ mod limits;
 mod log;
 mod meter;
 mod node;
+mod prefetch;
 mod quorum;
 mod random;
 mod replication;

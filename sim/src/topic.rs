@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
+use crate::prefetch::prefetch;
 use crate::{ApiError, ErrorKind, PartitionIndex};
 
 /// Where groups keep their offsets.
@@ -135,12 +136,16 @@ impl PartitionSet {
         self.0.contains(&key)
     }
 
+    pub(crate) fn prefetch(&self) {
+        prefetch(&*self.0);
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.0.len()
     }
 
     /// The oldest topic comes first.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = PartitionKey> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = PartitionKey> + Clone {
         self.0.iter().copied()
     }
 }

@@ -1,6 +1,9 @@
 //! Measuring a job in a process of its own. The bench runs itself with the job's name and a folder,
 //! and then prints a [`Cost`] as JSON.
 
+#[path = "../../src/bin/kdrill/allocator.rs"]
+mod allocator;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};

@@ -7,6 +7,7 @@ use super::sharing::Pressure;
 use super::{Clients, Harm, Reader};
 use crate::error::ensure;
 use crate::limits::FASTEST_RATE;
+use crate::prefetch::{Hop, prefetch};
 use crate::replication::{LostRecords, Partition, SteadyLoad};
 use crate::spec::{DEFAULT_RECORD_SIZE, Factor, ProducerSpec, TopicSpec, Workload};
 use crate::topic::{PartitionKey, TopicSlot};
@@ -168,6 +169,18 @@ impl Clients {
         topic.weights = weights.into();
         topic.weigh(count);
         Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self, key: PartitionKey, hop: Hop) {
+        match hop {
+            Hop::Topic => prefetch(self.topic(key.topic)),
+            Hop::Partition => {
+                prefetch(self.partition(key));
+                self.topic(key.topic).weights.get(key.place()).into_iter().for_each(prefetch);
+            }
+            Hop::Replicas | Hop::Brokers | Hop::Files => {}
+        }
     }
 
     /// Writes down what time has done since the partition was last served. Call it before any edit

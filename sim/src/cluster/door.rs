@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use super::Cluster;
 use crate::config::{BrokerSettings, ProposedConfigs, ServerProperties};
-use crate::controller::{Change, Controller, Decision, Via};
+use crate::controller::{Change, Controller, Decision, Entry, Via};
 use crate::env::Env;
 use crate::node::Node;
 use crate::{ApiError, BrokerId, Cause, ConfigChange, ConfigResource, ErrorKind, Peer};
@@ -104,12 +104,12 @@ impl Cluster {
 
     /// Commits a decision record by record, and has the other parts act on each at once.
     fn carry_out(&mut self, decision: Decision) {
-        for entry in decision.into_entries() {
-            self.quorum.append_record();
-            if let Some(change) = self.door.controller.commit(entry, &mut self.env) {
-                self.publish(change);
+        self.edit_each(decision.into_entries(), Entry::partition, |cluster, entry| {
+            cluster.quorum.append_record();
+            if let Some(change) = cluster.door.controller.commit(entry, &mut cluster.env) {
+                cluster.publish(change);
             }
-        }
+        });
     }
 
     /// Kafka's `BrokerMetadataPublisher`, for all brokers.

@@ -3,9 +3,13 @@
 use super::{Cluster, Parts};
 use crate::clients::Brokers;
 use crate::controller::TopicMetadata;
+use crate::prefetch::{GROUP, Hop, prefetch_group};
 use crate::replication::Withdrawn;
 use crate::topic::{PartitionKey, TopicSlot};
 use crate::{BrokerId, Cause, Metered, OFFSETS_TOPIC, TRANSACTIONS_TOPIC};
+
+/// A cluster with fewer partitions is mostly in the processor's cache anyway.
+const LARGE_CLUSTER: usize = 5_000;
 
 impl Cluster {
     /// The only way in which a partition's log, replicas or clients change, apart from a fetch.
@@ -64,6 +68,36 @@ impl Cluster {
         }
     }
 
+    /// A loop over `items` that [prefetches](crate::prefetch). `key_of` tells which partition one
+    /// will edit.
+    pub(super) fn edit_each<T>(
+        &mut self,
+        items: Vec<T>,
+        key_of: impl Fn(&T) -> Option<PartitionKey>,
+        mut edit: impl FnMut(&mut Self, T),
+    ) {
+        let is_large = self.metadata().partition_count() >= LARGE_CLUSTER;
+        let mut items = items.into_iter();
+        while items.len() > 0 {
+            if is_large && items.len() > 1 {
+                let keys = items.as_slice().iter().take(GROUP).filter_map(&key_of);
+                // Only a partition that exists has pointers to follow.
+                let keys = keys.filter(|&key| self.replication.has_partition(key));
+                prefetch_group(keys, |key, hop| self.prefetch(key, hop));
+            }
+            items.by_ref().take(GROUP).for_each(|item| edit(self, item));
+        }
+    }
+
+    #[inline]
+    fn prefetch(&self, key: PartitionKey, hop: Hop) {
+        self.metadata().prefetch(key, hop);
+        self.metadata().prefetch_brokers(key, hop);
+        self.replication.prefetch(key, hop);
+        self.replication.prefetch_brokers(key, hop, &self.nodes);
+        self.clients.prefetch(key, hop);
+    }
+
     /// Has the leader ask for a follower to join the ISR. Returns whether the controller heard.
     pub(super) fn expand_isr(&mut self, key: PartitionKey, follower: BrokerId) -> bool {
         let leader = self.replication.partition(key).working_leader();
@@ -89,9 +123,12 @@ impl Cluster {
     /// has come or gone.
     pub(super) fn refresh_partitions_of(&mut self, id: BrokerId, cause: Cause) {
         let metadata = self.metadata();
-        for key in metadata.in_order(metadata.assigned_to(id).chain(self.nodes[id].replicas())) {
-            self.refresh_partition(key, cause);
-        }
+        let keys = metadata.in_order(metadata.assigned_to(id).chain(self.nodes[id].replicas()));
+        self.edit_each(
+            keys,
+            |&key| Some(key),
+            |cluster, key| cluster.refresh_partition(key, cause),
+        );
     }
 
     pub(super) fn add_partitions(&mut self, slot: TopicSlot, cause: Cause) {

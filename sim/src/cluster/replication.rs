@@ -6,7 +6,6 @@ use crate::replication::{
     Arrival, Defaults, Enforcer, Reached, plan_retention, take_disk_check_if_near,
 };
 use crate::timers::Timer;
-use crate::topic::PartitionKey;
 use crate::{
     ApiError, BrokerId, Bytes, Cause, ErrorKind, FaultError, Metered, Process, Speeds,
     TopicPartition,
@@ -81,14 +80,12 @@ impl Cluster {
                 self.check_disks_of(follower);
             }
         }
-        for (key, follower) in arrivals {
-            self.handle_arrival(key, follower);
-        }
+        self.edit_each(arrivals, |&(key, _)| Some(key), Self::handle_arrival);
     }
 
     /// An earlier arrival in the same round may have changed the partition, so this looks afresh.
     /// Every way out edits the partition, which queues the follower again if it must fetch on.
-    fn handle_arrival(&mut self, key: PartitionKey, follower: BrokerId) {
+    fn handle_arrival(&mut self, (key, follower): Arrival) {
         let cause = Cause::CaughtUp(follower);
         match self.replication.partition(key).reached_by(follower, self.metadata(), self.now()) {
             Some(Reached::LogEnd) => self.update_partition(key, cause, |parts| {
@@ -138,23 +135,27 @@ impl Cluster {
     }
 
     fn enforce_retention(&mut self, enforcer: Enforcer) {
-        let (mut failed, mut found, defaults) = (Vec::new(), Vec::new(), Defaults::of(&self.nodes));
         let due = self.replication.due_for_retention(enforcer, self.now());
-        for key in self.metadata().in_order(due.into_iter()) {
-            let Parts { replication, cx, .. } = self.parts();
+        if due.is_empty() {
+            return;
+        }
+        let (mut failed, mut found, defaults) = (Vec::new(), Vec::new(), Defaults::of(&self.nodes));
+        let enforce = |cluster: &mut Self, key| {
+            let Parts { replication, cx, .. } = cluster.parts();
             replication.find_expiries(key, defaults, &mut found, &cx);
             for expiry in found.drain(..) {
-                let Parts { replication, clients, mut cx } = self.parts();
+                let Parts { replication, clients, mut cx } = cluster.parts();
                 clients.settle(key, replication.partition(key), cx.env.now());
                 failed.extend(replication.trim(&expiry, &mut cx).unwrap_or_else(|| {
-                    self.update_partition(key, Cause::Retention, |parts| {
+                    cluster.update_partition(key, Cause::Retention, |parts| {
                         parts.replication.delete_segments(&expiry, &mut parts.cx)
                     })
                 }));
             }
-            let Parts { replication, mut cx, .. } = self.parts();
+            let Parts { replication, mut cx, .. } = cluster.parts();
             replication.plan_expiry(key, defaults, &mut cx);
-        }
+        };
+        self.edit_each(self.metadata().in_order(due.into_iter()), |&key| Some(key), enforce);
         for (id, dir) in failed {
             if self.nodes[id].serves(dir) {
                 self.fail_dir(id, dir, Cause::FilesMissing(id));

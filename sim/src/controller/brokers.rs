@@ -177,7 +177,7 @@ impl Controller {
         cause_for_partitions: Cause,
     ) -> Decision {
         let in_isr = |&key: &PartitionKey| self.metadata.partition(key).isr.contains(&id);
-        let keys = self.metadata.in_order(self.metadata.topics.naming(id).filter(in_isr));
+        let keys = self.metadata.in_order(self.metadata.naming(id).filter(in_isr));
         Decision::of(MetadataRecord::BrokerState(id, state), cause).then(Decision::proposing(
             keys,
             &Proposal::Offline(id),
@@ -191,7 +191,7 @@ impl Controller {
             let state = self.metadata.partition(key);
             state.isr.contains(&id) || state.elr.contains(&id)
         };
-        let keys = self.metadata.in_order(self.metadata.topics.naming(id).filter(is_relied_on));
+        let keys = self.metadata.in_order(self.metadata.naming(id).filter(is_relied_on));
         Decision::proposing(keys, &Proposal::UncleanShutdown(id), Cause::UncleanRestart(id))
     }
 }

@@ -74,6 +74,16 @@ pub(super) struct ConfigRecord {
 #[derive(Debug)]
 pub(crate) struct Entry(MetadataRecord, Cause);
 
+impl Entry {
+    /// The partition whose state it may change.
+    pub(crate) fn partition(&self) -> Option<PartitionKey> {
+        match self.0 {
+            MetadataRecord::PartitionChange(key, _) => Some(key),
+            _ => None,
+        }
+    }
+}
+
 /// The records that answer a request, like Kafka's `ControllerResult`.
 ///
 /// The brokers act on each record before the next is committed, and may make requests of their own
@@ -109,8 +119,8 @@ impl Decision {
         self
     }
 
-    pub(crate) fn into_entries(self) -> impl Iterator<Item = Entry> {
-        self.0.into_iter()
+    pub(crate) fn into_entries(self) -> Vec<Entry> {
+        self.0
     }
 }
 

@@ -132,7 +132,7 @@ impl Metadata {
 
     /// The partitions that list a broker among their replicas, in no useful order.
     pub(crate) fn assigned_to(&self, id: BrokerId) -> impl Iterator<Item = PartitionKey> {
-        self.topics.naming(id).filter(move |&key| self.partition(key).replicas.contains(&id))
+        self.naming(id).filter(move |&key| self.partition(key).replicas.contains(&id))
     }
 
     pub(crate) fn leads_any(&self, id: BrokerId) -> bool {

@@ -40,7 +40,7 @@ impl Bench {
     ) -> Result<Vec<Change>, ErrorKind> {
         let decision = request(&self.controller, &mut self.env).map_err(|error| error.kind)?;
         let commit = |entry| self.controller.commit(entry, &mut self.env);
-        Ok(decision.into_entries().filter_map(commit).collect())
+        Ok(decision.into_entries().into_iter().filter_map(commit).collect())
     }
 
     fn tell(&mut self, report: impl FnOnce(&Controller, &mut Env) -> Decision) -> Vec<Change> {

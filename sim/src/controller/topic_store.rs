@@ -16,7 +16,7 @@ pub(crate) struct TopicMetadata {
     pub(super) name: String,
     pub(super) id: Uuid,
     /// The configs set on the topic itself.
-    pub(super) overrides: Properties,
+    pub(super) overrides: Rc<Properties>,
     /// What follows from `overrides` and the cluster-wide defaults.
     pub(super) settings: TopicSettings,
     /// By number; at least one, once the topic is created. A state is replaced and never edited,
@@ -168,7 +168,7 @@ impl TopicStore {
     }
 
     pub(super) fn set_overrides(&mut self, slot: TopicSlot, overrides: Properties) {
-        self.table[slot].overrides = overrides;
+        self.table[slot].overrides = Rc::new(overrides);
     }
 
     pub(super) fn set_settings(&mut self, slot: TopicSlot, settings: TopicSettings) {
@@ -196,7 +196,7 @@ impl TopicStore {
     }
 
     /// The partitions that have a broker among their replicas or in their ELR.
-    pub(super) fn naming(&self, id: BrokerId) -> impl Iterator<Item = PartitionKey> {
+    pub(super) fn naming(&self, id: BrokerId) -> impl Iterator<Item = PartitionKey> + Clone {
         self.index.by_broker.get(id).into_iter().flat_map(PartitionSet::iter)
     }
 

@@ -113,7 +113,7 @@ impl Controller {
         MetadataRecord::Topic(Box::new(TopicMetadata {
             name: name.to_owned(),
             id,
-            overrides: config.clone(),
+            overrides: config.clone().into(),
             settings: self.config_levels().topic_settings(config),
             partitions: Vec::new(),
         }))

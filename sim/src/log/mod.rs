@@ -23,6 +23,7 @@ use run::{Extent, Run};
 pub use segments::{Segment, SegmentFile};
 pub use transactions::{AbortedTransaction, ProducerState};
 
+use crate::prefetch::prefetch;
 use crate::units::scale;
 use crate::{ByteRate, Bytes, LeaderEpoch, Offset, Timestamp};
 
@@ -75,6 +76,11 @@ impl Log {
 
     pub(crate) fn end(&self, now: Timestamp) -> Point {
         self.runs.last().map_or(self.start, |run| run.end(now))
+    }
+
+    /// Asks for its latest runs. The others are seldom read.
+    pub(crate) fn prefetch(&self) {
+        self.runs.iter().rev().take(3).for_each(prefetch);
     }
 
     pub(crate) fn size(&self, now: Timestamp) -> Bytes {

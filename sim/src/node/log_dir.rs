@@ -84,7 +84,7 @@ impl LogDir {
         self.online && self.is_log_dir
     }
 
-    pub(crate) fn replicas(&self) -> impl Iterator<Item = PartitionKey> {
+    pub(crate) fn replicas(&self) -> impl Iterator<Item = PartitionKey> + Clone {
         self.replicas.iter()
     }
 
@@ -158,7 +158,7 @@ impl Node {
     }
 
     /// The partitions of which it has a replica on disk, whether or not they are assigned to it.
-    pub(crate) fn replicas(&self) -> impl Iterator<Item = PartitionKey> {
+    pub(crate) fn replicas(&self) -> impl Iterator<Item = PartitionKey> + Clone {
         self.dirs.iter().flat_map(|dir| dir.replicas.iter())
     }
 

@@ -10,6 +10,7 @@ mod leftovers;
 mod log_dir;
 mod machine;
 mod meta_properties;
+mod prefetch;
 mod process;
 mod storage;
 mod troubles;

@@ -68,7 +68,7 @@ impl Replication {
     /// The bytes in each log dir of one node.
     pub(crate) fn disk_use_of(&self, node: &Node, now: Timestamp) -> Vec<Bytes> {
         let mut dirs = leftovers_by_dir(node, now);
-        for partition in node.replicas().map(|key| self.partition(key)) {
+        for partition in self.prefetching(node.replicas()).map(|key| self.partition(key)) {
             let replica = partition.replica(node.id()).expect("a dir lists only what it holds");
             let (whole, is_down) = (partition.log.size(now), || node.process().is_down());
             self.add_files_of((partition, replica), whole, &mut dirs, is_down, now);

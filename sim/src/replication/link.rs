@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::allowance::{Allowance, left_for_copies};
 use super::{FETCH_INTERVAL, Quota};
+use crate::prefetch::prefetch;
 use crate::units::{millis, scale};
 use crate::{ByteRate, Bytes, Timestamp};
 
@@ -72,6 +73,11 @@ impl Link {
 
     pub(crate) fn steady(&self) -> ByteRate {
         self.steady
+    }
+
+    pub(super) fn prefetch(&self) {
+        [&self.bandwidth, &self.steady, &self.flowing].into_iter().for_each(prefetch);
+        prefetch(&self.saturated);
     }
 
     pub(super) fn add_steady(&mut self, rate: ByteRate, listed: bool, now: Timestamp) {

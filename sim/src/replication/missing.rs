@@ -153,7 +153,7 @@ impl Replication {
         now: Timestamp,
     ) -> LoadWork {
         let mut work = LoadWork::default();
-        for key in node.dir(dir).replicas() {
+        for key in self.prefetching(node.dir(dir).replicas()) {
             let partition = self.partition(key);
             let replica = partition.replica(node.id()).expect("a dir lists only what it holds");
             let Progress::Detached { log, .. } = &replica.progress else { continue };
@@ -174,7 +174,7 @@ impl Replication {
     /// Those of a node's replicas that lack files.
     pub(crate) fn damaged_replicas(&self, node: &Node) -> impl Iterator<Item = PartitionKey> {
         let lacks_files = |replica: &Replica| replica.missing_files().next().is_some();
-        node.replicas()
+        self.prefetching(node.replicas())
             .filter(move |&key| self.partition(key).replica(node.id()).is_some_and(lacks_files))
     }
 

@@ -30,6 +30,7 @@ mod missing;
 mod network;
 mod partition;
 mod partitions;
+mod prefetch;
 mod quota;
 mod reconcile;
 mod replica;
@@ -141,6 +142,10 @@ impl Replication {
 
     fn partition_mut(&mut self, key: PartitionKey) -> &mut Partition {
         &mut self.topics[key.topic][key.place()]
+    }
+
+    pub(crate) fn has_partition(&self, key: PartitionKey) -> bool {
+        self.topics.contains(key.topic) && key.place() < self.topics[key.topic].len()
     }
 
     /// A topic's partitions, by number.

@@ -17,7 +17,7 @@ const ROWS: &[&[&str]] = &[
     &["log", "env"],
     &["event", "spec"],
     &["limits", "topic", "resource", "feature", "security"],
-    &["error", "meter", "random", "roster", "timers"],
+    &["error", "meter", "prefetch", "random", "roster", "timers"],
     &["hashing", "ids", "units"],
 ];
 

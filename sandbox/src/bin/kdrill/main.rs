@@ -1,5 +1,6 @@
 //! The native `kdrill` command.
 
+mod allocator;
 mod listening;
 mod saving;
 mod terminal;
