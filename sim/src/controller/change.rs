@@ -130,11 +130,12 @@ fn propose(state: &mut PartitionState, proposal: &Proposal) {
 /// the ISR plays no part, unless the replication factor falls: then the whole target must be in
 /// sync (`PartitionReassignmentReplicas.maybeCompleteReassignment`).
 fn complete_move(state: &mut PartitionState) -> bool {
+    if !state.is_moving() {
+        return false;
+    }
     let (target, isr) = (state.target(), without(&state.isr, &state.removing));
     let awaited = if state.adding.len() < state.removing.len() { &target[..] } else { &[] };
-    let complete = state.is_moving()
-        && !isr.is_empty()
-        && state.adding.iter().chain(awaited).all(|id| isr.contains(id));
+    let complete = !isr.is_empty() && state.adding.iter().chain(awaited).all(|id| isr.contains(id));
     if complete {
         (state.replicas, state.isr) = (target, isr);
         state.adding.clear();
@@ -248,18 +249,20 @@ pub(super) fn describe(
     old: &PartitionState,
     outcome: &Outcome,
     proposal: &Proposal,
-) -> Vec<PartitionEvent> {
+) -> impl Iterator<Item = PartitionEvent> + use<> {
     let new = &outcome.state;
-    let replicas = new.replicas.clone();
+    let replicas = || new.replicas.clone();
     let assignment = match proposal {
-        _ if outcome.completed_move => Some(PartitionEvent::ReassignmentCompleted { replicas }),
-        Proposal::Cancel => Some(PartitionEvent::ReassignmentCancelled { replicas }),
+        _ if outcome.completed_move => {
+            Some(PartitionEvent::ReassignmentCompleted { replicas: replicas() })
+        }
+        Proposal::Cancel => Some(PartitionEvent::ReassignmentCancelled { replicas: replicas() }),
         Proposal::Reassign(_) if new.is_moving() => Some(PartitionEvent::ReassignmentStarted {
             target: new.target(),
             adding: new.adding.clone(),
             removing: new.removing.clone(),
         }),
-        Proposal::Reassign(_) => Some(PartitionEvent::Reordered { replicas }),
+        Proposal::Reassign(_) => Some(PartitionEvent::Reordered { replicas: replicas() }),
         _ => None,
     };
     let isr = (new.isr != old.isr)
@@ -271,5 +274,5 @@ pub(super) fn describe(
         epoch: new.leader_epoch,
         unclean: outcome.unclean_election,
     });
-    [isr, assignment, elr, leader].into_iter().flatten().collect()
+    [isr, assignment, elr, leader].into_iter().flatten()
 }
