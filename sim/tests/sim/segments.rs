@@ -8,11 +8,16 @@ const DATA: &str = "/var/lib/kafka/data";
 
 /// orders-0 with four segments of one record each.
 fn four_segments(replicas: &str) -> Lab {
+    four_segments_after("0 MB", replicas)
+}
+
+/// The same, after data of this size.
+fn four_segments_after(size: &str, replicas: &str) -> Lab {
     let mut lab = Lab::from_toml(&format!(
         "version = 1
         broker = [{{id = 1}}, {{id = 2}}, {{id = 3}}]
         config = {{'log.segment.bytes' = '1048576', 'log.retention.check.interval.ms' = '5000'}}
-        topic = [{{name = 'orders', replicas = [[{replicas}]]}}]"
+        topic = [{{name = 'orders', size = '{size}', replicas = [[{replicas}]]}}]"
     ));
     (0..4).for_each(|_| lab.write_large().unwrap());
     lab
@@ -171,4 +176,17 @@ fn the_files_of_expired_segments_stay_as_they_were_whatever_then_happens_to_the_
     assert_eq!(lab.replica_dir(2).expired_segments, before[..2]);
     lab.wait(60);
     assert_eq!(lab.replica_dir(2).expired_segments, []);
+}
+
+#[test]
+fn the_files_of_expired_segments_stay_as_they_were_under_a_leader_that_keeps_less() {
+    let mut lab = four_segments_after("5 MB", "1, 2, 3");
+    let before = Vec::from_iter(lab.replica_dir(3).segments());
+    lab.configure_broker(2, "log.retention.bytes", "1300000");
+    lab.wait(35);
+    lab.configure_broker(1, "log.retention.bytes", "5000000");
+    lab.wait(5);
+    assert_eq!(lab.replica_dir(3).expired_segments, before[..2]);
+    lab.shut_down(1);
+    assert_eq!(lab.replica_dir(3).expired_segments, before[..2]);
 }
