@@ -7,9 +7,7 @@ use kdrill_sim::{
 };
 
 /// A trial is given up after this much effort.
-const MOST_EFFORT: u64 = 20_000_000;
-/// What a forecast counts for an event.
-const EFFORT_PER_EVENT: u64 = 20;
+pub(crate) const MOST_EFFORT: u64 = 20_000_000;
 
 /// Works a forecast out, and returns whether it is complete. The `free` part of its effort takes no
 /// simulated time.
@@ -21,11 +19,16 @@ pub(crate) async fn work_out(cx: &Context, forecast: &mut Forecast, free: u64) -
 pub(crate) async fn advance(cx: &Context, fork: &mut Cluster, until: Timestamp, free: u64) -> bool {
     let (mut timers, seen) = (0, fork.events().count());
     let step = || {
-        fork.advance_to(fork.next_timer().filter(|&at| at <= until)?);
+        fire_next_timer(fork, until)?;
         timers += 1;
-        Some(timers + EFFORT_PER_EVENT * (fork.events().count() - seen))
+        Some(timers + Forecast::EFFORT_PER_EVENT * (fork.events().count() - seen))
     };
     pay_for(cx, free, step).await
+}
+
+/// Lets a fork run to its next timer. `None` if there is none `until` then.
+pub(crate) fn fire_next_timer(fork: &mut Cluster, until: Timestamp) -> Option<()> {
+    fork.next_timer().filter(|&at| at <= until).map(|at| fork.advance_to(at))
 }
 
 /// Each `step` returns the effort so far, until there is no more to do.

@@ -18,7 +18,6 @@ use crate::{
 /// Some waits take several turns of a timer, as a leader's for a follower that lags.
 const LEAST_WATCH: Duration = Duration::from_secs(660);
 const HORIZON: Duration = Duration::from_secs(90 * 24 * 3600);
-const EFFORT_PER_EVENT: u64 = 20;
 
 /// Something that the cluster is working towards.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -129,6 +128,9 @@ impl Cluster {
 }
 
 impl Forecast {
+    /// What an event adds to the [effort](Self::effort).
+    pub const EFFORT_PER_EVENT: u64 = 20;
+
     /// Lets the fork do its next piece of work. Returns `false` once the forecast is complete.
     pub fn step(&mut self) -> bool {
         if self.open == 0 {
@@ -141,7 +143,7 @@ impl Forecast {
         self.fork.advance_to(stops.into_iter().flatten().fold(horizon, Ord::min));
         let (now, events) = (self.fork.now(), self.fork.events().count() - seen);
         self.effort +=
-            1 + EFFORT_PER_EVENT * events + self.fork.replication().copies_in_rounds() as u64;
+            1 + Self::EFFORT_PER_EVENT * events + self.fork.replication().copies_in_rounds() as u64;
         for event in self.fork.events().newer_than(seen) {
             self.proved_at.take_if(|_| event.cause != Cause::Retention);
             for task in tasks_ended_by(event) {

@@ -8,6 +8,7 @@ use kdrill_sim::{
 };
 
 use super::{Finding, brokers};
+use crate::forks::fire_next_timer;
 use crate::words::{clock, span};
 
 /// How far ahead a warning looks.
@@ -25,9 +26,11 @@ enum When {
     BeforeCopiesEnd {
         missing: Bytes,
     },
-    At(Timestamp),
-    /// If the copies were to land at once.
-    AtEarliest(Timestamp),
+    At {
+        time: Timestamp,
+        /// Whether it is only the earliest time, which supposes that copies land at once.
+        is_earliest: bool,
+    },
 }
 
 #[derive(Clone, Copy, Default)]
@@ -45,8 +48,10 @@ impl Filling {
         let time = |at: Timestamp| format!("{}, in {}", clock(at), span(at.since(cluster.now())));
         match self.when {
             When::BeforeCopiesEnd { missing } => format!("{state}, and has {missing} yet to copy"),
-            When::At(at) => format!("{state}, and a disk will be full at {}", time(at)),
-            When::AtEarliest(at) => {
+            When::At { time: at, is_earliest: false } => {
+                format!("{state}, and a disk will be full at {}", time(at))
+            }
+            When::At { time: at, is_earliest: true } => {
                 format!("{state}, and with its copies a disk may be full as early as {}", time(at))
             }
         }
@@ -79,8 +84,8 @@ pub(crate) fn filling(cluster: &Cluster, horizon: Duration) -> Vec<Filling> {
         let when = if missing > free {
             When::BeforeCopiesEnd { missing }
         } else if coming > free {
-            let at = cluster.now() + Duration::from_secs((free - missing).0 / written.0);
-            if missing > Bytes(0) { When::AtEarliest(at) } else { When::At(at) }
+            let time = cluster.now() + Duration::from_secs((free - missing).0 / written.0);
+            When::At { time, is_earliest: missing > Bytes(0) }
         } else {
             continue;
         };
@@ -95,11 +100,10 @@ pub(crate) fn filling(cluster: &Cluster, horizon: Duration) -> Vec<Filling> {
 fn foreseen(cluster: &Cluster, horizon: Duration) -> Option<Vec<Filling>> {
     let (mut fork, end) = (cluster.clone(), cluster.now() + horizon);
     let mut timers = EFFORT / cluster.health().partitions.max(1);
-    while let Some(at) = fork.next_timer().filter(|&at| at <= end) {
+    while fire_next_timer(&mut fork, end).is_some() {
         timers = timers.checked_sub(1)?;
-        fork.advance_to(at);
     }
-    let filling = |(broker, at)| Filling { broker, when: When::At(at) };
+    let filling = |(broker, time)| Filling { broker, when: When::At { time, is_earliest: false } };
     Some(filled_on(&fork, cluster).into_iter().map(filling).collect())
 }
 
@@ -122,7 +126,7 @@ pub(super) fn findings(cluster: &Cluster) -> Vec<Finding> {
         let text = format!("{}. Kafka gives no warning of a full disk.", filling.sentence(cluster));
         let help = match filling.when {
             When::BeforeCopiesEnd { .. } => "Cancel the move, and choose a broker with more room.",
-            When::At(_) | When::AtEarliest(_) => {
+            When::At { .. } => {
                 "Move partitions to brokers with room (`df` on each shows it), or keep less data. \
                  Space comes back only after a move has ended."
             }

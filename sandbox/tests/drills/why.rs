@@ -219,3 +219,16 @@ fn a_dead_cleaner_is_named_until_either_remedy_is_taken() {
         assert!(!run(&mut batch, &format!("{remedy}; why"), 0).contains(finding), "{remedy}");
     }
 }
+
+#[test]
+fn the_disk_that_may_fill_first_is_named_first_whether_or_not_it_copies() {
+    let mut batch = playground();
+    let plan = execute("payments", "4,5,3", "--throttle 1000000");
+    let answer = run(
+        &mut batch,
+        &format!("{plan}; lab load --topic audit --rate 45000000; sleep 2; why"),
+        0,
+    );
+    let place = |words| answer.find(words).unwrap_or_else(|| panic!("{answer}"));
+    assert!(place("may be full as early as") < place("will be full at"), "{answer}");
+}
