@@ -6,19 +6,19 @@
 //! Whether that happens depends on the exact order in which they end, which only a fork can tell.
 
 use kdrill_commands::{Context, ReassignmentPlan, Throttles};
-use kdrill_sim::{ByteRate, Cluster, Finish};
+use kdrill_sim::{ByteRate, Cluster, Finish, Forecast};
 
 use super::cost_of_launch;
+use super::ladder::{Ladder, Outcome};
 use crate::forks;
 
 /// Under this throttle a window of 11 s has room for less than one response of 10 MiB.
 const LOW: ByteRate = ByteRate(1_000_000);
-/// Any throttle that an operator would set is above this.
-const NEGLIGIBLE: f64 = 100.0;
-/// Trials place the least throttle between two rates that differ by this factor.
-const SPAN: f64 = 1.08;
 /// A larger plan is not tried, since each trial costs about as much as its rehearsal.
 const MOST_MOVES_TRIED: u64 = 2_000;
+/// Trials that only look for exceptions stop at this much effort in all. It is enough for a plan of
+/// a hundred moves or so, and the fewer the moves, the more their order matters.
+const EFFORT_TO_LOOK_AROUND: u64 = 2_500_000;
 
 /// `None` if the plan cannot be throttled.
 pub(super) async fn estimate(
@@ -43,43 +43,36 @@ pub(super) async fn of_launched(cx: &Context, fork: &Cluster) -> ByteRate {
     }
     let sketched = search.least();
     let is_doubtful = ByteRate(0) < sketched && sketched < LOW && moving <= MOST_MOVES_TRIED;
-    let tried = if is_doubtful { try_around(cx, fork, sketched).await } else { None };
-    rounded_up(tried.unwrap_or(sketched))
+    rounded_up(if is_doubtful { try_around(cx, fork, sketched).await } else { sketched })
 }
 
-/// Finds a rate that stalls the moves and one that ends them, in ever longer strides from the
-/// estimate, and then closes in. A good estimate takes two trials. `None` if one is inconclusive,
-/// or if something else than the throttle holds the moves up.
-async fn try_around(cx: &Context, fork: &Cluster, estimate: ByteRate) -> Option<ByteRate> {
-    let (mut rate, mut stride) = (estimate.0 as f64 * SPAN.sqrt(), SPAN);
-    let (mut stalls, mut ends) = (None, None);
+/// Corrects an estimate by running the moves on forks, at the rates that a [`Ladder`] asks for.
+async fn try_around(cx: &Context, fork: &Cluster, estimate: ByteRate) -> ByteRate {
+    let (mut ladder, mut spent) = (Ladder::around(estimate), 0);
     loop {
-        *(if ends_at(cx, fork, rate).await? { &mut ends } else { &mut stalls }) = Some(rate);
-        rate = match (stalls, ends) {
-            (Some(stalls), Some(ends)) => {
-                let middle = f64::sqrt(stalls * ends);
-                // Spans are powers of the first, so this takes that one however it was rounded.
-                if ends / stalls < SPAN * SPAN.sqrt() {
-                    return Some(ByteRate(middle.round() as u64));
-                }
-                middle
-            }
-            (None, _) if rate <= NEGLIGIBLE => return Some(ByteRate(0)),
-            (None, _) => (rate / stride).max(NEGLIGIBLE),
-            (_, None) if rate > 2.0 * estimate.0 as f64 => return None,
-            (_, None) => rate * stride,
+        let next = match spent {
+            ..EFFORT_TO_LOOK_AROUND => ladder.closing_in().or_else(|| ladder.looking_around()),
+            EFFORT_TO_LOOK_AROUND..forks::MOST_EFFORT => ladder.closing_in(),
+            _ => None,
         };
-        stride *= stride;
+        let Some(trial) = next else { return ladder.least() };
+        let mut forecast = forks::throttled_to(fork, trial.rate).forecast_moves_alone();
+        cx.work(cost_of_launch(fork)).await;
+        if forks::work_out(cx, &mut forecast, 0).await {
+            ladder.record(trial, outcome_of(&forecast));
+        }
+        spent += cost_of_launch(fork) + forecast.effort();
     }
 }
 
-/// `None` if the forecast cannot tell.
-async fn ends_at(cx: &Context, fork: &Cluster, rate: f64) -> Option<bool> {
-    let mut forecast = forks::throttled_to(fork, ByteRate(rate as u64)).forecast_moves_alone();
-    cx.work(cost_of_launch(fork)).await;
-    let is_complete = forks::work_out(cx, &mut forecast, 0).await;
-    let is_known = is_complete && forecast.finishes().all(|(_, it)| it != Finish::BeyondHorizon);
-    is_known.then(|| !forks::has_stalled(&forecast))
+fn outcome_of(forecast: &Forecast) -> Outcome {
+    if forecast.finishes().any(|(_, finish)| finish == Finish::BeyondHorizon) {
+        Outcome::Unknown
+    } else if forks::has_stalled(forecast) {
+        Outcome::Stalls
+    } else {
+        Outcome::Ends
+    }
 }
 
 /// To three figures, which is more than the estimate is good for.

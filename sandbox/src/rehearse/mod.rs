@@ -12,6 +12,7 @@ mod disks;
 mod execution;
 mod floor;
 mod judge;
+mod ladder;
 mod leadership;
 mod moves;
 mod options;

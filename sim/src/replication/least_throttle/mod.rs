@@ -32,6 +32,10 @@ pub struct ThrottleSearch {
 }
 
 impl ThrottleSearch {
+    /// The lowest rate that is tried. Any throttle that an operator would set is above it, and it is
+    /// above what a leader's empty answers use up.
+    pub const LEAST_WORKING: ByteRate = ByteRate(100);
+
     /// Takes the partitions that lack their preferred leader, if the controller rebalances them.
     pub(crate) fn new(
         replication: &Replication,
@@ -53,9 +57,9 @@ impl ThrottleSearch {
         let ByteRate(ends) = self.ends;
         let rate = match self.stalls {
             None if ends > 0 && self.tries < FIRST_HALVINGS => {
-                ByteRate(ends / 2).max(LEAST_WORKING)
+                ByteRate(ends / 2).max(Self::LEAST_WORKING)
             }
-            None if ends > 0 => LEAST_WORKING,
+            None if ends > 0 => Self::LEAST_WORKING,
             Some(ByteRate(stalls)) if ends - stalls > (ends / PRECISION).max(1) => {
                 // The bounds may be orders of magnitude apart.
                 ByteRate(((stalls as f64 * ends as f64).sqrt() as u64).max(stalls + 1))
@@ -64,7 +68,7 @@ impl ThrottleSearch {
         };
         self.tries += 1;
         match self.sketch.clone().ends_at(rate) {
-            true if rate == LEAST_WORKING => self.ends = ByteRate(0),
+            true if rate == Self::LEAST_WORKING => self.ends = ByteRate(0),
             true => self.ends = rate,
             false => self.stalls = Some(rate),
         }
@@ -76,7 +80,3 @@ impl ThrottleSearch {
         ByteRate((self.ends.0 as f64 * self.traffic) as u64)
     }
 }
-
-/// Any throttle that an operator would set is above this, and it is above what a leader's empty
-/// answers use up.
-const LEAST_WORKING: ByteRate = ByteRate(100);
