@@ -7,9 +7,10 @@ use kdrill_commands::{Context, Failure, ReassignmentPlan};
 use kdrill_sim::{BrokerId, ByteRate, Bytes, Cluster};
 
 use super::disks::NEARLY_FULL_PERCENT;
+use super::floor::{self, Floor};
 use super::moves::Move;
 use super::options::Options;
-use super::{floor, misuse, order};
+use super::{misuse, order};
 
 /// One operation of the controller holds this many records, and each partition that an `--execute`
 /// changes takes one (`QuorumController.MAX_RECORDS_PER_USER_OP`).
@@ -114,10 +115,10 @@ pub(super) async fn least_throttle(
     cx: &Context,
     before: &Cluster,
     batches: &[Batch],
-) -> Option<ByteRate> {
-    let mut least = ByteRate(0);
+) -> Option<Floor> {
+    let mut least = Floor::at(ByteRate(0));
     for index in highest(batches, |batch| batch.busiest_traffic.0) {
-        least = least.max(floor::estimate(cx, before, &batches[index].plan).await?);
+        least = least.with(floor::estimate(cx, before, &batches[index].plan).await?);
     }
     Some(least)
 }

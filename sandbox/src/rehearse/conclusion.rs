@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use kdrill_sim::ByteRate;
-
 use super::assumptions::Assumptions;
+use super::floor::Floor;
 use super::moves::{Move, Volume};
 use super::options::Options;
 use super::report::{Ending, Report};
@@ -20,7 +19,7 @@ pub(super) fn report(
     mut watch: Watch,
     options: &Options,
     moves: &[Move],
-    throttle_floor: Option<ByteRate>,
+    floor: Option<Floor>,
     imported: &[Assumed],
 ) -> Report {
     let moved = watch.progress().0.moved;
@@ -51,7 +50,8 @@ pub(super) fn report(
         batches: job.batches.len() as u64,
         moved,
         volume: Volume::of(moves),
-        throttle_floor,
+        throttle_floor: floor.map(|floor| floor.least),
+        lucky_throttle: floor.filter(|it| it.by_luck < it.least).map(|floor| floor.by_luck),
         under_min_isr: watch.time_under_min_isr,
         factor_changes: changes.factors,
         rack_changes: changes.racks,

@@ -20,12 +20,32 @@ const MOST_MOVES_TRIED: u64 = 2_000;
 /// a hundred moves or so, and the fewer the moves, the more their order matters.
 const EFFORT_TO_LOOK_AROUND: u64 = 2_500_000;
 
+/// The throttles at which a plan begins to end. Nearly always the two are the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Floor {
+    /// No higher rate is known to stall it.
+    pub(super) least: ByteRate,
+    /// No lower rate is known to end it. Between the two, some do and some do not.
+    pub(super) by_luck: ByteRate,
+}
+
+impl Floor {
+    pub(super) const fn at(rate: ByteRate) -> Self {
+        Self { least: rate, by_luck: rate }
+    }
+
+    /// That of a plan which has both batches.
+    pub(super) fn with(self, other: Self) -> Self {
+        Self { least: self.least.max(other.least), by_luck: self.by_luck.max(other.by_luck) }
+    }
+}
+
 /// `None` if the plan cannot be throttled.
 pub(super) async fn estimate(
     cx: &Context,
     before: &Cluster,
     plan: &ReassignmentPlan,
-) -> Option<ByteRate> {
+) -> Option<Floor> {
     // Any rate will do: the launch is for the throttle lists that come with it.
     let mut throttles = Throttles::default();
     throttles.between_brokers = Some(ByteRate(1));
@@ -35,7 +55,7 @@ pub(super) async fn estimate(
 }
 
 /// The same for a fork on which the plan has just been started, under any throttle.
-pub(super) async fn of_launched(cx: &Context, fork: &Cluster) -> ByteRate {
+pub(super) async fn of_launched(cx: &Context, fork: &Cluster) -> Floor {
     let (mut search, moving) = (fork.search_least_throttle(), fork.health().moving);
     cx.work(cost_of_launch(fork)).await;
     while search.step() {
@@ -43,11 +63,13 @@ pub(super) async fn of_launched(cx: &Context, fork: &Cluster) -> ByteRate {
     }
     let sketched = search.least();
     let is_doubtful = ByteRate(0) < sketched && sketched < LOW && moving <= MOST_MOVES_TRIED;
-    rounded_up(if is_doubtful { try_around(cx, fork, sketched).await } else { sketched })
+    let floor =
+        if is_doubtful { try_around(cx, fork, sketched).await } else { Floor::at(sketched) };
+    Floor { least: rounded_up(floor.least), by_luck: rounded_up(floor.by_luck) }
 }
 
 /// Corrects an estimate by running the moves on forks, at the rates that a [`Ladder`] asks for.
-async fn try_around(cx: &Context, fork: &Cluster, estimate: ByteRate) -> ByteRate {
+async fn try_around(cx: &Context, fork: &Cluster, estimate: ByteRate) -> Floor {
     let (mut ladder, mut spent) = (Ladder::around(estimate), 0);
     loop {
         let next = match spent {
@@ -55,7 +77,7 @@ async fn try_around(cx: &Context, fork: &Cluster, estimate: ByteRate) -> ByteRat
             EFFORT_TO_LOOK_AROUND..forks::MOST_EFFORT => ladder.closing_in(),
             _ => None,
         };
-        let Some(trial) = next else { return ladder.least() };
+        let Some(trial) = next else { return ladder.floor() };
         let mut forecast = forks::throttled_to(fork, trial.rate).forecast_moves_alone();
         cx.work(cost_of_launch(fork)).await;
         if forks::work_out(cx, &mut forecast, 0).await {

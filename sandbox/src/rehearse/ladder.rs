@@ -9,14 +9,14 @@ use std::collections::BTreeMap;
 
 use kdrill_sim::{ByteRate, ThrottleSearch};
 
+use super::floor::Floor;
+
 /// Each rung's rate is this many times that of the one below.
 const STEP: f64 = 1.02;
 /// Moves that stall even at twice the estimate are held up by something else than the throttle.
 const TOP: Rung = 35;
 /// So many rungs are tried above the highest that stalls, and below the lowest that ends.
 const SURROUNDINGS: Rung = 8;
-/// Too low an answer does harm, so it is never more than this many rungs below one that stalls.
-const MOST_BELOW_STALL: f64 = 3.5;
 /// Where the estimate stands on the ladder.
 const ESTIMATE: f64 = -0.5;
 
@@ -79,17 +79,18 @@ impl Ladder {
     }
 
     /// The estimate, moved as far as the trials demand.
-    pub(super) fn least(&self) -> ByteRate {
-        let Some(ends) = self.lowest_end() else { return self.estimate };
+    pub(super) fn floor(&self) -> Floor {
+        let Some(ends) = self.lowest_end() else { return Floor::at(self.estimate) };
         let stalls = self.highest_stall();
         if ends <= self.bottom && stalls.is_none() {
-            return ByteRate(0);
+            return Floor::at(ByteRate(0));
         }
-        let (stalls, ends) = (stalls.map_or(f64::NEG_INFINITY, f64::from), f64::from(ends));
-        self.rate_at(match stalls < ends {
-            true => ESTIMATE.clamp(stalls + 0.5, ends - 0.5),
-            false => stalls.midpoint(ends).max(stalls - MOST_BELOW_STALL),
-        })
+        let above_stalls = stalls.map_or(f64::NEG_INFINITY, |rung| f64::from(rung) + 0.5);
+        let below_ends = f64::from(ends) - 0.5;
+        match above_stalls <= below_ends {
+            true => Floor::at(self.rate_at(ESTIMATE.clamp(above_stalls, below_ends))),
+            false => Floor { least: self.rate_at(above_stalls), by_luck: self.rate_at(below_ends) },
+        }
     }
 
     fn highest_stall(&self) -> Option<Rung> {
@@ -123,9 +124,11 @@ mod tests {
     use super::Outcome::{Ends, Stalls, Unknown};
     use super::*;
 
+    const UNCHANGED: Floor = Floor::at(ByteRate(100_000));
+
     /// The answer for an estimate of 100,000, and how many trials it took to close in.
-    fn climb(outcome_at: impl Fn(u64) -> Outcome) -> (u64, usize) {
-        let mut ladder = Ladder::around(ByteRate(100_000));
+    fn climb(outcome_at: impl Fn(u64) -> Outcome) -> (Floor, usize) {
+        let mut ladder = Ladder::around(UNCHANGED.least);
         while let Some(trial) = ladder.closing_in() {
             ladder.record(trial, outcome_at(trial.rate.0));
         }
@@ -133,24 +136,29 @@ mod tests {
         while let Some(trial) = ladder.closing_in().or_else(|| ladder.looking_around()) {
             ladder.record(trial, outcome_at(trial.rate.0));
         }
-        (ladder.least().0, trials)
+        (ladder.floor(), trials)
+    }
+
+    fn is_near(ByteRate(rate): ByteRate, truth: u64) -> bool {
+        rate.abs_diff(truth) <= truth / 50
     }
 
     #[test]
     fn a_single_threshold_is_found_within_a_rung() {
-        assert_eq!(climb(|rate| if rate < 100_000 { Stalls } else { Ends }), (100_000, 2));
+        assert_eq!(climb(|rate| if rate < 100_000 { Stalls } else { Ends }), (UNCHANGED, 2));
         for threshold in [150, 7_000, 93_000, 104_000, 190_000] {
-            let (least, trials) = climb(|rate| if rate < threshold { Stalls } else { Ends });
-            assert!(least.abs_diff(threshold) <= threshold / 50, "{least} for {threshold}");
+            let (floor, trials) = climb(|rate| if rate < threshold { Stalls } else { Ends });
+            assert!(is_near(floor.least, threshold), "{floor:?} for {threshold}");
+            assert_eq!(floor.by_luck, floor.least);
             assert!(trials < 20, "{trials} for {threshold}");
         }
     }
 
     #[test]
     fn without_a_threshold_the_answer_is_zero_or_the_estimate() {
-        assert_eq!(climb(|_| Ends).0, 0);
-        assert_eq!(climb(|_| Stalls).0, 100_000);
-        assert_eq!(climb(|_| Unknown).0, 100_000);
+        assert_eq!(climb(|_| Ends).0, Floor::at(ByteRate(0)));
+        assert_eq!(climb(|_| Stalls).0, UNCHANGED);
+        assert_eq!(climb(|_| Unknown).0, UNCHANGED);
     }
 
     #[test]
@@ -160,16 +168,15 @@ mod tests {
             95_000..120_000 => Unknown,
             _ => Ends,
         };
-        assert_eq!(climb(outcome_at).0, 100_000);
+        assert_eq!(climb(outcome_at).0, UNCHANGED);
     }
 
     #[test]
-    fn a_stall_above_an_end_raises_the_answer() {
-        let lucky_until = |stall_ends| {
-            let stalls = move |rate| rate < 100_000 || (104_000..stall_ends).contains(&rate);
-            climb(|rate| if stalls(rate) { Stalls } else { Ends }).0
-        };
-        assert!((104_000..106_000).contains(&lucky_until(110_000)));
-        assert!((137_000..150_000).contains(&lucky_until(150_000)));
+    fn the_least_throttle_is_above_every_stall_and_luck_begins_at_the_lowest_end() {
+        for (lucky, reliable) in [(100_000, 150_000), (88_000, 100_000)] {
+            let ends = |rate| (lucky..lucky + 4_000).contains(&rate) || rate >= reliable;
+            let (floor, _) = climb(|rate| if ends(rate) { Ends } else { Stalls });
+            assert!(is_near(floor.by_luck, lucky) && is_near(floor.least, reliable), "{floor:?}");
+        }
     }
 }

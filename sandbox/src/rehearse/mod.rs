@@ -125,10 +125,11 @@ async fn rehearse(
     let is_plain = trials.job.batches.len() == 1 && options.finish_within.is_none();
     let launched = throttle.filter(|_| is_plain).map(|it| trials.launch(Some(it), HORIZON));
     let launched = launched.transpose()?;
-    let least = match &launched {
+    let floor = match &launched {
         Some(run) => Some(floor::of_launched(cx, run.cluster()).await),
         None => batches::least_throttle(cx, &trials.job.before, &trials.job.batches).await,
     };
+    let least = floor.map(|floor| floor.least);
     let watch;
     (*throttle, watch) = match options.finish_within {
         // A search with the failures would choose a throttle that outruns them.
@@ -142,7 +143,7 @@ async fn rehearse(
         None if let Some(run) = launched => (*throttle, trials.watch(run).await?),
         None => (*throttle, trials.rehearse(*throttle, HORIZON).await?),
     };
-    let mut report = conclusion::report(watch, options, moves, least, imported);
+    let mut report = conclusion::report(watch, options, moves, floor, imported);
     if options.curve {
         report.curve = search::curve(trials, least).await?;
     }

@@ -106,6 +106,7 @@ pub(super) fn json(report: &Report) -> String {
         "standing_throttle": report.standing_throttle.map(|rate| rate.0),
         "dir_throttle": report.dir_throttle.map(|rate| rate.0),
         "least_throttle": report.throttle_floor.map(|rate| rate.0),
+        "least_throttle_with_luck": report.lucky_throttle.map(|rate| rate.0),
         "under_min_isr_seconds": report.under_min_isr.as_secs_f64(),
         "replication_factor_changes": changes(&report.factor_changes),
         "rack_spread_changes": changes(&report.rack_changes),

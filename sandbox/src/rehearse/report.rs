@@ -36,6 +36,8 @@ pub struct Report {
     pub(super) volume: Volume,
     /// An estimate of the throttle below which the move never ends; none if it cannot be set.
     pub throttle_floor: Option<ByteRate>,
+    /// If some lower throttles were seen to end the move after all, about where those begin.
+    pub(super) lucky_throttle: Option<ByteRate>,
     /// For how long at least one partition had fewer in-sync replicas than its minimum.
     pub(super) under_min_isr: Duration,
     pub(super) factor_changes: Vec<Change>,
@@ -150,7 +152,12 @@ impl Report {
         let floor = match self.throttle_floor {
             None => "unknown: the plan cannot be throttled".to_owned(),
             Some(ByteRate(0)) => "none: steady traffic does not hold these copies back".to_owned(),
-            Some(rate) => format!("never ends below about {rate} (--throttle {})", rate.0),
+            Some(rate) => match self.lucky_throttle {
+                None => format!("never ends below about {rate} (--throttle {})", rate.0),
+                Some(lucky) => {
+                    format!("about {rate} (--throttle {}), or {lucky} with luck", rate.0)
+                }
+            },
         };
         let under_min_isr = match self.under_min_isr {
             Duration::ZERO => "at no time".to_owned(),
