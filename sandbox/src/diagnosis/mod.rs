@@ -15,6 +15,7 @@ pub(crate) mod quorum;
 pub(crate) mod racks;
 pub(crate) mod throttles;
 mod trial;
+mod way_out;
 mod why;
 
 use std::cmp::Reverse;

@@ -1,6 +1,7 @@
 //! Trying advice on a fork before it is given.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use kdrill_commands::Context;
 use kdrill_sim::{
@@ -9,7 +10,6 @@ use kdrill_sim::{
 
 use super::disks;
 use crate::forks::{advance, has_stalled, throttled_to, work_out};
-use crate::words::span;
 
 /// So much of a forecast's effort is made in no time, so that looking does not fork a walkthrough.
 const FREE_EFFORT: u64 = 500_000;
@@ -35,13 +35,24 @@ pub(super) fn binding_throttle(cluster: &Cluster) -> Option<ByteRate> {
     bottlenecks.filter(|it| it.resource == Resource::Throttle).map(|it| it.budget).max()
 }
 
-/// Advice for moves that their throttle holds up, if one above `needed` is seen to end them.
+/// What came of trying higher throttles on moves that theirs holds up.
+pub(super) enum Raising {
+    Ends {
+        rate: ByteRate,
+        after: Duration,
+    },
+    /// None ends them, and under the highest this broker's disk fills.
+    Fills(BrokerId, Timestamp),
+    Fails,
+}
+
+/// Tries throttles above `needed`, until one ends the `wanted` moves.
 pub(super) async fn higher_throttle(
     cx: &Context,
     cluster: &Cluster,
     needed: ByteRate,
     wanted: impl Fn(&Task) -> bool,
-) -> Option<String> {
+) -> Raising {
     let mut search = cluster.search_least_throttle();
     while search.step() {}
     let needed = needed.max(search.least());
@@ -51,6 +62,7 @@ pub(super) async fn higher_throttle(
     let rates = FACTORS.map(|factor| {
         needed.0.saturating_mul(factor).min(most).next_multiple_of(1_000_000).min(most)
     });
+    let mut outcome = Raising::Fails;
     for rate in BTreeSet::from(rates).into_iter().filter(|rate| *rate > needed.0) {
         let (forecast, is_complete) =
             forecast(cx, &throttled_to(cluster, ByteRate(rate)), |task| {
@@ -58,30 +70,41 @@ pub(super) async fn higher_throttle(
             })
             .await;
         if is_complete && !has_stalled(&forecast) {
-            let time = span(forecast.cluster().now().since(cluster.now()));
-            return Some(format!(
-                "Execute the plan again with `--additional --throttle {rate}`. On a fork, that ends it in {time}."
-            ));
+            let after = forecast.cluster().now().since(cluster.now());
+            return Raising::Ends { rate: ByteRate(rate), after };
         }
+        let filled = disks::filled_on(forecast.cluster(), cluster);
+        outcome = filled.first().map_or(Raising::Fails, |&(id, at)| Raising::Fills(id, at));
     }
-    None
+    outcome
 }
 
-/// Whether a broker's disks still have room at `time`, if the `wanted` moves are cancelled now.
-pub(super) async fn cancelling_spares(
+/// How long the disks last on a fork.
+pub(super) enum Room {
+    /// None had filled by the end of the trial.
+    Beyond(Timestamp),
+    /// This broker's is the first to fill.
+    Until(BrokerId, Timestamp),
+}
+
+/// How long the disks last if the `wanted` moves are cancelled now. It looks no further than
+/// `horizon`, and gives `None` if Kafka refuses.
+pub(super) async fn room_after_cancelling(
     cx: &Context,
     cluster: &Cluster,
-    (broker, time): (BrokerId, Timestamp),
+    (asked, horizon): (BrokerId, Timestamp),
     wanted: impl Fn(&Task) -> bool,
-) -> bool {
+) -> Option<Room> {
     let mut fork = cluster.clone();
     let moves = cluster.partitions().filter(|it| it.state().is_moving()).map(|it| it.name());
-    let is_accepted = moves
-        .filter(|name| wanted(&Task::Reassignment(name.clone())))
-        .all(|name| fork.admin(Endpoint::Broker(broker)).cancel_reassignment(&name).is_ok());
-    is_accepted
-        && advance(cx, &mut fork, time, FREE_EFFORT).await
-        && disks::filled_on(&fork, cluster).iter().all(|&(id, _)| id != broker)
+    for name in moves.filter(|name| wanted(&Task::Reassignment(name.clone()))) {
+        fork.admin(Endpoint::Broker(asked)).cancel_reassignment(&name).ok()?;
+    }
+    let is_complete = advance(cx, &mut fork, horizon, FREE_EFFORT).await;
+    Some(match disks::filled_on(&fork, cluster).first() {
+        Some(&(id, at)) => Room::Until(id, at),
+        None => Room::Beyond(if is_complete { horizon } else { fork.now() }),
+    })
 }
 
 /// Whether cancelling these moves and starting them again leaves no replica in both lists.

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use kdrill_commands::{Command, Context, Failure};
 use kdrill_sim::{
-    BrokerId, ByteRate, Cluster, Finish, Forecast, PartitionView, Task, Timestamp, TopicPartition,
+    BrokerId, Cluster, Finish, Forecast, PartitionView, Task, Timestamp, TopicPartition,
 };
 
-use super::{Finding, diagnose, disks, explain, trial};
+use super::{Finding, diagnose, explain, trial, way_out};
 use crate::forks::has_stalled;
 use crate::words::{clock, columns, listed, span, wrapped};
 
@@ -17,10 +17,6 @@ usage: why [PARTITION | BROKER | CONTROLLER | TOPIC | GROUP]...
 Explains the cluster's present state, and says when each copy will end. Alone, it lists what is
 wrong now. Examples: why orders-0, why broker-3, why 3, why controller-1, why orders, why billing.
 ";
-
-const NO_THROTTLE_HELPS: &str = "\
-No throttle that leaves clients their part of the network was seen to end it. `--cancel` puts the \
-replicas back, and `rehearse` then tells what is in the plan's way.";
 
 enum Subject {
     Everything,
@@ -122,7 +118,7 @@ async fn answer(cx: &Context, subject: Subject, facts: Vec<String>) {
     let (forecast, is_complete) = trial::forecast(cx, &cluster, is_awaited).await;
     let needed = findings.iter().filter_map(|finding| finding.needed_throttle).max();
     let mut advice =
-        advice_on_moves(cx, &cluster, (&forecast, is_complete), needed, is_awaited).await;
+        way_out::advice(cx, &cluster, (&forecast, is_complete), needed, is_awaited).await;
     // A move that will stall needs more than a word on how to go faster.
     let will_stall = has_stalled(&forecast) && advice.is_some();
     let concerned = (findings.iter_mut())
@@ -144,40 +140,6 @@ async fn answer(cx: &Context, subject: Subject, facts: Vec<String>) {
     }
     blocks.retain(|block| !block.is_empty());
     cx.print(blocks.join("\n")).await;
-}
-
-/// `needed` is the throttle above which the copies that now lose ground would gain.
-async fn advice_on_moves(
-    cx: &Context,
-    cluster: &Cluster,
-    (forecast, is_complete): (&Forecast, bool),
-    needed: Option<ByteRate>,
-    is_awaited: impl Fn(&Task) -> bool,
-) -> Option<String> {
-    let has_stalled = has_stalled(forecast);
-    if is_complete && !has_stalled {
-        return needed.map(|_| "It will gain once other copies have ended.".to_owned());
-    }
-    // Copies that gain now may stall once others have ended, and take their part of the throttle.
-    let needed = needed.max(trial::binding_throttle(forecast.cluster()));
-    // A slow move may also lose a race with the growth of the logs.
-    let filled =
-        disks::filled_on(forecast.cluster(), cluster).first().copied().filter(|_| has_stalled);
-    let needed = needed.or_else(|| filled.and(trial::binding_throttle(cluster)));
-    if let Some(needed) = needed
-        && let Some(higher) = trial::higher_throttle(cx, cluster, needed, &is_awaited).await
-    {
-        return Some(higher);
-    }
-    if let Some((id, at)) = filled
-        && trial::cancelling_spares(cx, cluster, (id, at), is_awaited).await
-    {
-        return Some(format!(
-            "The move fills a disk of broker {id} at {}. Run `--cancel`: on a fork, that disk then still has room.",
-            clock(at)
-        ));
-    }
-    needed.filter(|_| has_stalled).map(|_| NO_THROTTLE_HELPS.to_owned())
 }
 
 /// A healthy cluster may still be one broker away from an outage.

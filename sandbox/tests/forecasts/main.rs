@@ -15,10 +15,13 @@ use kdrill_sim::{BrokerEvent, Cluster, EventKind, PartitionEvent, Timestamp};
 use serde_json::Value;
 
 const TOOL: &str = "kafka-reassign-partitions --reassignment-json-file plan.json";
+const HOUR: Duration = Duration::from_secs(3_600);
 const DAY: Duration = Duration::from_secs(86_400);
 /// A forecast looks this far.
 const HORIZON: Duration = Duration::from_secs(90 * 86_400);
-/// A move must end at this much above the least throttle, and not at this much below.
+const END: Timestamp = Timestamp(u64::MAX);
+/// A move must end at this much above the least throttle, and not at this much below the lowest
+/// rate that the report names.
 const MARGIN: f64 = 0.1;
 
 /// What came of executing a plan.
@@ -52,9 +55,11 @@ fn last_time_of(cluster: &Cluster, is_meant: impl Fn(&PartitionEvent) -> bool) -
     last.map_or(cluster.now(), |event| event.at)
 }
 
-fn has_failed_dir(cluster: &Cluster) -> bool {
+fn first_failed_dir(cluster: &Cluster) -> Option<Timestamp> {
     let mut events = cluster.events().iter();
-    events.any(|it| matches!(it.kind, EventKind::Broker(_, BrokerEvent::LogDirFailed { .. })))
+    let first =
+        events.find(|it| matches!(it.kind, EventKind::Broker(_, BrokerEvent::LogDirFailed { .. })));
+    first.map(|event| event.at)
 }
 
 fn throttle_option(rate: Option<u64>) -> String {
@@ -69,7 +74,8 @@ fn check_verdict(report: &Value, execution: &Execution) -> Result<(), String> {
         (None, None) if report["verdict"] == "endless" => return Ok(()),
         _ => return Err(format!("duration: forecast {forecast:?}, executed {actual:?}")),
     }
-    let did_harm = execution.end.harm().failed_writes > 0 || has_failed_dir(&execution.end);
+    let did_harm =
+        execution.end.harm().failed_writes > 0 || first_failed_dir(&execution.end).is_some();
     let concerns = report["concerns"].to_string();
     let foresaw_harm = concerns.contains("Producers give up") || concerns.contains("Disks fill");
     match did_harm == foresaw_harm && !(did_harm && report["verdict"] == "safe") {
@@ -84,11 +90,16 @@ fn check_least_throttle(case: &Case, report: &Value) -> Result<(), String> {
     let Some(least) = report["least_throttle"].as_f64().filter(|&least| least > 0.0) else {
         return Ok(());
     };
-    let ends_at = |factor: f64, patience| {
-        let option = throttle_option(Some((least * factor) as u64));
+    let lowest = report["least_throttle_with_luck"].as_f64().unwrap_or(least);
+    let ends_at = |rate: f64, patience| {
+        let option = throttle_option(Some(rate as u64));
         execute(case.on_ample_hardware(), &option, patience).duration.is_some()
     };
-    match (ends_at(1.0 - MARGIN, HORIZON), ends_at(1.0 + MARGIN, HORIZON * 10)) {
+    let (below, above) = (1.0 - MARGIN, 1.0 + MARGIN);
+    if lowest < least && ends_at(least * below, HORIZON) {
+        println!("a plan ends at a tenth below its least throttle, with the luck that was told");
+    }
+    match (ends_at(lowest * below, HORIZON), ends_at(least * above, HORIZON * 10)) {
         (false, true) => Ok(()),
         (below, above) => {
             Err(format!("least throttle: {least}, ends below {below}, above {above}"))
@@ -96,83 +107,140 @@ fn check_least_throttle(case: &Case, report: &Value) -> Result<(), String> {
     }
 }
 
+/// What `why` says of an endless move.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Advice {
+    Throttle,
+    /// The move fills a disk as it goes now.
+    Cancel,
+    /// It is stalled, and would fill a disk if it went on.
+    CancelRatherThanHurry,
+    /// A disk fills whatever becomes of the move.
+    MakeRoom,
+}
+
 /// `why` must name a throttle that ends an endless move, unless the move has no room.
-fn check_advice(case: &Case, mut batch: Batch) -> Result<(), String> {
+fn check_advice(case: &Case, mut batch: Batch) -> Result<Advice, String> {
     let said = run(&mut batch, "sleep 3600; why").split_whitespace().collect::<Vec<_>>().join(" ");
-    if said.contains("Run `--cancel`: on a fork") {
+    let on_room = [
+        ("With a higher throttle, the move fills", Advice::CancelRatherThanHurry),
+        ("Run `--cancel`: on a fork", Advice::Cancel),
+        ("Cancelling would not gain an hour", Advice::MakeRoom),
+    ];
+    if let Some((_, advice)) = on_room.into_iter().find(|(words, _)| said.contains(words)) {
         // The fork's time is the only one that may be given as certain.
         assert!(!said.contains("will be full at"), "{said}");
-        return check_cancelling(case, batch);
+        return check_room(case, advice);
     }
     let Some((_, advice)) = said.split_once("`--additional --throttle ") else {
         return Err(format!("advice: none in: {said}"));
     };
     let options = format!("--additional --throttle {}", advice.split('`').next().unwrap());
     match execute(batch, &options, HORIZON + DAY).duration {
-        Some(_) => Ok(()),
+        Some(_) => Ok(Advice::Throttle),
         None => Err(format!("advice: {options} does not end it")),
     }
 }
 
-/// Cancelling is right only if it spares the disks, and if going on at full speed would not.
-fn check_cancelling(case: &Case, mut batch: Batch) -> Result<(), String> {
-    run(&mut batch, &format!("{TOOL} --cancel; sleep 86400"));
-    let is_spared = batch.cluster().health().moving == 0 && !has_failed_dir(&batch.cluster());
-    let mut other = execute(case.batch(), &throttle_option(case.throttle), Duration::ZERO).batch;
-    run(&mut other, "sleep 3600");
-    let hurried = execute(other, "--additional --throttle 1000000000000", HORIZON);
-    match (is_spared, has_failed_dir(&hurried.end)) {
-        (true, true) => Ok(()),
-        (_, fills) => {
-            Err(format!("advice: cancelling spares {is_spared}, full speed fills {fills}"))
-        }
+/// When the first disk fills, if the operator goes on with this command. It is `END` if none does.
+fn first_full_disk(case: &Case, command: &str) -> Timestamp {
+    let mut batch = execute(case.batch(), &throttle_option(case.throttle), Duration::ZERO).batch;
+    run(&mut batch, &format!("sleep 3600; {command}"));
+    let mut cluster = batch.cluster().clone();
+    let end = cluster.now() + HORIZON;
+    while first_failed_dir(&cluster).is_none() && cluster.now() < end {
+        cluster.advance_to(cluster.now() + HOUR);
     }
+    first_failed_dir(&cluster).unwrap_or(END)
 }
 
-/// Returns how many of the moves were endless.
-fn check_seeds(seeds: impl IntoIterator<Item = u64>) -> usize {
-    let (mut faults, mut endless) = (Vec::new(), 0);
+/// Cancelling is right if the disks then last longer than they do on the ways that it is preferred
+/// to. To ask for room is right if no way gains an hour.
+fn check_room(case: &Case, advice: Advice) -> Result<Advice, String> {
+    let hurry = format!("{TOOL} --execute --additional --throttle 1000000000000");
+    let [alone, cancelled, hurried] =
+        ["true", &format!("{TOOL} --cancel"), &hurry].map(|it| first_full_disk(case, it));
+    let is_right = match advice {
+        Advice::Cancel => cancelled > alone.max(hurried),
+        Advice::CancelRatherThanHurry => cancelled > hurried,
+        _ => cancelled.max(hurried).since(alone) < HOUR,
+    };
+    is_right.then_some(advice).ok_or(format!(
+        "advice: {advice:?}, but a disk fills at {alone:?} left alone, {cancelled:?} if \
+         cancelled and {hurried:?} at full speed"
+    ))
+}
+
+/// What was said, over all seeds.
+#[derive(Default)]
+struct Said {
+    /// One for each endless move.
+    advice: Vec<Advice>,
+    /// How many plans have a lower throttle that ends them with luck.
+    lucky: usize,
+}
+
+fn check_seeds(seeds: impl IntoIterator<Item = u64>) -> Said {
+    let (mut faults, mut said) = (Vec::new(), Said::default());
     for seed in seeds {
         let case = Case::draw(seed);
         let option = throttle_option(case.throttle);
         let report = run(&mut case.batch(), &format!("rehearse plan.json --json {option}"));
         let report: Value = serde_json::from_str(&report).unwrap();
+        said.lucky += usize::from(report["least_throttle_with_luck"].is_u64());
         let execution = execute(case.batch(), &option, HORIZON);
         let mut results =
             vec![check_verdict(&report, &execution), check_least_throttle(&case, &report)];
         if execution.duration.is_none() {
-            endless += 1;
-            results.push(check_advice(&case, execution.batch));
+            results.push(check_advice(&case, execution.batch).map(|it| said.advice.push(it)));
         }
         faults.extend(
             results.into_iter().filter_map(Result::err).map(|it| format!("seed {seed}: {it}")),
         );
     }
-    let count = faults.len();
-    assert!(count == 0, "{count} faults, with {endless} endless:\n{}", faults.join("\n"));
-    endless
+    let throttles = said.advice.iter().filter(|&&it| it == Advice::Throttle).count();
+    let others = said.advice.len() - throttles;
+    println!(
+        "{} with luck; advice was right on {throttles} throttles, and {others} times on room",
+        said.lucky
+    );
+    assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
+    said
 }
 
 #[test]
 fn what_is_forecast_comes_true() {
     let seeds = std::env::var("KDRILL_SEEDS").unwrap_or("0..8".into());
     let (first, end) = seeds.split_once("..").unwrap();
-    println!("{seeds}: {} endless", check_seeds(first.parse().unwrap()..end.parse().unwrap()));
+    check_seeds(first.parse().unwrap()..end.parse().unwrap());
 }
 
 /// The sketch alone is 15% too low for the first, and far too high for the second.
 #[test]
 fn a_low_least_throttle_depends_on_the_order_in_which_copies_end() {
-    check_seeds([1140, 1067]);
+    assert_eq!(check_seeds([1140, 1067]).lucky, 0);
 }
 
-/// In the first a throttle starves the copies as well, and in the second it does not.
+/// It ends at the sketch's figure and a little above, but then stalls up to a quarter more.
+#[test]
+fn a_higher_throttle_may_stall_a_move_that_a_lower_one_ends() {
+    assert_eq!(check_seeds([7633]).lucky, 1);
+}
+
+/// Cancelling spares the disks in the first, and gains them some hours in the second.
 #[test]
 fn a_move_that_has_no_room_is_to_be_cancelled() {
-    assert_eq!(check_seeds([1133, 1417]), 2);
+    let expected = [Advice::Cancel, Advice::Cancel, Advice::CancelRatherThanHurry];
+    assert_eq!(check_seeds([6875, 4985, 7404]).advice, expected);
 }
 
 #[test]
+fn a_cluster_may_run_out_of_room_whatever_becomes_of_the_move() {
+    assert_eq!(check_seeds([6258]).advice, [Advice::MakeRoom]);
+}
+
+/// The first two lose a race with the growth of the logs, unless they go at nearly full speed.
+#[test]
 fn a_move_may_need_many_times_the_throttle_at_which_it_gains() {
-    assert_eq!(check_seeds([1450]), 1);
+    assert_eq!(check_seeds([1133, 1417, 1450]).advice, [Advice::Throttle; 3]);
 }

@@ -29,6 +29,7 @@ const FEATURES: &[(&str, &str)] = &[
     ("base64::", "shared"),
     ("jaq_", "unix-jq"),
     ("kdrill::console::Sandbox>::export_runbook", "runbook"),
+    ("kdrill::diagnosis::way_out::", "why"),
     ("kdrill::diagnosis::why::", "why"),
     ("kdrill::drill::", "scenario"),
     ("kdrill::engine::setup::Setup>::", FILES),
