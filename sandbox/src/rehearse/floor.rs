@@ -12,10 +12,10 @@ use super::cost_of_launch;
 use super::ladder::{Ladder, Outcome};
 use crate::forks;
 
-/// Under this throttle a window of 11 s has room for less than one response of 10 MiB.
-const LOW: ByteRate = ByteRate(1_000_000);
-/// A larger plan is not tried, since each trial costs about as much as its rehearsal.
-const MOST_MOVES_TRIED: u64 = 2_000;
+/// A plan is tried if its estimate is under one of these rates, and it has no more moves than stand
+/// beside that. A window of 11 s has room for one response of 10 MiB at the first, and for five at
+/// the second. Larger plans are left out since each trial costs about as much as the rehearsal.
+const TRIED: [(ByteRate, u64); 2] = [(ByteRate(1_000_000), 2_000), (ByteRate(5_000_000), 400)];
 /// Trials that only look for exceptions stop at this much effort in all. It is enough for a plan of
 /// a hundred moves or so, and the fewer the moves, the more their order matters.
 const EFFORT_TO_LOOK_AROUND: u64 = 2_500_000;
@@ -62,7 +62,8 @@ pub(super) async fn of_launched(cx: &Context, fork: &Cluster) -> Floor {
         cx.work(20 * moving).await;
     }
     let sketched = search.least();
-    let is_doubtful = ByteRate(0) < sketched && sketched < LOW && moving <= MOST_MOVES_TRIED;
+    let is_doubtful = ByteRate(0) < sketched
+        && TRIED.iter().any(|&(rate, moves)| sketched < rate && moving <= moves);
     let floor =
         if is_doubtful { try_around(cx, fork, sketched).await } else { Floor::at(sketched) };
     Floor { least: rounded_up(floor.least), by_luck: rounded_up(floor.by_luck) }

@@ -215,10 +215,11 @@ fn what_is_forecast_comes_true() {
     check_seeds(first.parse().unwrap()..end.parse().unwrap());
 }
 
-/// The sketch alone is 15% too low for the first, and far too high for the second.
+/// The sketch alone is 15% too low for the first, and far too high for the second. The third is above
+/// 1 MB/s, and 17% too high.
 #[test]
 fn a_low_least_throttle_depends_on_the_order_in_which_copies_end() {
-    assert_eq!(check_seeds([1140, 1067]).lucky, 0);
+    assert_eq!(check_seeds([1140, 1067, 10118]).lucky, 0);
 }
 
 /// It ends at the sketch's figure and a little above, but then stalls up to a quarter more.
