@@ -8,13 +8,15 @@
 const IS_POSSIBLE: bool = cfg!(not(target_family = "wasm"));
 const CACHE_LINE: usize = 64;
 /// All that so many partitions need fits into the second-level cache, with room to spare.
-pub(crate) const GROUP: usize = 32;
+pub(crate) const GROUP: usize = 16;
 
 /// A step on the way from a partition's key to its data. Each is found through the pointers that
 /// the one before it has brought.
 #[derive(Clone, Copy)]
 pub(crate) enum Hop {
     Topic,
+    /// The pointer to the partition, in its topic's list.
+    Entry,
     Partition,
     /// Its lists of replicas, and its log.
     Replicas,
@@ -39,7 +41,8 @@ pub(crate) fn prefetch<T: ?Sized>(value: &T) {
 pub(crate) fn prefetch_group<Key: Copy>(keys: impl Iterator<Item = Key>, ask: impl Fn(Key, Hop)) {
     if IS_POSSIBLE {
         let keys = Vec::from_iter(keys);
-        for hop in [Hop::Topic, Hop::Partition, Hop::Replicas, Hop::Brokers, Hop::Files] {
+        use Hop::{Brokers, Entry, Files, Partition, Replicas, Topic};
+        for hop in [Topic, Entry, Partition, Replicas, Brokers, Files] {
             keys.iter().for_each(|&key| ask(key, hop));
         }
     }

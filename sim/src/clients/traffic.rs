@@ -179,7 +179,7 @@ impl Clients {
                 prefetch(self.partition(key));
                 self.topic(key.topic).weights.get(key.place()).into_iter().for_each(prefetch);
             }
-            Hop::Replicas | Hop::Brokers | Hop::Files => {}
+            Hop::Entry | Hop::Replicas | Hop::Brokers | Hop::Files => {}
         }
     }
 

@@ -16,6 +16,7 @@ impl Metadata {
         let (topic, state) = (self.topic(key.topic), || &**self.partition(key));
         match hop {
             Hop::Topic => prefetch(topic),
+            Hop::Entry => [0, key.place()].iter().for_each(|&it| prefetch(&topic.partitions[it])),
             Hop::Partition => {
                 prefetch(topic.name());
                 prefetch(state());
@@ -31,7 +32,7 @@ impl Metadata {
     pub(crate) fn prefetch_brokers(&self, key: PartitionKey, hop: Hop) {
         let brokers = || self.partition(key).replicas.iter().filter_map(|&id| self.brokers.get(id));
         match hop {
-            Hop::Topic | Hop::Partition | Hop::Replicas => {}
+            Hop::Topic | Hop::Entry | Hop::Partition | Hop::Replicas => {}
             Hop::Brokers => brokers().for_each(prefetch),
             Hop::Files => brokers().for_each(|broker| broker.offline_replicas.prefetch()),
         }

@@ -4,6 +4,7 @@ use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
 use super::Partition;
+use crate::prefetch::prefetch;
 
 /// Forks share each until one of them changes it, so that a broker's restart copies only its own.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,6 +17,10 @@ impl Partitions {
 
     pub(crate) fn len(&self) -> usize {
         self.0.len()
+    }
+
+    pub(super) fn prefetch_entry(&self, place: usize) {
+        prefetch(&self.0[place]);
     }
 
     pub(super) fn push(&mut self, partition: Partition) {

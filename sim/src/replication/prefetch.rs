@@ -18,6 +18,7 @@ impl Replication {
     pub(crate) fn prefetch(&self, key: PartitionKey, hop: Hop) {
         match hop {
             Hop::Topic => prefetch(self.partitions(key.topic)),
+            Hop::Entry => self.partitions(key.topic).prefetch_entry(key.place()),
             Hop::Partition => prefetch(self.partition(key)),
             Hop::Replicas => {
                 prefetch(self.partition(key).replicas());
@@ -40,7 +41,7 @@ impl Replication {
     pub(crate) fn prefetch_brokers(&self, key: PartitionKey, hop: Hop, nodes: &Nodes) {
         let replicas = || self.partition(key).replicas().iter();
         match hop {
-            Hop::Topic | Hop::Partition | Hop::Replicas => {}
+            Hop::Topic | Hop::Entry | Hop::Partition | Hop::Replicas => {}
             Hop::Brokers => replicas().for_each(|replica| {
                 nodes[replica.broker].prefetch();
                 self.networks[replica.broker].prefetch();
