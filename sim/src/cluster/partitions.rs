@@ -10,6 +10,8 @@ use crate::{BrokerId, Cause, Metered, OFFSETS_TOPIC, TRANSACTIONS_TOPIC};
 
 /// A cluster with fewer partitions is mostly in the processor's cache anyway.
 const LARGE_CLUSTER: usize = 5_000;
+/// With fewer nodes, what is kept about them stays in the cache too.
+const MANY_NODES: usize = 300;
 
 impl Cluster {
     /// The only way in which a partition's log, replicas or clients change, apart from a fetch.
@@ -92,10 +94,12 @@ impl Cluster {
     #[inline]
     fn prefetch(&self, key: PartitionKey, hop: Hop) {
         self.metadata().prefetch(key, hop);
-        self.metadata().prefetch_brokers(key, hop);
         self.replication.prefetch(key, hop);
-        self.replication.prefetch_brokers(key, hop, &self.nodes);
         self.clients.prefetch(key, hop);
+        if self.nodes.ids().len() >= MANY_NODES {
+            self.metadata().prefetch_brokers(key, hop);
+            self.replication.prefetch_brokers(key, hop, &self.nodes);
+        }
     }
 
     /// Has the leader ask for a follower to join the ISR. Returns whether the controller heard.

@@ -37,6 +37,14 @@ impl Replication {
         }
     }
 
+    /// Stops short of its replicas and its log.
+    #[inline]
+    pub(super) fn prefetch_partition_alone(&self, key: PartitionKey, hop: Hop) {
+        if matches!(hop, Hop::Topic | Hop::Entry | Hop::Partition) {
+            self.prefetch(key, hop);
+        }
+    }
+
     #[inline]
     pub(crate) fn prefetch_brokers(&self, key: PartitionKey, hop: Hop, nodes: &Nodes) {
         let replicas = || self.partition(key).replicas().iter();

@@ -11,6 +11,7 @@ use crate::config::LogConfig;
 use crate::env::Env;
 use crate::log::Point;
 use crate::node::{DirIndex, Node, Nodes};
+use crate::prefetch::{GROUP, prefetch_group};
 use crate::timers::{Timer, is_turn};
 use crate::topic::PartitionKey;
 use crate::{BrokerId, Bytes, Cause, Offset, PartitionEvent, Timestamp};
@@ -188,13 +189,17 @@ impl Replication {
         enforcer: Enforcer,
         now: Timestamp,
     ) -> Vec<PartitionKey> {
+        let mut entries = self.calendar_of(enforcer).take_due(now);
+        entries.retain(|(_, key)| self.topics.contains(key.topic));
         let mut due = Vec::new();
-        for (page, key) in self.calendar_of(enforcer).take_due(now) {
-            if self.topics.contains(key.topic)
-                && self.partition(key).expiry == Some((page, enforcer))
-            {
-                self.partition_mut(key).expiry = None;
-                due.push(key);
+        for group in entries.chunks(GROUP) {
+            let keys = group.iter().map(|&(_, key)| key);
+            prefetch_group(keys, |key, hop| self.prefetch_partition_alone(key, hop));
+            for &(page, key) in group {
+                if self.partition(key).expiry == Some((page, enforcer)) {
+                    self.partition_mut(key).expiry = None;
+                    due.push(key);
+                }
             }
         }
         due
