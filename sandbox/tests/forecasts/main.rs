@@ -86,9 +86,10 @@ fn check_verdict(report: &Value, execution: &Execution) -> Result<(), String> {
     }
 }
 
-fn check_least_throttle(case: &Case, report: &Value) -> Result<(), String> {
+/// Returns whether the move ends below the margin with the luck that the report has told of.
+fn check_least_throttle(case: &Case, report: &Value) -> Result<bool, String> {
     let Some(least) = report["least_throttle"].as_f64().filter(|&least| least > 0.0) else {
-        return Ok(());
+        return Ok(false);
     };
     let lowest = report["least_throttle_with_luck"].as_f64().unwrap_or(least);
     let ends_at = |rate: f64, patience| {
@@ -96,11 +97,8 @@ fn check_least_throttle(case: &Case, report: &Value) -> Result<(), String> {
         execute(case.on_ample_hardware(), &option, patience).duration.is_some()
     };
     let (below, above) = (1.0 - MARGIN, 1.0 + MARGIN);
-    if lowest < least && ends_at(least * below, HORIZON) {
-        println!("a plan ends at a tenth below its least throttle, with the luck that was told");
-    }
     match (ends_at(lowest * below, HORIZON), ends_at(least * above, HORIZON * 10)) {
-        (false, true) => Ok(()),
+        (false, true) => Ok(lowest < least && ends_at(least * below, HORIZON)),
         (below, above) => {
             Err(format!("least throttle: {least}, ends below {below}, above {above}"))
         }
@@ -178,6 +176,8 @@ struct Said {
     advice: Vec<Advice>,
     /// How many plans have a lower throttle that ends them with luck.
     lucky: usize,
+    /// How many of those end below the margin of their least throttle.
+    lucky_below_margin: usize,
 }
 
 fn check_seeds(seeds: impl IntoIterator<Item = u64>) -> Said {
@@ -189,8 +189,9 @@ fn check_seeds(seeds: impl IntoIterator<Item = u64>) -> Said {
         let report: Value = serde_json::from_str(&report).unwrap();
         said.lucky += usize::from(report["least_throttle_with_luck"].is_u64());
         let execution = execute(case.batch(), &option, HORIZON);
-        let mut results =
-            vec![check_verdict(&report, &execution), check_least_throttle(&case, &report)];
+        let least = check_least_throttle(&case, &report);
+        said.lucky_below_margin += usize::from(least == Ok(true));
+        let mut results = vec![check_verdict(&report, &execution), least.map(drop)];
         if execution.duration.is_none() {
             results.push(check_advice(&case, execution.batch).map(|it| said.advice.push(it)));
         }
@@ -200,10 +201,8 @@ fn check_seeds(seeds: impl IntoIterator<Item = u64>) -> Said {
     }
     let throttles = said.advice.iter().filter(|&&it| it == Advice::Throttle).count();
     let others = said.advice.len() - throttles;
-    println!(
-        "{} with luck; advice was right on {throttles} throttles, and {others} times on room",
-        said.lucky
-    );
+    println!("luck: told of {}, below the margin {}", said.lucky, said.lucky_below_margin);
+    println!("advice that was right: {throttles} throttles, {others} on room");
     assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
     said
 }
