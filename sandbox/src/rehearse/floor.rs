@@ -62,7 +62,10 @@ pub(super) async fn of_launched(cx: &Context, fork: &Cluster) -> Floor {
         cx.work(20 * moving).await;
     }
     let sketched = search.least();
+    // Near the least throttle, a move that loses by day and gains by night neither ends nor stalls.
+    // So under a daily peak, each trial would run for months to no purpose.
     let is_doubtful = ByteRate(0) < sketched
+        && !fork.has_daily_peak()
         && TRIED.iter().any(|&(rate, moves)| sketched < rate && moving <= moves);
     let floor =
         if is_doubtful { try_around(cx, fork, sketched).await } else { Floor::at(sketched) };

@@ -86,6 +86,19 @@ fn the_least_throttle_parts_the_moves_that_end_from_those_that_never_do() {
 }
 
 #[test]
+fn with_a_daily_peak_the_least_throttle_is_for_the_mean_and_takes_no_trials() {
+    let topic = "size = '800 MB'\ntraffic = '100 kB/s'\nreplicas = [[1, 2, 3]]";
+    let start = small("[workload]\npeak = '3x 09:00-21:00'", topic);
+    let mut batch = with_plan(&start, &[("t", 0, &[4, 2, 3])]);
+    let began = batch.cluster().now();
+    let least = rehearse(&mut batch, "").1["least_throttle"].as_u64().unwrap();
+    // The leader sends a mean of 200 kB/s to each of three listed replicas.
+    assert!((590_000..630_000).contains(&least), "{least}");
+    // A command's work shows on the simulated clock.
+    assert_eq!(batch.cluster().now(), began);
+}
+
+#[test]
 fn unsafe_plans_fail_and_say_why() {
     let tight = small("disk = '15 GB'", "size = '20 GB'\nreplicas = [[1], [2]]");
     let pair = small("", "size = '1 GB'\nreplicas = [[1, 2]]");

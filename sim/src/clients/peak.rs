@@ -13,6 +13,10 @@ impl Clients {
         self.follow_peak([], env);
     }
 
+    pub(crate) fn have_peak(&self) -> bool {
+        self.peak.is_some()
+    }
+
     pub(crate) fn is_at_peak(&self) -> bool {
         self.is_at_peak
     }
