@@ -15,12 +15,24 @@ pub(crate) async fn work_out(cx: &Context, forecast: &mut Forecast, free: u64) -
     pay_for(cx, free, || forecast.step().then(|| forecast.effort())).await
 }
 
-/// The same for letting a fork run until some time.
+/// Goes on with a forecast until its fork has passed some time, or it is complete. Returns `false`
+/// if it is given up before either.
+pub(crate) async fn work_out_until(
+    cx: &Context,
+    forecast: &mut Forecast,
+    until: Timestamp,
+) -> bool {
+    let paid = forecast.effort();
+    let step = || (forecast.cluster().now() < until && forecast.step()).then(|| forecast.effort());
+    pay_for(cx, paid, step).await
+}
+
+/// Lets a fork run until some time, and returns whether it got there. `free` is as in [`work_out`].
 pub(crate) async fn advance(cx: &Context, fork: &mut Cluster, until: Timestamp, free: u64) -> bool {
     let (mut timers, seen) = (0, fork.events().count());
     let step = || {
+        timers += fork.effort_of_next_timer();
         fire_next_timer(fork, until)?;
-        timers += 1;
         Some(timers + Forecast::EFFORT_PER_EVENT * (fork.events().count() - seen))
     };
     pay_for(cx, free, step).await

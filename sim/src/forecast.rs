@@ -18,6 +18,8 @@ use crate::{
 /// Some waits take several turns of a timer, as a leader's for a follower that lags.
 const LEAST_WATCH: Duration = Duration::from_secs(660);
 const HORIZON: Duration = Duration::from_secs(90 * 24 * 3600);
+/// The daily peak edits every partition as it begins and as it ends, with no event to count.
+const EFFORT_PER_EDIT: u64 = 30;
 
 /// Something that the cluster is working towards.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -99,13 +101,28 @@ impl Cluster {
     }
 
     /// Begins to look for the least throttle that lets the copies in progress end. It keeps the
-    /// topics' throttle lists as they are, and reckons with a whole day's traffic.
+    /// topics' throttle lists as they are, and follows the traffic through its daily peak.
     pub fn search_least_throttle(&self) -> ThrottleSearch {
         let rebalances = self.controller().settings().rebalance_interval.is_some();
         let imbalanced = rebalances.then(|| self.controller().needing(ElectionType::Preferred));
         let parts = (self.metadata(), self.nodes());
-        ThrottleSearch::new(self.replication(), parts, imbalanced, self.now())
-            .for_traffic_times(self.clients().daily_mean())
+        ThrottleSearch::new(
+            self.replication(),
+            parts,
+            imbalanced,
+            self.clients().peak(),
+            self.now(),
+        )
+    }
+
+    /// What the next timer adds to a forecast's [effort](Forecast::effort), apart from its events.
+    pub fn effort_of_next_timer(&self) -> u64 {
+        match self.timers().next() {
+            Some((_, Timer::Peak)) => {
+                1 + EFFORT_PER_EDIT * self.metadata().partition_count() as u64
+            }
+            _ => 1,
+        }
     }
 
     /// A copy that loses ground at the daily peak may make it up at night.
@@ -140,10 +157,11 @@ impl Forecast {
             .then(|| self.proved_at.unwrap_or_else(|| self.fork.end_of_proof()));
         let (seen, horizon) = (self.fork.events().count(), (self.began + HORIZON).min(END_OF_TIME));
         let stops = [self.fork.next_timer(), self.proved_at];
+        self.effort += self.fork.effort_of_next_timer();
         self.fork.advance_to(stops.into_iter().flatten().fold(horizon, Ord::min));
         let (now, events) = (self.fork.now(), self.fork.events().count() - seen);
         self.effort +=
-            1 + Self::EFFORT_PER_EVENT * events + self.fork.replication().copies_in_rounds() as u64;
+            Self::EFFORT_PER_EVENT * events + self.fork.replication().copies_in_rounds() as u64;
         for event in self.fork.events().newer_than(seen) {
             self.proved_at.take_if(|_| event.cause != Cause::Retention);
             for task in tasks_ended_by(event) {

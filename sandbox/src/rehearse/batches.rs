@@ -7,7 +7,8 @@ use kdrill_commands::{Context, Failure, ReassignmentPlan};
 use kdrill_sim::{BrokerId, ByteRate, Bytes, Cluster};
 
 use super::disks::NEARLY_FULL_PERCENT;
-use super::floor::{self, Floor};
+use super::floor::Estimator;
+use super::ladder::Floor;
 use super::moves::Move;
 use super::options::Options;
 use super::{misuse, order};
@@ -116,9 +117,9 @@ pub(super) async fn least_throttle(
     before: &Cluster,
     batches: &[Batch],
 ) -> Option<Floor> {
-    let mut least = Floor::at(ByteRate(0));
+    let (mut least, mut estimator) = (Floor::at(ByteRate(0)), Estimator::new(cx));
     for index in highest(batches, |batch| batch.busiest_traffic.0) {
-        least = least.with(floor::estimate(cx, before, &batches[index].plan).await?);
+        least = least.with(estimator.of_plan(before, &batches[index].plan).await?);
     }
     Some(least)
 }

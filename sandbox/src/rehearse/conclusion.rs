@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::assumptions::Assumptions;
-use super::floor::Floor;
+use super::ladder::Floor;
 use super::moves::{Move, Volume};
 use super::options::Options;
 use super::report::{Ending, Report};

@@ -9,8 +9,6 @@ use std::collections::BTreeMap;
 
 use kdrill_sim::{ByteRate, ThrottleSearch};
 
-use super::floor::Floor;
-
 /// Each rung's rate is this many times that of the one below.
 const STEP: f64 = 1.02;
 /// Moves that stall even at twice the estimate are held up by something else than the throttle.
@@ -22,12 +20,32 @@ const ESTIMATE: f64 = -0.5;
 
 type Rung = i32;
 
+/// The throttles at which a plan begins to end. Nearly always the two are the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Floor {
+    /// No higher rate is known to stall it.
+    pub(super) least: ByteRate,
+    /// No lower rate is known to end it. Between the two, some do and some do not.
+    pub(super) by_luck: ByteRate,
+}
+
+impl Floor {
+    pub(super) const fn at(rate: ByteRate) -> Self {
+        Self { least: rate, by_luck: rate }
+    }
+
+    /// That of a plan which has both batches.
+    pub(super) fn with(self, other: Self) -> Self {
+        Self { least: self.least.max(other.least), by_luck: self.by_luck.max(other.by_luck) }
+    }
+}
+
 /// What came of running the moves under some throttle.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Outcome {
     Ends,
     Stalls,
-    /// They had done neither by the forecast's horizon.
+    /// They had done neither when the forecast gave up.
     Unknown,
 }
 

@@ -33,6 +33,7 @@ use kdrill_commands::{Command, Context, Failure, ReassignmentPlan, Refusal};
 use kdrill_shell::Status;
 use kdrill_sim::{Bytes, Cluster};
 
+use self::floor::Estimator;
 use self::moves::Move;
 use self::options::{HELP, NAMES, Options, USAGE};
 pub use self::report::{
@@ -126,7 +127,7 @@ async fn rehearse(
     let launched = throttle.filter(|_| is_plain).map(|it| trials.launch(Some(it), HORIZON));
     let launched = launched.transpose()?;
     let floor = match &launched {
-        Some(run) => Some(floor::of_launched(cx, run.cluster()).await),
+        Some(run) => Some(Estimator::new(cx).of_launched(run.cluster()).await),
         None => batches::least_throttle(cx, &trials.job.before, &trials.job.batches).await,
     };
     let least = floor.map(|floor| floor.least);

@@ -97,7 +97,8 @@ impl<'a> Watch<'a> {
             return self.run.await_fencing().then(|| WORK_PER_STEP + self.follow(then, seen));
         }
         let was_pausing = self.run.ended().is_some();
-        let mut work = WORK_PER_STEP + self.run.step(self.partitions);
+        let timer = self.run.cluster().effort_of_next_timer();
+        let mut work = WORK_PER_STEP.max(timer) + self.run.step(self.partitions);
         let now = self.run.cluster().now();
         work += self.follow(then, seen);
         self.steps_since_look += 1;

@@ -13,8 +13,8 @@ impl Clients {
         self.follow_peak([], env);
     }
 
-    pub(crate) fn have_peak(&self) -> bool {
-        self.peak.is_some()
+    pub(crate) fn peak(&self) -> Option<Peak> {
+        self.peak
     }
 
     pub(crate) fn is_at_peak(&self) -> bool {
@@ -28,11 +28,6 @@ impl Clients {
     /// The peak's traffic, as a multiple of the present.
     pub(crate) fn rise_to_peak(&self) -> f64 {
         f64::from(self.peak.map_or(Factor::ONE, Peak::factor)) / f64::from(self.surge())
-    }
-
-    /// A whole day's traffic, as a multiple of the present.
-    pub(crate) fn daily_mean(&self) -> f64 {
-        f64::from(self.peak.map_or(Factor::ONE, Peak::daily_mean)) / f64::from(self.surge())
     }
 
     /// Begins or ends the peak in these topics, and sets the timer for the next time. It takes

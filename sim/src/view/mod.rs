@@ -127,11 +127,6 @@ impl Cluster {
         self.clients().fan_out()
     }
 
-    /// Whether steady traffic rises for a part of each day.
-    pub fn has_daily_peak(&self) -> bool {
-        self.clients().have_peak()
-    }
-
     /// What a present rate of steady traffic comes to at the daily peak.
     pub fn at_peak(&self, rate: ByteRate) -> ByteRate {
         ByteRate((rate.0 as f64 * self.clients().rise_to_peak()) as u64)

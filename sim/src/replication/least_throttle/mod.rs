@@ -2,14 +2,19 @@
 //!
 //! Just above that rate a move takes almost for ever, so trying rates on the simulator would be
 //! slow. They are tried on a [sketch] of it instead, which has only the throttles and the writes.
+//! [`course`] runs that to its end, through each [`day`] if traffic has a peak.
 
+mod course;
+mod day;
 mod sketch;
 
+use day::Day;
 use sketch::Sketch;
 
 use super::Replication;
 use crate::controller::Metadata;
 use crate::node::Nodes;
+use crate::spec::Peak;
 use crate::topic::PartitionSet;
 use crate::{ByteRate, Timestamp};
 
@@ -27,8 +32,7 @@ pub struct ThrottleSearch {
     stalls: Option<ByteRate>,
     ends: ByteRate,
     tries: u32,
-    /// The traffic to reckon with, as a multiple of that in the sketch.
-    traffic: f64,
+    day: Option<Day>,
 }
 
 impl ThrottleSearch {
@@ -41,15 +45,13 @@ impl ThrottleSearch {
         replication: &Replication,
         (metadata, nodes): (&Metadata, &Nodes),
         imbalanced: Option<&PartitionSet>,
+        peak: Option<Peak>,
         now: Timestamp,
     ) -> Self {
-        let sketch = Sketch::of(replication, metadata, nodes, imbalanced, now);
-        Self { ends: sketch.ample_rate(), stalls: None, tries: 0, sketch, traffic: 1.0 }
-    }
-
-    /// The least throttle is in proportion to the traffic.
-    pub(crate) fn for_traffic_times(self, traffic: f64) -> Self {
-        Self { traffic, ..self }
+        let day = peak.map(|peak| Day::of(peak, now));
+        let sketch = Sketch::of(replication, metadata, nodes, imbalanced, day, now);
+        let ends = sketch.ample_rate(day.map_or(1.0, |day| day.peak.traffic));
+        Self { ends, stalls: None, tries: 0, sketch, day }
     }
 
     /// Tries one rate. Returns `false` once the search is complete.
@@ -67,7 +69,7 @@ impl ThrottleSearch {
             _ => return false,
         };
         self.tries += 1;
-        match self.sketch.clone().ends_at(rate) {
+        match self.ends_at(rate) {
             true if rate == Self::LEAST_WORKING => self.ends = ByteRate(0),
             true => self.ends = rate,
             false => self.stalls = Some(rate),
@@ -75,8 +77,13 @@ impl ThrottleSearch {
         true
     }
 
+    /// Whether the sketch's copies all end under one rate.
+    pub fn ends_at(&self, rate: ByteRate) -> bool {
+        course::ends(self.sketch.clone(), rate, self.day)
+    }
+
     /// The least rate found so far that is enough; zero if traffic holds no copy back.
     pub fn least(&self) -> ByteRate {
-        ByteRate((self.ends.0 as f64 * self.traffic) as u64)
+        self.ends
     }
 }

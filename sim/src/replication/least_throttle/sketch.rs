@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::day::Day;
 use crate::controller::Metadata;
 use crate::node::Nodes;
 use crate::replication::fetcher::Listed;
@@ -58,6 +59,13 @@ struct Copy {
     longest: f64,
 }
 
+impl Copy {
+    /// How many seconds it takes to end, if it gains.
+    fn wait(&self, gain: f64) -> Option<f64> {
+        (gain > 0.0).then(|| self.gap / gain)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Sketch {
     /// Each broker's limits on one partition's part of a response, and on the whole.
@@ -67,6 +75,8 @@ pub(super) struct Sketch {
     members: Vec<Member>,
     moves: Vec<Move>,
     copies: Vec<Copy>,
+    /// How many copies there were at first, up to [`MANY_COPIES`].
+    size: u64,
     fetchers: Vec<Claim>,
     fetcher_places: Rc<BTreeMap<(Claim, u32), usize>>,
 }
@@ -77,6 +87,7 @@ impl Sketch {
         metadata: &Metadata,
         nodes: &Nodes,
         imbalanced: Option<&PartitionSet>,
+        day: Option<Day>,
         now: Timestamp,
     ) -> Self {
         let networks = &replication.networks;
@@ -104,7 +115,11 @@ impl Sketch {
             let config = nodes[partition.working_leader.expect("a copy has a working leader")]
                 .log_config(metadata.topic(key.topic).settings());
             let (age, size) = partition.limits(&config);
-            let kept = age.map(|age| log.flow().over(age)).into_iter().chain(size).min();
+            let written = |age| {
+                let traffic = day.map_or(1.0, |day| day.busiest_traffic_over(age));
+                times(log.flow(), traffic).over(age)
+            };
+            let kept = age.map(written).into_iter().chain(size).min();
             let longest = kept.map_or(f64::INFINITY, |kept| (kept + config.roll.size).0 as f64);
             let held = state.replicas.iter().filter_map(|&id| partition.replica(id));
             for replica in held.filter(|replica| replica.is_in_service(nodes)) {
@@ -139,12 +154,14 @@ impl Sketch {
         }
         (0..sketch.moves.len()).for_each(|of| sketch.catch_up(of, None));
         sketch.find_fetchers(true);
+        sketch.size = sketch.copies.len().min(MANY_COPIES) as u64;
         sketch
     }
 
-    /// A rate at which some copy always gains: it is more than any throttle could have to pay for,
-    /// were every copy to keep up, under the present leader or the preferred one.
-    pub(super) fn ample_rate(&self) -> ByteRate {
+    /// A rate at which some copy always gains, with `traffic` times the writes. It is more than any
+    /// throttle could have to pay for, were every copy to keep up, under the present leader or the
+    /// preferred one.
+    pub(super) fn ample_rate(&self, traffic: f64) -> ByteRate {
         let mut most = self.steady.clone();
         for Move { members, leader, write_rate, .. } in &self.moves {
             let members = &self.members[members.clone()];
@@ -160,7 +177,7 @@ impl Sketch {
                 add(&members[0], Budget::LeaderThrottle, members.len() - 1);
             }
         }
-        let most = most.into_iter().max().map_or(0, |rate| rate.0);
+        let most = most.into_iter().max().map_or(0, |rate| times(rate, traffic).0);
         ByteRate(if self.copies.is_empty() { 0 } else { most + most / 8 + 1_000 })
     }
 
@@ -213,7 +230,7 @@ impl Sketch {
     }
 
     /// What each copy of each fetcher gets under this throttle.
-    fn shares(&self, throttle: ByteRate) -> Vec<f64> {
+    fn shares(&self, throttle: ByteRate, traffic: f64) -> Vec<f64> {
         let mut counts = vec![0_u32; self.fetchers.len()];
         let mut busy = Vec::with_capacity(self.fetchers.len().min(self.copies.len()));
         for copy in &self.copies {
@@ -233,7 +250,8 @@ impl Sketch {
                 Budget::FollowerThrottle => Side::Follower,
                 budget => return (budget == Budget::Incoming).then_some(BOUNDLESS),
             };
-            Some(long_run_rate(side, throttle, self.steady[index.place()], takers))
+            let steady = times(self.steady[index.place()], traffic);
+            Some(long_run_rate(side, throttle, steady, takers))
         };
         let budgets = budgets_for(&claims, responses, self.fetch_sizes.len(), rate_of);
         let mut shares = vec![0.0; counts.len()];
@@ -243,33 +261,42 @@ impl Sketch {
         shares
     }
 
-    pub(super) fn ends_at(mut self, throttle: ByteRate) -> bool {
-        let (mut waits, mut ended) = (Vec::with_capacity(self.copies.len()), Vec::new());
-        let size = self.copies.len().min(MANY_COPIES);
-        while !self.copies.is_empty() {
-            let shares = self.shares(throttle);
-            let gain = |copy: &Copy| shares[copy.fetcher] - copy.write_rate;
-            let wait = |copy: &Copy| (gain(copy) > 0.0).then(|| copy.gap / gain(copy));
-            waits.clear();
-            waits.extend(self.copies.iter().filter_map(wait));
-            if waits.is_empty() {
-                return false;
-            }
-            let enough =
-                scale(waits.len() as u64, size as u64, (MANY_COPIES * COPIES_PER_END) as u64)
-                    as usize;
-            let stride = *waits.select_nth_unstable_by(enough, f64::total_cmp).1;
-            self.copies.retain_mut(|copy| {
-                let has_ended = wait(copy).is_some_and(|wait| wait <= stride);
-                if has_ended {
-                    ended.push((copy.of, copy.member));
-                }
-                copy.gap = (copy.gap - gain(copy) * stride).min(copy.longest.max(copy.gap));
-                !has_ended
-            });
-            ended.drain(..).for_each(|(of, member)| self.catch_up(of, Some(member)));
-            self.find_fetchers(false);
-        }
-        true
+    /// By how many bytes a second each copy nears its end, with `traffic` times the writes.
+    pub(super) fn gains(&self, throttle: ByteRate, traffic: f64) -> Vec<f64> {
+        let shares = self.shares(throttle, traffic);
+        self.copies.iter().map(|copy| shares[copy.fetcher] - copy.write_rate * traffic).collect()
     }
+
+    /// For how many seconds these gains hold, which is until some copies have ended. `None` if no
+    /// copy gains.
+    pub(super) fn stride(&self, gains: &[f64]) -> Option<f64> {
+        let mut waits = Vec::with_capacity(gains.len());
+        waits.extend(self.copies.iter().zip(gains).filter_map(|(copy, &gain)| copy.wait(gain)));
+        let enough = scale(waits.len() as u64, self.size, (MANY_COPIES * COPIES_PER_END) as u64);
+        (!waits.is_empty())
+            .then(|| *waits.select_nth_unstable_by(enough as usize, f64::total_cmp).1)
+    }
+
+    pub(super) fn pass(&mut self, seconds: f64, gains: &[f64]) {
+        let (mut gains, mut ended) = (gains.iter(), Vec::new());
+        self.copies.retain_mut(|copy| {
+            let gain = *gains.next().expect("each copy has its gain");
+            let has_ended = copy.wait(gain).is_some_and(|wait| wait <= seconds);
+            if has_ended {
+                ended.push((copy.of, copy.member));
+            }
+            copy.gap = (copy.gap - gain * seconds).min(copy.longest.max(copy.gap));
+            !has_ended
+        });
+        ended.into_iter().for_each(|(of, member)| self.catch_up(of, Some(member)));
+        self.find_fetchers(false);
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        self.copies.is_empty()
+    }
+}
+
+fn times(ByteRate(rate): ByteRate, factor: f64) -> ByteRate {
+    ByteRate((rate as f64 * factor) as u64)
 }
