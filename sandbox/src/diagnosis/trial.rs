@@ -27,6 +27,14 @@ pub(super) async fn forecast(
     (forecast, is_complete)
 }
 
+/// Whether a forecast has found a stall, or was given up on its way to one. Under a daily peak a
+/// stall never comes to rest, so following it may take more effort than there is.
+pub(super) fn leads_to_stall(forecast: &Forecast, is_complete: bool) -> bool {
+    let fork = forecast.cluster();
+    let is_too_low = |throttle| !fork.search_least_throttle().ends_at(throttle);
+    has_stalled(forecast) || !is_complete && binding_throttle(fork).is_some_and(is_too_low)
+}
+
 /// The highest of the throttles that are what limits some move.
 pub(super) fn binding_throttle(cluster: &Cluster) -> Option<ByteRate> {
     let bottlenecks = cluster.partitions().flat_map(|partition| {
@@ -46,7 +54,7 @@ pub(super) enum Raising {
     Fails,
 }
 
-/// Tries throttles above `needed`, until one ends the `wanted` moves.
+/// Tries higher throttles, until one ends the `wanted` moves. Above `needed`, all their copies gain.
 pub(super) async fn higher_throttle(
     cx: &Context,
     cluster: &Cluster,
@@ -55,10 +63,12 @@ pub(super) async fn higher_throttle(
 ) -> Raising {
     let mut search = cluster.search_least_throttle();
     while search.step() {}
-    let needed = needed.max(search.least());
     let network = cluster.brokers().map(|it| it.incoming().bandwidth).min().unwrap_or_default();
     // Clients need their part of the network, so the throttle stays well below it.
     let most = network.0 / 5 * 4;
+    // With hundreds of copies, no network lets a busy one gain at once. It gains when others have ended.
+    let needed = if needed.0 <= most / 2 { Some(needed) } else { binding_throttle(cluster) };
+    let needed = needed.unwrap_or_default().max(search.least());
     let rates = FACTORS.map(|factor| {
         needed.0.saturating_mul(factor).min(most).next_multiple_of(1_000_000).min(most)
     });

@@ -7,7 +7,6 @@ use kdrill_sim::{ByteRate, Cluster, Forecast, Task};
 
 use super::disks;
 use super::trial::{self, Raising, Room};
-use crate::forks::has_stalled;
 use crate::words::{clock, span};
 
 /// Cancelling is followed for this long after the time at which the move would fill a disk.
@@ -27,7 +26,7 @@ pub(super) async fn advice(
     needed: Option<ByteRate>,
     is_awaited: impl Fn(&Task) -> bool,
 ) -> Option<String> {
-    let has_stalled = has_stalled(forecast);
+    let has_stalled = trial::leads_to_stall(forecast, is_complete);
     if is_complete && !has_stalled {
         return needed.map(|_| "It will gain once other copies have ended.".to_owned());
     }
