@@ -194,7 +194,11 @@ fn warnings(report: &Report, before: &Cluster, incidents: &Incidents) -> Vec<Opt
     let lowered = report.factor_changes.iter().filter(|change| change.count[1] < change.count[0]);
     let health = before.health();
     let is_near_floor = (report.throttle.or(report.standing_throttle).zip(report.throttle_floor))
-        .is_some_and(|(rate, floor)| rate.0 / 3 < floor.0 / 2 && report.ending != Ending::Never);
+        .is_some_and(|(rate, floor)| match report.ending {
+            Ending::Never => false,
+            Ending::NotWithin(_) if rate < floor => false,
+            Ending::NotWithin(_) | Ending::After(_) => rate.0 / 3 < floor.0 / 2,
+        });
     vec![
         brokers(&|it| incidents.saturated.get(&it.id) >= Some(&LASTING_SATURATION)).map(|ids| {
             format!("Copies fill the network of {ids}, which slows clients. Use a lower throttle.")
