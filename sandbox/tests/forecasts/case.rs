@@ -7,6 +7,12 @@ use serde_json::{Value, json};
 
 use crate::generator::{Layout, Recipe};
 
+/// From this seed on, a cluster also draws its fetchers, its consumers and the speed of its disks,
+/// and one in two has a daily peak.
+const FIRST_VARIED_SEED: u64 = 100_000;
+/// From this one on, it also has twice the brokers, and ten times the partitions and the data.
+const FIRST_LARGE_SEED: u64 = 200_000;
+
 pub(crate) struct Case {
     import: Import,
     pub(crate) throttle: Option<u64>,
@@ -16,8 +22,9 @@ impl Case {
     pub(crate) fn draw(seed: u64) -> Self {
         let mut random = Pcg64Mcg::seed_from_u64(seed);
         let mut below = |count: u32| random.next_u32() % count;
-        let (brokers, bytes) = (3 * (2 + below(2)), 20_000_000_000 << below(8));
-        let partitions = 100 + below(100) as usize;
+        let (unit, size) = if seed < FIRST_LARGE_SEED { (3, 1) } else { (6, 10) };
+        let (brokers, bytes) = (unit * (2 + below(2)), (size * 20_000_000_000) << below(8));
+        let partitions = size as usize * (100 + below(100) as usize);
         let mut layout =
             Recipe { seed, brokers, partitions, bytes, ..Recipe::default() }.generate();
         let rows = match below(3) {
@@ -42,6 +49,17 @@ impl Case {
         let share = traffic as f64 / f64::from(brokers);
         let throttle =
             (below(8) > 0).then(|| (share * 1.5_f64.powi(below(12) as i32) / 2.0) as u64);
+        if seed >= FIRST_VARIED_SEED {
+            let mut assume = |what, value: String| import.assume(what, &value).unwrap();
+            assume(Assumption::Fetchers, (1 << below(4)).to_string());
+            assume(Assumption::FanOut, below(4).to_string());
+            assume(Assumption::DiskSpeed, format!("{} MB/s", 60 << below(4)));
+            if below(2) == 0 {
+                let (factor, begins) = (1.5 + f64::from(below(4)) / 2.0, below(24));
+                let ends = (begins + 2 + below(11)) % 24;
+                assume(Assumption::Peak, format!("{factor}x {begins:02}:00-{ends:02}:00"));
+            }
+        }
         Self { import, throttle }
     }
 
@@ -54,6 +72,7 @@ impl Case {
         let mut import = self.import.clone();
         import.assume(Assumption::Disk, "1 PB").unwrap();
         import.assume(Assumption::Network, "100 Gbit/s").unwrap();
+        import.assume(Assumption::DiskSpeed, "10 GB/s").unwrap();
         open(import)
     }
 }

@@ -117,9 +117,18 @@ enum Advice {
     MakeRoom,
 }
 
+/// The plan has just been executed under the case's own throttle.
+fn started(case: &Case) -> Batch {
+    execute(case.batch(), &throttle_option(case.throttle), Duration::ZERO).batch
+}
+
+fn why_after_an_hour(batch: &mut Batch) -> String {
+    run(batch, "sleep 3600; why").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// `why` must name a throttle that ends an endless move, unless the move has no room.
 fn check_advice(case: &Case, mut batch: Batch) -> Result<Advice, String> {
-    let said = run(&mut batch, "sleep 3600; why").split_whitespace().collect::<Vec<_>>().join(" ");
+    let said = why_after_an_hour(&mut batch);
     let on_room = [
         ("With a higher throttle, the move fills", Advice::CancelRatherThanHurry),
         ("Run `--cancel`: on a fork", Advice::Cancel),
@@ -142,7 +151,7 @@ fn check_advice(case: &Case, mut batch: Batch) -> Result<Advice, String> {
 
 /// When the first disk fills, if the operator goes on with this command. It is `END` if none does.
 fn first_full_disk(case: &Case, command: &str) -> Timestamp {
-    let mut batch = execute(case.batch(), &throttle_option(case.throttle), Duration::ZERO).batch;
+    let mut batch = started(case);
     run(&mut batch, &format!("sleep 3600; {command}"));
     let mut cluster = batch.cluster().clone();
     let end = cluster.now() + HORIZON;
@@ -225,6 +234,34 @@ fn a_low_least_throttle_depends_on_the_order_in_which_copies_end() {
 #[test]
 fn a_higher_throttle_may_stall_a_move_that_a_lower_one_ends() {
     assert_eq!(check_seeds([7633]).lucky, 1);
+}
+
+/// The day's mean traffic is too high a figure for the first, and too low for the second. The third
+/// has logs that are much longer at dusk than on average, and the fourth is decided by trials.
+#[test]
+fn the_least_throttle_follows_a_daily_peak() {
+    check_seeds([100_047, 100_036, 100_212, 100_507]);
+}
+
+/// A network could not carry the throttle at which all of its 746 moves gain from the start.
+#[test]
+fn a_throttle_is_advised_under_which_busy_copies_wait_for_the_others() {
+    let case = Case::draw(200_060);
+    assert_eq!(check_advice(&case, started(&case)), Ok(Advice::Throttle));
+}
+
+#[test]
+fn a_stall_that_is_too_costly_to_follow_to_the_horizon_still_gets_advice() {
+    let said = why_after_an_hour(&mut started(&Case::draw(200_381)));
+    assert!(said.contains("Some copies will take more than"), "{said}");
+    assert!(said.contains("With a higher throttle, the move fills a disk of broker 4"), "{said}");
+}
+
+#[test]
+fn a_throttle_far_below_the_least_is_not_called_near_it() {
+    let report =
+        run(&mut Case::draw(100_212).on_ample_hardware(), "rehearse plan.json --throttle 12000000");
+    assert!(report.contains("over 90 days") && !report.contains("near the least"), "{report}");
 }
 
 /// Cancelling spares the disks in the first, and gains them some hours in the second.
