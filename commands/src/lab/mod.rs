@@ -75,7 +75,8 @@ async fn lab(cx: Context) -> Result<Status, Failure> {
     let words: Vec<&str> = cx.args().iter().map(String::as_str).collect();
     match words[..] {
         [] | ["help" | "--help" | "-h"] => cx.print(help()).await,
-        ["cli", _, ..] => return cli(&cx, &words[1..]).await,
+        ["cli", tool, ..] if !tool.starts_with('-') => return cli(&cx, &words[1..]).await,
+        ["help", verb] | [verb, .., "--help" | "-h"] => cx.print(help_on(verb)?).await,
         ["ps"] => print_view(&cx, look::hosts).await,
         ["dist"] => print_view(&cx, look::distribution).await,
         ["urp"] => {
@@ -140,15 +141,23 @@ fn named<'a, const N: usize>(
     Ok(values)
 }
 
+/// The entries of [`VERBS`] for one verb.
+fn forms_of(verb: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
+    VERBS.into_iter().filter(move |(usage, _)| usage.split(' ').next() == Some(verb))
+}
+
 fn misuse(verb: &str) -> Failure {
-    let usages = Vec::from_iter(
-        VERBS.iter().map(|it| it.0).filter(|usage| usage.split(' ').next() == Some(verb)),
-    );
+    let usages = Vec::from_iter(forms_of(verb).map(|(usage, _)| usage));
     let message = match usages[..] {
         [_, ..] => format!("usage: lab {}", usages.join("\n       lab ")),
         [] => format!("there is no verb '{verb}'; `lab help` lists them"),
     };
     Failure::new(message).with_status(Status::USAGE)
+}
+
+fn help_on(verb: &str) -> Result<String, Failure> {
+    let forms = forms_of(verb).map(|(usage, does)| format!("usage: lab {usage}\n  {does}\n"));
+    Some(String::from_iter(forms)).filter(|it| !it.is_empty()).ok_or_else(|| misuse(verb))
 }
 
 fn help() -> String {

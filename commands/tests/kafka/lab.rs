@@ -42,6 +42,18 @@ fn cli_passes_on_output_and_status() {
 }
 
 #[test]
+fn each_verb_has_its_own_help_and_a_tool_keeps_its_own() {
+    let mut shell = shell(BARE);
+    for script in ["lab add --help", "lab add 7 -h", "lab help add"] {
+        let help = ok(&mut shell, script);
+        assert!(help.starts_with("usage: lab add ID [--rack") && !help.contains("HOST"), "{help}");
+    }
+    assert_eq!(ok(&mut shell, "lab disk slow --help").matches("usage: lab disk").count(), 3);
+    assert!(ok(&mut shell, "lab cli --help").starts_with("usage: lab cli TOOL"));
+    assert!(ok(&mut shell, "lab cli kafka-topics.sh --help 2>&1; true").contains("--describe"));
+}
+
+#[test]
 fn a_mistake_is_named_and_changes_nothing() {
     let cases = [
         ("lab kill broker-1 nowhere", "no broker runs on 'nowhere'", 1),
@@ -53,6 +65,7 @@ fn a_mistake_is_named_and_changes_nothing() {
         ("lab load --topic orders", "usage: lab load", 2),
         ("lab stop", "usage: lab stop", 2),
         ("lab explode", "no verb 'explode'", 2),
+        ("lab explode --help", "no verb 'explode'", 2),
         ("lab cli nope", "nope: No such file", 127),
     ];
     let mut shell = shell(PLAYGROUND);
