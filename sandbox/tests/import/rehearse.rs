@@ -86,16 +86,25 @@ fn the_least_throttle_parts_the_moves_that_end_from_those_that_never_do() {
 }
 
 #[test]
-fn with_a_daily_peak_the_least_throttle_is_for_the_mean_and_takes_no_trials() {
+fn under_a_daily_peak_the_least_throttle_holds_when_the_plan_is_executed() {
     let topic = "size = '800 MB'\ntraffic = '100 kB/s'\nreplicas = [[1, 2, 3]]";
-    let start = small("[workload]\npeak = '3x 09:00-21:00'", topic);
-    let mut batch = with_plan(&start, &[("t", 0, &[4, 2, 3])]);
-    let began = batch.cluster().now();
-    let least = rehearse(&mut batch, "").1["least_throttle"].as_u64().unwrap();
-    // The leader sends a mean of 200 kB/s to each of three listed replicas.
-    assert!((590_000..630_000).contains(&least), "{least}");
-    // A command's work shows on the simulated clock.
-    assert_eq!(batch.cluster().now(), began);
+    let [by_day, by_night] = ["09:00-21:00", "21:00-09:00"].map(|hours| {
+        let start = small(&format!("[workload]\npeak = '3x {hours}'"), topic);
+        let planned = || with_plan(&start, &[("t", 0, &[4, 2, 3])]);
+        let least = rehearse(&mut planned(), "").1["least_throttle"].as_u64().unwrap();
+        let ends_within_a_month = |throttle: u64| {
+            let run = format!(
+                "kafka-reassign-partitions --execute --reassignment-json-file plan.json --throttle {throttle} >&2
+                 sleep 30d; kafka-reassign-partitions --list"
+            );
+            stdout(&mut planned(), &run).starts_with("No partition reassignments")
+        };
+        assert!(ends_within_a_month(least / 10 * 11), "{hours}: {least}");
+        assert!(!ends_within_a_month(least / 10 * 9), "{hours}: {least}");
+        least
+    });
+    // A move that starts in the quiet hours can end before it meets the peak.
+    assert!(by_night < by_day / 3 * 2, "{by_night} {by_day}");
 }
 
 #[test]
