@@ -96,15 +96,20 @@ test("a dropped plan is rehearsed, and its report has charts and a verdict", asy
 });
 
 test("a long rehearsal shows its progress, and Ctrl-C ends it", async ({ drill, page }) => {
+  // Bytes cost a rehearsal next to nothing. It takes thousands of batches to make one last.
+  const partitions = Array.from({ length: 4000 }, (_, partition) => ({ topic: "ledger", partition, replicas: [13, 12] }));
+  const header = `Topic: ledger  PartitionCount: ${partitions.length}  ReplicationFactor: 2  Configs:\n`;
+  const rows = partitions.map(({ partition }) => `Topic: ledger  Partition: ${partition}  Leader: 11  Replicas: 11,12  Isr: 11,12\n`);
   await drill.open("?cluster=bare");
-  await drill.drop("all.txt", TOPICS + BROKERS + plan([13, 12]));
-  await page.getByLabel(/^size/).fill("2 TB");
-  await expect(page.getByRole("dialog")).toContainText("as you said");
+  await drill.drop("all.txt", header + rows.join("") + BROKERS + JSON.stringify({ version: 1, partitions }));
   await open(drill);
-  await drill.start("rehearse plan.json --throttle 7000000 --curve");
+  await drill.start("rehearse plan.json --throttle 50000000 --batch 1 --curve");
   await expect(page.getByRole("progressbar")).toBeVisible();
   await drill.shows(/Rehearsing at .*: \d+%/);
   await page.keyboard.press("Control+c");
   await drill.prompt();
   await expect(page.getByRole("progressbar")).toBeHidden();
+  await drill.run('echo "status $?"');
+  await drill.shows("status 130");
+  await expect(drill.button("Report")).toBeHidden();
 });
